@@ -1,0 +1,159 @@
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  lchownSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  rmSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, sep } from "node:path";
+import { BusError, unless } from "../errors.ts";
+import { ABSENT } from "./read.ts";
+
+/** A folder tree that we write, with the rules that every file in it follows. */
+export interface Disk {
+  readonly dir: string;
+  /** False skips every flush. */
+  readonly durable: boolean;
+  /** What we create takes the top folder's mode, so that a private tree stays private and a shared one shared. */
+  readonly mode: number;
+  /** Set when root works in another user's tree: what it creates is handed to that user. */
+  readonly heir?: { readonly uid: number; readonly gid: number };
+}
+
+const WRITABLE_BY_OTHERS = 0o022;
+
+/** Opens the tree at `dir`, creating that folder with `mode` when it is missing. Its parent must exist. */
+export function openDisk(dir: string, mode = 0o777): Disk {
+  const durable = process.env.AGENT_BUS_FSYNC !== "0";
+  const stats = lstatSync(dir, { throwIfNoEntry: false });
+  if (!stats) {
+    const { uid, gid } = lstatSync(dirname(dir));
+    unless(["EEXIST"], () => mkdirSync(dir, mode));
+    if (uid !== 0 && process.getuid?.() === 0) unless(["EPERM", "EINVAL"], () => lchownSync(dir, uid, gid));
+    if (durable) flushFolder(dirname(dir));
+    return openDisk(dir, mode);
+  }
+  if (!stats.isDirectory()) throw notAFolder(dir);
+  const foreign = stats.uid !== 0 && process.getuid?.() === 0;
+  return { dir, durable, mode: stats.mode & 0o7777, heir: foreign ? { uid: stats.uid, gid: stats.gid } : undefined };
+}
+
+function notAFolder(path: string): BusError {
+  return new BusError(
+    "unsafe_path",
+    `${path} must be a real folder, not a symlink or a file. Move it away and try again.`,
+  );
+}
+
+/** Joins names that are already known to be safe. Far cheaper than path.join, which normalises. */
+export function pathOf(...parts: string[]): string {
+  return parts.join(sep);
+}
+
+/** Whether `folder` exists. Refuses a symlink at any level below the top, which could lead out of the tree. */
+export function hasFolder(disk: Disk, folder: string): boolean {
+  if (folder.length <= disk.dir.length) return true;
+  if (!hasFolder(disk, dirname(folder))) return false;
+  const stats = lstatSync(folder, { throwIfNoEntry: false });
+  if (stats && !stats.isDirectory()) throw notAFolder(folder);
+  return stats !== undefined;
+}
+
+/** Makes `folder` safe to write in, creating it durably if need be. Every write is preceded by this. */
+export function ensureFolder(disk: Disk, folder: string): string {
+  if (hasFolder(disk, folder)) return folder;
+  const parent = ensureFolder(disk, dirname(folder));
+  unless(["EEXIST"], () => createFolder(disk, folder));
+  flush(disk, parent);
+  return folder;
+}
+
+export function createFolder(disk: Disk, folder: string): void {
+  mkdirSync(folder, disk.mode);
+  // Some disks (FAT, shares) have no owners or modes to set.
+  unless(["EPERM", "EINVAL", "ENOTSUP"], () => {
+    if (disk.heir) lchownSync(folder, disk.heir.uid, disk.heir.gid);
+    if (disk.mode & WRITABLE_BY_OTHERS) chmodSync(folder, disk.mode);
+  });
+}
+
+/** Opens a file for writing, never through a symlink. The caller closes the descriptor. */
+export function openForWriting(disk: Disk, path: string, flags: number): number {
+  const mode = disk.mode & 0o666;
+  const fd = openSync(path, flags | constants.O_WRONLY | constants.O_CREAT | (constants.O_NOFOLLOW ?? 0), mode);
+  unless(["EPERM", "EINVAL", "ENOTSUP"], () => {
+    if (disk.heir) fchownSync(fd, disk.heir.uid, disk.heir.gid);
+    if (mode & WRITABLE_BY_OTHERS) fchmodSync(fd, mode);
+  });
+  return fd;
+}
+
+/** Writes a new file whole. `whileOpen` may link or flush it before it is closed. */
+export function createFile(
+  disk: Disk,
+  path: string,
+  data: string | Uint8Array,
+  whileOpen?: (fd: number) => void,
+): void {
+  const fd = openForWriting(disk, path, constants.O_EXCL);
+  try {
+    writeFileSync(fd, data);
+    whileOpen?.(fd);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function flushFile(disk: Disk, fd: number): void {
+  if (disk.durable) fsyncSync(fd);
+}
+
+/** Makes the names in each folder survive a power cut. */
+export function flush(disk: Disk, ...folders: string[]): void {
+  if (disk.durable) for (const folder of folders) flushFolder(folder);
+}
+
+function flushFolder(folder: string): void {
+  // Windows cannot flush a folder; NTFS journals its names.
+  if (process.platform === "win32") return;
+  const fd = openSync(folder, constants.O_RDONLY);
+  try {
+    unless(["EINVAL", "ENOTSUP"], () => fsyncSync(fd));
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function removeFile(path: string): void {
+  unless(ABSENT, () => unlinkSync(path));
+}
+
+export function removeTree(path: string): void {
+  rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** Unique, not secret. */
+export function newToken(): string {
+  const half = (): string =>
+    Math.floor(Math.random() * 2 ** 40)
+      .toString(16)
+      .padStart(10, "0");
+  return half() + half();
+}
+
+/** A fresh path under `tmp/`. Its name starts with the time, which tells upkeep its age without a file time. */
+export function temporaryPath(disk: Disk): string {
+  return pathOf(ensureFolder(disk, pathOf(disk.dir, "tmp")), `${Date.now()}-${newToken()}`);
+}
+
+export function sleepSync(ms: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
+}

@@ -1,0 +1,116 @@
+import { dirname } from "node:path";
+import { BusError, bestEffort, systemCode, unless } from "../errors.ts";
+import { type Disk, ensureFolder, pathOf, removeFile, sleepSync } from "./disk.ts";
+import { link, rename } from "./link.ts";
+import { type Card, fence, LEASE_MS, Owner, parseCard, standing } from "./owner.ts";
+import { ABSENT, DamagedFile, readText } from "./read.ts";
+
+/** `inherited`: taken over from the dead. `alive` and `leased`: someone else holds it. */
+export type Attempt = "taken" | "inherited" | "alive" | "leased";
+
+const PATIENCE_MS = LEASE_MS + 5_000;
+
+export function isOurs(attempt: Attempt): boolean {
+  return attempt === "taken" || attempt === "inherited";
+}
+
+/** Takes the lock at `path` if it is free or its owner is dead. Its folder must have been ensured. */
+export function tryLock(owner: Owner, path: string): Attempt {
+  const { disk } = owner;
+  for (;;) {
+    if (link(disk, owner.card(), path)) return "taken";
+    const holder = readLock(path);
+    if (holder === "free") continue;
+    const token = holder === "torn" ? holder : holder.token;
+    const stands = holder === "torn" ? "dead" : standing(disk, token);
+    if (stands !== "dead") return stands;
+    const attempt = takeOver(owner, path, token);
+    if (attempt) return attempt;
+  }
+}
+
+// Unlinking a stale lock and linking anew would let two in, so a second lock elects the one heir.
+function takeOver(owner: Owner, path: string, deadToken: string): Attempt | undefined {
+  const election = `${path}.${deadToken.slice(0, 8)}`;
+  const elected = tryLock(owner, election);
+  if (!isOurs(elected)) return elected;
+  try {
+    // Fence before the check: an owner that was only paused could otherwise unlock between check and rename.
+    if (deadToken !== "torn") fence(owner.disk, deadToken);
+    const holder = readLock(path);
+    if ((typeof holder === "string" ? holder : holder.token) !== deadToken) return undefined;
+    const staged = owner.stage();
+    link(owner.disk, owner.card(), staged);
+    rename(staged, path);
+    return "inherited";
+  } finally {
+    unlock(owner, election);
+  }
+}
+
+/** Releases a lock by moving it into the owner's folder, which fails harmlessly if the owner has been fenced. */
+export function unlock(owner: Owner, path: string): void {
+  const released = owner.stage();
+  unless(ABSENT, () => rename(path, released));
+  removeFile(released);
+}
+
+/** `torn`: a power cut or a person damaged it, so it has no owner. */
+function readLock(path: string): Card | "free" | "torn" {
+  try {
+    const text = readText(path);
+    return text === undefined ? "free" : (parseCard(text) ?? "torn");
+  } catch (error) {
+    if (error instanceof DamagedFile) return "torn";
+    throw error;
+  }
+}
+
+/** The live holder of a lock, if there is one. Changes nothing. */
+export function lockHolder(disk: Disk, path: string): Card | undefined {
+  const holder = readLock(path);
+  return typeof holder === "string" || standing(disk, holder.token) === "dead" ? undefined : holder;
+}
+
+/**
+ * Runs `action` as the only holder of `locks/NAME`, waiting for its turn.
+ * `action` writes through `owner.stage()`, and runs again if it was fenced before a write landed.
+ */
+export function withLock<T>(disk: Disk, name: string, action: (owner: Owner) => T): T {
+  const path = pathOf(disk.dir, "locks", name);
+  ensureFolder(disk, dirname(path));
+  for (;;) {
+    const owner = new Owner(disk);
+    try {
+      waitForLock(owner, path);
+      try {
+        return action(owner);
+      } finally {
+        bestEffort(() => unlock(owner, path));
+      }
+    } catch (error) {
+      if (systemCode(error) !== "ENOENT" || !owner.isFenced()) throw error;
+    } finally {
+      owner.close();
+    }
+  }
+}
+
+function waitForLock(owner: Owner, path: string): void {
+  let holder: Card | undefined;
+  let since = Date.now();
+  for (let pause = 0.2; !isOurs(tryLock(owner, path)); pause = Math.min(pause * 1.5, 10)) {
+    // Patience is per holder: a busy lock that keeps changing hands is not stuck.
+    const current = lockHolder(owner.disk, path);
+    if (current?.token !== holder?.token) [holder, since] = [current, Date.now()];
+    if (Date.now() - since > PATIENCE_MS) {
+      const who = holder ? `Process ${holder.pid}` : "Another process";
+      throw new BusError(
+        "locked",
+        `${who} has held ${path} for 15 s and may be stopped. Resume or end it, then try again.`,
+      );
+    }
+    sleepSync(pause * (0.5 + Math.random()));
+    owner.renew();
+  }
+}

@@ -1,0 +1,138 @@
+import { rmdirSync } from "node:fs";
+import * as v from "valibot";
+import { bestEffort, unless } from "../errors.ts";
+import {
+  createFile,
+  createFolder,
+  type Disk,
+  ensureFolder,
+  newToken,
+  pathOf,
+  removeFile,
+  removeTree,
+  temporaryPath,
+} from "./disk.ts";
+import { rename } from "./link.ts";
+import { liveness, thisProcess } from "./process.ts";
+import { ABSENT, exists, readText, unlessDamaged } from "./read.ts";
+import { parseJson } from "./text.ts";
+
+export const LEASE_MS = 10_000;
+const RENEW_MS = 2_500;
+/** File systems cap the links to one file; NTFS has the lowest cap, at 1,023. */
+const LINKS_PER_CARD = 1_000;
+
+const CardSchema = v.object({
+  token: v.pipe(v.string(), v.regex(/^[0-9a-f]{8,64}$/)),
+  space: v.string(),
+  pid: v.number(),
+  start: v.string(),
+  at: v.number(),
+  note: v.optional(v.string()),
+});
+
+/** What a lock file says about its owner. */
+export type Card = v.InferOutput<typeof CardSchema>;
+
+/** `leased`: we cannot see the process, and trust its lease. */
+export type Standing = "alive" | "leased" | "dead";
+
+/**
+ * The holder of one or more locks. It stages every write in a folder named after its token;
+ * a takeover removes that folder first, so an owner that was only paused can change nothing afterwards.
+ */
+export class Owner {
+  readonly token = newToken();
+  readonly disk: Disk;
+  private readonly folder: string;
+  private readonly note: string | undefined;
+  private renewedAt = Date.now();
+  private staged = 0;
+  private links = 0;
+  private timer: ReturnType<typeof setInterval> | undefined;
+
+  /** `note` is stored in each lock, for others to read. */
+  constructor(disk: Disk, note?: string) {
+    this.disk = disk;
+    this.note = note;
+    this.folder = pathOf(ensureFolder(disk, pathOf(disk.dir, "tmp")), this.token);
+    createFolder(disk, this.folder);
+    createFile(disk, cardPath(disk, this.token), this.cardText());
+  }
+
+  /** The file to link to a lock's name. */
+  card(): string {
+    if (++this.links % LINKS_PER_CARD === 0) this.rewriteCard();
+    return cardPath(this.disk, this.token);
+  }
+
+  /** A fresh path that stops working once this owner is fenced. */
+  stage(): string {
+    return pathOf(this.folder, String(this.staged++));
+  }
+
+  isFenced(): boolean {
+    return !exists(this.folder);
+  }
+
+  /** Call often during long synchronous work; it writes only when the lease is getting old. */
+  renew(): void {
+    if (Date.now() - this.renewedAt >= RENEW_MS) this.rewriteCard();
+  }
+
+  /** Renews on a timer until closed, for locks held across awaits. Does not keep the process alive. */
+  keepRenewing(): this {
+    this.timer ??= setInterval(() => bestEffort(() => this.rewriteCard()), RENEW_MS).unref();
+    return this;
+  }
+
+  /** Ends this owner. Any lock that it did not release now counts as left by the dead. */
+  close(): void {
+    clearInterval(this.timer);
+    bestEffort(() => {
+      removeFile(cardPath(this.disk, this.token));
+      const emptied = unless(["ENOTEMPTY", ...ABSENT], () => {
+        rmdirSync(this.folder);
+        return true;
+      });
+      if (!emptied) removeTree(this.folder);
+    });
+  }
+
+  private rewriteCard(): void {
+    this.renewedAt = Date.now();
+    const staged = this.stage();
+    createFile(this.disk, staged, this.cardText());
+    rename(staged, cardPath(this.disk, this.token));
+  }
+
+  private cardText(): string {
+    return `${JSON.stringify({ token: this.token, ...thisProcess(), at: this.renewedAt, note: this.note })}\n`;
+  }
+}
+
+function cardPath(disk: Disk, token: string): string {
+  return pathOf(disk.dir, "tmp", token, "owner");
+}
+
+export function parseCard(text: string | undefined): Card | undefined {
+  const card = v.safeParse(CardSchema, parseJson(text));
+  return card.success ? card.output : undefined;
+}
+
+/** How the owner of `token` stands, judged by the current card in its own folder. */
+export function standing(disk: Disk, token: string): Standing {
+  const card = parseCard(unlessDamaged(() => readText(cardPath(disk, token))));
+  if (!card) return "dead";
+  const life = liveness(card);
+  if (life === "alive" || life === "dead") return life;
+  if (Math.abs(Date.now() - card.at) > LEASE_MS) return "dead";
+  return life === "pid-in-use" ? "alive" : "leased";
+}
+
+/** Takes an owner's folder away in one step, after which none of its staged writes can land. */
+export function fence(disk: Disk, token: string): void {
+  const grave = temporaryPath(disk);
+  unless(ABSENT, () => rename(pathOf(disk.dir, "tmp", token), grave));
+  bestEffort(() => removeTree(grave));
+}

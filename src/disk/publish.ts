@@ -1,0 +1,82 @@
+import { closeSync, constants, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { bestEffort } from "../errors.ts";
+import {
+  createFile,
+  type Disk,
+  ensureFolder,
+  flush,
+  flushFile,
+  openForWriting,
+  removeFile,
+  temporaryPath,
+} from "./disk.ts";
+import { link, rename } from "./link.ts";
+
+/** Links the staged file at `target`; false when that name is taken. */
+export type Place = (target: string) => boolean;
+
+/**
+ * Stages `text`, lets `placeAll` link it under one or more names, then flushes the file and those folders.
+ * Linking first wakes readers sooner; a file torn by a power cut was never acknowledged.
+ */
+export function publish(
+  disk: Disk,
+  text: string,
+  placeAll: (place: Place) => void,
+  staged = temporaryPath(disk),
+): void {
+  try {
+    createFile(disk, staged, text, (fd) => {
+      const folders: string[] = [];
+      placeAll((target) => {
+        const folder = ensureFolder(disk, dirname(target));
+        const placed = link(disk, staged, target);
+        if (placed) folders.push(folder);
+        return placed;
+      });
+      if (folders.length > 0) flushFile(disk, fd);
+      flush(disk, ...folders);
+    });
+  } finally {
+    bestEffort(() => removeFile(staged));
+  }
+}
+
+/** Creates `target` whole and durably, so that not even a power cut tears it. False when it exists. */
+export function publishOnce(disk: Disk, target: string, text: string): boolean {
+  return withFlushedCopy(disk, text, temporaryPath(disk), target, (staged) => link(disk, staged, target));
+}
+
+/** Swaps in new content. Under a lock, pass `owner.stage()` as `staged`, so that a fenced owner cannot write. */
+export function replace(disk: Disk, target: string, text: string, staged = temporaryPath(disk)): void {
+  withFlushedCopy(disk, text, staged, target, () => rename(staged, target));
+}
+
+/** As `replace`, with no flush: for files whose loss or tearing costs only work. */
+export function replaceUnflushed(disk: Disk, target: string, text: string): void {
+  replace({ ...disk, durable: false }, target, text);
+}
+
+function withFlushedCopy<T>(disk: Disk, text: string, staged: string, target: string, put: (staged: string) => T): T {
+  const folder = ensureFolder(disk, dirname(target));
+  try {
+    createFile(disk, staged, text, (fd) => flushFile(disk, fd));
+    const result = put(staged);
+    flush(disk, folder);
+    return result;
+  } finally {
+    bestEffort(() => removeFile(staged));
+  }
+}
+
+/** Adds to the end of a file in one write, which concurrent appenders do not interleave. Not flushed. */
+export function append(disk: Disk, target: string, text: string): void {
+  ensureFolder(disk, dirname(target));
+  const fd = openForWriting(disk, target, constants.O_APPEND);
+  try {
+    writeFileSync(fd, text);
+  } finally {
+    closeSync(fd);
+  }
+}

@@ -1,0 +1,70 @@
+import { closeSync, constants, existsSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { BusError, systemCode, unless } from "../errors.ts";
+import { decodeText } from "./text.ts";
+
+/** Room for the largest message: a 10 MiB body in which every byte needs a six-character JSON escape. */
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const scratch = new Uint8Array(64 * 1024);
+
+/** A symlink in a cloned repository could lead anywhere, and a FIFO would block us. */
+export const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
+export const ABSENT = ["ENOENT", "ENOTDIR"] as const;
+
+/** The file is there but cannot be understood. Never the same as a missing or an empty file. */
+export class DamagedFile extends BusError {
+  readonly path: string;
+
+  constructor(path: string, problem: string) {
+    super("damaged", `${path} is damaged: ${problem}. Correct it by hand, or run: agent-bus doctor --fix`);
+    this.path = path;
+  }
+}
+
+/** Runs `read`, and gives undefined in place of a file that is damaged, so that it does not block the rest. */
+export function unlessDamaged<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof DamagedFile) return undefined;
+    throw error;
+  }
+}
+
+export function exists(path: string): boolean {
+  return existsSync(path);
+}
+
+/** The names in a folder, in no order. A missing folder is an empty one, since copies drop empty folders. */
+export function listNames(folder: string): string[] {
+  return exists(folder) ? (unless(ABSENT, () => readdirSync(folder)) ?? []) : [];
+}
+
+/** Gives undefined for a missing file, and throws DamagedFile for anything that is not a regular text file. */
+export function readText(path: string): string | undefined {
+  let fd: number | undefined;
+  try {
+    fd = openSync(path, READ_FLAGS);
+    const text = decodeText(readAll(fd, path));
+    if (text === undefined) throw new DamagedFile(path, "it is not UTF-8 or UTF-16 text");
+    return text;
+  } catch (error) {
+    const code = systemCode(error);
+    if (code === "ENOENT" || code === "ENOTDIR") return undefined;
+    if (code === "ELOOP" || code === "EISDIR" || code === "ESPIPE")
+      throw new DamagedFile(path, "it is not a regular file");
+    throw error;
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}
+
+function readAll(fd: number, path: string): Uint8Array {
+  let length = readSync(fd, scratch, 0, scratch.length, 0);
+  if (length < scratch.length) return scratch.subarray(0, length);
+  const { size } = fstatSync(fd);
+  if (size > MAX_FILE_BYTES) throw new DamagedFile(path, "it is larger than 64 MiB");
+  const bytes = new Uint8Array(Math.max(size, length));
+  bytes.set(scratch);
+  for (let got = 1; got > 0 && length < size; length += got) got = readSync(fd, bytes, length, size - length, length);
+  return bytes.subarray(0, length);
+}

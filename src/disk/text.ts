@@ -1,0 +1,31 @@
+import { getBOMEncoding } from "@exodus/bytes/encoding-browser.js";
+import stripJsonComments from "strip-json-comments";
+
+/** Decodes as editors do: by the byte order mark, else as UTF-8. Undefined when the bytes are not valid text. */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Undefined when the text is not JSON. */
+export function parseJson(text: string | undefined): unknown {
+  try {
+    return JSON.parse(text ?? "");
+  } catch {
+    return undefined;
+  }
+}
+
+/** For the files that people edit: comments and trailing commas pass, and top-level keys are lower-cased. */
+export function parseEditedObject(text: string | undefined): Record<string, unknown> | undefined {
+  const value = parseJson(text) ?? parseJson(stripJsonComments(text ?? "", { trailingCommas: true }));
+  if (typeof value !== "object" || value === null || Array.isArray(value)) return undefined;
+  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
+}
+
+export function formatJson(value: unknown): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}
