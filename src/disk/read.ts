@@ -13,10 +13,12 @@ export const ABSENT = ["ENOENT", "ENOTDIR"] as const;
 /** The file is there but cannot be understood. Never the same as a missing or an empty file. */
 export class DamagedFile extends BusError {
   readonly path: string;
+  readonly problem: string;
 
   constructor(path: string, problem: string) {
     super("damaged", `${path} is damaged: ${problem}. Correct it by hand, or run: agent-bus doctor --fix`);
     this.path = path;
+    this.problem = problem;
   }
 }
 

@@ -1,0 +1,77 @@
+import { closeSync, fstatSync, openSync, readSync, realpathSync } from "node:fs";
+import { createRequire } from "node:module";
+import { relative, resolve, sep } from "node:path";
+import { READ_FLAGS } from "../disk/read.ts";
+import { BusError, systemCode } from "../errors.ts";
+import { oneLine } from "../text.ts";
+import { findCheckout, isWithin, worktreesOf } from "./checkout.ts";
+import type { Bus } from "./layout.ts";
+import type { Artifact, Message } from "./message.ts";
+
+/** Whether a real path lies under the bus root or a worktree of its repository. */
+export function isInProject(bus: Bus, realPath: string): boolean {
+  if (isWithin(realPath, bus.root)) return true;
+  const checkout = findCheckout(realPath);
+  if (!checkout?.main || !(isWithin(checkout.main, bus.root) || isWithin(bus.root, checkout.main))) return false;
+  return worktreesOf(checkout).includes(checkout.top);
+}
+
+/** Hashes a file for delivery. `confined` refuses one outside the root and its worktrees. */
+export function describeFile(bus: Bus, path: string, confined = false): Artifact {
+  try {
+    const real = realpathSync.native(path);
+    if (confined && !isInProject(bus, real))
+      throw new BusError(
+        "outside_bus",
+        `${oneLine(path)} is outside ${bus.root} and its worktrees. Copy it there first.`,
+      );
+    const digest = hashFile(real);
+    if (!digest)
+      throw new BusError("not_a_file", `${oneLine(path)} is not a regular file. To deliver a folder, pack it first.`);
+    return { path: isWithin(real, bus.root) ? relative(bus.root, real).replaceAll(sep, "/") : real, ...digest };
+  } catch (error) {
+    const code = systemCode(error);
+    if (!code) throw error;
+    throw new BusError(
+      "not_a_file",
+      `Cannot read ${oneLine(path)} (${code === "ENOENT" ? "no such file" : code}). Check the path.`,
+    );
+  }
+}
+
+/** Adds `artifact.status` to a delivery. */
+export function verifyArtifact(bus: Bus, message: Message, confined = false): Message {
+  const { artifact } = message;
+  return artifact ? { ...message, artifact: { ...artifact, status: statusOf(bus, artifact, confined) } } : message;
+}
+
+function statusOf(bus: Bus, artifact: Artifact, confined: boolean): NonNullable<Artifact["status"]> {
+  try {
+    const real = realpathSync.native(resolve(bus.root, artifact.path));
+    if (confined && !isInProject(bus, real)) return "unchecked";
+    return hashFile(real, artifact.bytes)?.sha256 === artifact.sha256.toLowerCase() ? "ok" : "changed";
+  } catch (error) {
+    return systemCode(error) === "EACCES" ? "unchecked" : "missing";
+  }
+}
+
+/** Undefined for anything but a regular file, or for one that does not have the expected size. */
+function hashFile(path: string, expectedBytes?: number): { sha256: string; bytes: number } | undefined {
+  const fd = openSync(path, READ_FLAGS);
+  try {
+    const stats = fstatSync(fd);
+    if (!stats.isFile() || (expectedBytes ?? stats.size) !== stats.size) return undefined;
+    // Loaded here, since importing it would cost every other verb a third of its time.
+    const { createHash }: typeof import("node:crypto") = createRequire(import.meta.url)("node:crypto");
+    const hash = createHash("sha256");
+    const block = new Uint8Array(Math.min(stats.size + 1, 1 << 20));
+    let bytes = 0;
+    for (let got = readSync(fd, block); got > 0; got = readSync(fd, block)) {
+      hash.update(block.subarray(0, got));
+      bytes += got;
+    }
+    return { sha256: hash.digest("hex"), bytes };
+  } finally {
+    closeSync(fd);
+  }
+}

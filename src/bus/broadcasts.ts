@@ -1,0 +1,98 @@
+import { ensureFolder, flush } from "../disk/disk.ts";
+import { replaceUnflushed } from "../disk/publish.ts";
+import { DamagedFile, exists, readText, unlessDamaged } from "../disk/read.ts";
+import { formatJson, parseJson } from "../disk/text.ts";
+import { BusError, bestEffort, systemCode } from "../errors.ts";
+import { type Group, isMember } from "./groups.ts";
+import { findId } from "./ids.ts";
+import { type Bus, groupPath, orderPath, participantPath } from "./layout.ts";
+import { findInMailbox, placeInInbox } from "./mailbox.ts";
+import { parseMessage } from "./message.ts";
+import { fold, sameName } from "./names.ts";
+
+/** By group id: the last broadcast number that has been linked into the inbox. Losing it costs only work. */
+export type Cursors = Map<string, number>;
+
+/** A broadcast that is due to a member. */
+export interface Due {
+  readonly number: number;
+  readonly path: string;
+  /** Its name in the member's mailbox; undefined when it is the member's own, or is there already. */
+  readonly file: string | undefined;
+}
+
+export function readCursors(bus: Bus, name: string): Cursors {
+  const stored = parseJson(unlessDamaged(() => readText(participantPath(bus, name, "cursors.json"))));
+  return new Map(
+    Object.entries(stored ?? {}).filter((entry): entry is [string, number] => Number.isSafeInteger(entry[1])),
+  );
+}
+
+/** The last broadcast number that `name` has no more need of. */
+export function passedNumber(group: Group, name: string, cursors: Cursors): number {
+  const start = group.starts?.[fold(name)];
+  return Math.max(cursors.get(group.id) ?? 0, typeof start === "number" ? start : 0, group.floor - 1);
+}
+
+export function* dueBroadcasts(bus: Bus, name: string, group: Group, cursors: Cursors): Generator<Due> {
+  for (let number = passedNumber(group, name, cursors) + 1; ; number++) {
+    const path = orderPath(bus, group.name, number);
+    if (!exists(path)) return;
+    const text = unlessDamaged(() => readText(path) ?? null);
+    // Gone since we looked: the group was renamed, deleted or cleaned.
+    if (text === null) return;
+    yield { number, path, file: mailboxName(bus, name, text, `${group.id}-${number}`) };
+  }
+}
+
+function mailboxName(bus: Bus, name: string, text: string | undefined, place: string): string | undefined {
+  let id: string | undefined;
+  try {
+    const message = parseMessage(text ?? "", place);
+    if (sameName(message.from, name)) return undefined;
+    id = message.id;
+  } catch (error) {
+    if (!(error instanceof BusError)) throw error;
+    // What we cannot read goes to the inbox all the same, where it is set aside or waits for a newer reader.
+    if (!(error instanceof DamagedFile)) id = findId(String((parseJson(text) as { id?: unknown }).id));
+  }
+  // Two senders may, very rarely, draw one id; then the second goes by a longer name.
+  for (const file of id ? [`${id}.json`, `${id}.${place}.json`] : [`${place}.json`]) {
+    const twin = findInMailbox(bus, name, file);
+    if (twin === undefined) return file;
+    if (twin === (text ?? "")) return undefined;
+  }
+  return undefined;
+}
+
+/** Links what is due from these groups into the inbox, so that there is one way to receive. */
+export function pullBroadcasts(bus: Bus, name: string, groups: readonly Group[], onEach?: () => void): void {
+  const mine = groups.filter((group) => isMember(group, name));
+  if (mine.length === 0) return;
+  const cursors = readCursors(bus, name);
+  const inbox = participantPath(bus, name, "inbox");
+  let moved = false;
+  for (const group of mine) {
+    let last: number | undefined;
+    try {
+      for (const { number, path, file } of dueBroadcasts(bus, name, group, cursors)) {
+        if (last === undefined) ensureFolder(bus.disk, inbox);
+        if (file) placeInInbox(bus, name, path, file);
+        last = number;
+        onEach?.();
+      }
+      if (last === undefined) continue;
+      // A cursor that outlived either link in a power cut would skip a message.
+      flush(bus.disk, groupPath(bus, group.name, "order"), inbox);
+      cursors.set(group.id, last);
+      moved = true;
+    } catch (error) {
+      // The group was renamed or deleted under us; the next pull finds it, or whoever deleted it has delivered.
+      if (systemCode(error) !== "ENOENT") throw error;
+    }
+  }
+  if (moved)
+    bestEffort(() =>
+      replaceUnflushed(bus.disk, participantPath(bus, name, "cursors.json"), formatJson(Object.fromEntries(cursors))),
+    );
+}

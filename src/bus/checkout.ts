@@ -1,0 +1,69 @@
+import { lstatSync, readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { pathOf } from "../disk/disk.ts";
+import { ABSENT, listNames } from "../disk/read.ts";
+import { unless } from "../errors.ts";
+
+/** A git working tree, read from git's own files so that git need not be installed. */
+export interface Checkout {
+  readonly top: string;
+  /** The `.git` folder that all worktrees of the repository share. */
+  readonly commonDir: string;
+  /** For a linked worktree, the top of the main checkout. */
+  readonly main: string | undefined;
+}
+
+/** `folder`, then each folder above it. */
+export function* upward(folder: string): Generator<string> {
+  for (let at = folder; ; at = dirname(at)) {
+    yield at;
+    if (dirname(at) === at) return;
+  }
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  if (path === folder || path.startsWith(folder + sep)) return true;
+  const rest = relative(folder, path);
+  return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+export function findCheckout(folder: string): Checkout | undefined {
+  for (const top of upward(folder)) {
+    const dotGit = top.endsWith(sep) ? `${top}.git` : pathOf(top, ".git");
+    const stats = unless(["EACCES", ...ABSENT], () => lstatSync(dotGit, { throwIfNoEntry: false }));
+    if (stats?.isDirectory()) return { top, commonDir: dotGit, main: undefined };
+    if (stats?.isFile()) return linkedCheckout(top, dotGit);
+  }
+  return undefined;
+}
+
+function linkedCheckout(top: string, dotGit: string): Checkout {
+  const gitDir = followPointer(dotGit, top) ?? dotGit;
+  // A submodule also has a `.git` file, but no `commondir`.
+  const commonDir = followPointer(join(gitDir, "commondir"), gitDir);
+  if (!commonDir) return { top, commonDir: gitDir, main: undefined };
+  // Worktrees of a bare repository have no main checkout, and share the folder that holds it.
+  return { top, commonDir, main: basename(commonDir).startsWith(".") ? dirname(commonDir) : commonDir };
+}
+
+/** The tops of the repository's linked worktrees. */
+export function worktreesOf({ commonDir }: Checkout): string[] {
+  return listNames(join(commonDir, "worktrees")).flatMap((name) => {
+    const record = join(commonDir, "worktrees", name);
+    const dotGit = followPointer(join(record, "gitdir"), record);
+    return dotGit ? [dirname(dotGit)] : [];
+  });
+}
+
+function followPointer(file: string, base: string): string | undefined {
+  return unless(["EACCES", ...ABSENT], () =>
+    realpathSync.native(
+      resolve(
+        base,
+        readFileSync(file, "utf8")
+          .replace(/^gitdir:/, "")
+          .trim(),
+      ),
+    ),
+  );
+}

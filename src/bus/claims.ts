@@ -1,0 +1,96 @@
+import { ensureFolder } from "../disk/disk.ts";
+import { rename } from "../disk/link.ts";
+import { type Attempt, isOurs, tryLock, unlock } from "../disk/lock.ts";
+import { Owner } from "../disk/owner.ts";
+import { ABSENT } from "../disk/read.ts";
+import { bestEffort, unless } from "../errors.ts";
+import { type Bus, participantPath } from "./layout.ts";
+import { logEvents } from "./log.ts";
+import { isArchived, isInInbox } from "./mailbox.ts";
+import type { Message } from "./message.ts";
+
+/** How much of what was claimed reached its reader. */
+export type Written = "all" | "some" | "none";
+
+interface Claim extends Pick<Message, "id" | "kind" | "from"> {
+  readonly file: string;
+  readonly inherited: boolean;
+}
+
+const LOG_BATCH = 500;
+
+/** The messages that one reader has taken and not yet marked read. If it dies, they come again. */
+export class Claims {
+  private readonly bus: Bus;
+  private readonly name: string;
+  private owner: Owner | undefined;
+  private held: Claim[] = [];
+
+  constructor(bus: Bus, name: string) {
+    this.bus = bus;
+    this.name = name;
+  }
+
+  /** `gone`: another reader has read it. */
+  take(file: string, { id, kind, from }: Message): Attempt | "gone" {
+    const { bus, name } = this;
+    const owner = this.begin();
+    owner.renew();
+    const attempt = tryLock(owner, this.lockPath(file));
+    if (!isOurs(attempt)) return attempt;
+    if (isInInbox(bus, name, file) && !isArchived(bus, name, file)) {
+      this.held.push({ file, id, kind, from, inherited: attempt === "inherited" });
+      return attempt;
+    }
+    unlock(owner, this.lockPath(file));
+    return "gone";
+  }
+
+  /** Call once what was taken has been written out. */
+  markRead(): void {
+    const { bus, name, owner } = this;
+    // Emptied first: after a failure here the claims stay locked, so these messages come again with the mark.
+    const written = this.held.splice(0);
+    for (let start = 0; owner && start < written.length; start += LOG_BATCH) {
+      const batch = written.slice(start, start + LOG_BATCH);
+      bestEffort(() => owner.renew());
+      for (const { file } of batch) {
+        unless(ABSENT, () =>
+          rename(participantPath(bus, name, "inbox", file), participantPath(bus, name, "archive", file)),
+        );
+        bestEffort(() => unlock(owner, this.lockPath(file)));
+      }
+      logEvents(
+        bus,
+        batch.map(({ id, kind, from }) => ({ op: "recv", id, kind, from, by: name })),
+      );
+    }
+  }
+
+  /** Ends this reader. A claim that stays locked is how the next reader learns that it is a redelivery. */
+  close(written: Written): void {
+    const { owner } = this;
+    if (!owner) return;
+    try {
+      if (written === "all") this.markRead();
+      for (const { file, inherited } of this.held.splice(0))
+        if (written === "none" && !inherited) bestEffort(() => unlock(owner, this.lockPath(file)));
+    } finally {
+      owner.close();
+      this.owner = undefined;
+    }
+  }
+
+  private begin(): Owner {
+    if (!this.owner) {
+      for (const folder of ["claims", "archive"])
+        ensureFolder(this.bus.disk, participantPath(this.bus, this.name, folder));
+      this.owner = new Owner(this.bus.disk).keepRenewing();
+    }
+    return this.owner;
+  }
+
+  private lockPath(file: string): string {
+    return participantPath(this.bus, this.name, "claims", file.slice(0, -".json".length));
+  }
+}

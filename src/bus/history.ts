@@ -1,0 +1,78 @@
+import { pathOf } from "../disk/disk.ts";
+import { exists, listNames } from "../disk/read.ts";
+import { BusError } from "../errors.ts";
+import { oneLine } from "../text.ts";
+import { readGroups } from "./groups.ts";
+import { checkId, findId } from "./ids.ts";
+import { answerPath, type Bus, busPath, groupPath, isMessageFile } from "./layout.ts";
+import { isArchived, readFromMailbox } from "./mailbox.ts";
+import { type Message, readGoodMessage } from "./message.ts";
+import { isAddress, sameName } from "./names.ts";
+import { askEntries } from "./open-asks.ts";
+import { findParticipant } from "./participants.ts";
+
+/** Finds a message anywhere on the bus, looking first where the participant `near` would have it. */
+export function findMessage(bus: Bus, id: string, near?: string): Message | undefined {
+  if (near) {
+    const asked = (): string | undefined => askEntries(bus, near).find((entry) => entry.id === id)?.path;
+    const message = readFromMailbox(bus, near, id) ?? readIfThere(asked());
+    if (message) return message;
+  }
+  for (const group of listNames(busPath(bus, "groups"))) {
+    const message = readIfThere(groupPath(bus, group, "broadcast", `${id}.json`));
+    if (message) return message;
+  }
+  for (const name of listNames(busPath(bus, "participants"))) {
+    const message = isAddress(name) ? readFromMailbox(bus, name, id) : undefined;
+    if (message) return message;
+  }
+  return undefined;
+}
+
+function readIfThere(path: string | undefined): Message | undefined {
+  return path && exists(path) ? readGoodMessage(path) : undefined;
+}
+
+export function requireMessage(bus: Bus, typedId: string, near?: string): Message {
+  const id = checkId(typedId);
+  const message = findMessage(bus, id, near);
+  if (message) return message;
+  throw new BusError(
+    "unknown_message",
+    `No message ${id} on bus ${oneLine(bus.name)}. Open asks are listed by: agent-bus pending`,
+  );
+}
+
+/** Every message of the exchange that `message` belongs to, itself included, oldest first. */
+export function threadOf(bus: Bus, message: Message): Message[] {
+  const thread = new Map([[message.id, message]]);
+  // Iterating a Map also visits what is added on the way.
+  for (const { id, in_reply_to, from } of thread.values()) {
+    const parentId = findId(in_reply_to ?? "");
+    const parent =
+      parentId && !thread.has(parentId) ? findMessage(bus, parentId, findParticipant(bus, from)) : undefined;
+    const folder = busPath(bus, "replies", id);
+    const replies = [
+      answerPath(bus, id),
+      ...listNames(folder)
+        .filter(isMessageFile)
+        .map((file) => pathOf(folder, file)),
+    ];
+    for (const related of [parent, ...replies.map(readIfThere)])
+      if (related && !thread.has(related.id)) thread.set(related.id, related);
+  }
+  return [...thread.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
+}
+
+/** The recipients who have read a message. */
+export function readersOf(bus: Bus, { id, from, to }: Message): string[] {
+  const file = `${id}.json`;
+  // Found by the file, not by name, since the group may have been renamed since.
+  const recipients =
+    "direct" in to
+      ? [to.direct]
+      : (readGroups(bus).groups.find(({ name }) => exists(groupPath(bus, name, "broadcast", file)))?.members ?? []);
+  return recipients
+    .flatMap((recipient) => findParticipant(bus, recipient) ?? [])
+    .filter((name) => ("direct" in to || !sameName(name, from)) && isArchived(bus, name, file));
+}

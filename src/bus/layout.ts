@@ -1,0 +1,39 @@
+import { type Disk, pathOf } from "../disk/disk.ts";
+
+export const MARKER_FILE = "bus.json";
+export const BUS_FOLDER = ".agent-bus";
+
+/** An open bus. */
+export interface Bus {
+  /** The real path of the folder that holds bus.json. */
+  readonly root: string;
+  readonly name: string;
+  /** Shared by every clone of a committed bus.json. */
+  readonly id: string | undefined;
+  readonly disk: Disk;
+}
+
+export function busPath(bus: Bus, ...parts: string[]): string {
+  return pathOf(bus.disk.dir, ...parts);
+}
+
+export function participantPath(bus: Bus, name: string, ...parts: string[]): string {
+  return busPath(bus, "participants", name, ...parts);
+}
+
+export function groupPath(bus: Bus, group: string, ...parts: string[]): string {
+  return busPath(bus, "groups", group, ...parts);
+}
+
+export function orderPath(bus: Bus, group: string, number: number): string {
+  return groupPath(bus, group, "order", String(number));
+}
+
+export function answerPath(bus: Bus, askId: string): string {
+  return busPath(bus, "answers", `${askId}.json`);
+}
+
+/** Leaves out what editors and file managers drop into folders: `.DS_Store`, `._x.json`, `x.json~`, `#x.json#`. */
+export function isMessageFile(file: string): boolean {
+  return file.endsWith(".json") && !file.startsWith(".") && !file.startsWith("~");
+}

@@ -1,0 +1,50 @@
+import { hasFolder, removeFile } from "../disk/disk.ts";
+import { link } from "../disk/link.ts";
+import { exists, listNames, readText, unlessDamaged } from "../disk/read.ts";
+import { type Bus, isMessageFile, participantPath } from "./layout.ts";
+import { type Message, readGoodMessage } from "./message.ts";
+
+export function inboxFiles(bus: Bus, name: string): string[] {
+  const inbox = participantPath(bus, name, "inbox");
+  return hasFolder(bus.disk, inbox) ? listNames(inbox).filter(isMessageFile) : [];
+}
+
+export function isInInbox(bus: Bus, name: string, file: string): boolean {
+  return exists(participantPath(bus, name, "inbox", file));
+}
+
+export function isArchived(bus: Bus, name: string, file: string): boolean {
+  return exists(participantPath(bus, name, "archive", file));
+}
+
+/** Mail only ever moves from inbox to archive, so looking in that order cannot miss it. */
+function mailboxPaths(bus: Bus, name: string, file: string): string[] {
+  return [participantPath(bus, name, "inbox", file), participantPath(bus, name, "archive", file)];
+}
+
+/** The text of a mailbox file, read or unread; empty when it is not text. */
+export function findInMailbox(bus: Bus, name: string, file: string): string | undefined {
+  for (const path of mailboxPaths(bus, name, file)) {
+    const text = exists(path) ? unlessDamaged(() => readText(path) ?? null) : null;
+    if (text !== null) return text ?? "";
+  }
+  return undefined;
+}
+
+export function readFromMailbox(bus: Bus, name: string, id: string): Message | undefined {
+  for (const path of mailboxPaths(bus, name, `${id}.json`)) {
+    const message = exists(path) ? readGoodMessage(path) : undefined;
+    if (message) return message;
+  }
+  return undefined;
+}
+
+/** Links a message that several processes may try to deliver. The inbox folder must have been ensured. */
+export function placeInInbox(bus: Bus, name: string, source: string, file: string): void {
+  if (link(bus.disk, source, participantPath(bus, name, "inbox", file))) dropIfRead(bus, name, file);
+}
+
+/** Another process may have delivered this message, and its reader archived it, just before we linked it again. */
+export function dropIfRead(bus: Bus, name: string, file: string): void {
+  if (isArchived(bus, name, file)) removeFile(participantPath(bus, name, "inbox", file));
+}

@@ -1,0 +1,107 @@
+import { relative, sep } from "node:path";
+import * as v from "valibot";
+import { ensureFolder, hasFolder } from "../disk/disk.ts";
+import { withLock } from "../disk/lock.ts";
+import { publishOnce, replace } from "../disk/publish.ts";
+import { exists, unlessDamaged } from "../disk/read.ts";
+import { formatJson } from "../disk/text.ts";
+import { BusError } from "../errors.ts";
+import { didYouMean, oneLine, quote } from "../text.ts";
+import { readEditedFile } from "./edited-file.ts";
+import { type Bus, busPath, participantPath } from "./layout.ts";
+import { logEvents } from "./log.ts";
+import { checkName, findNamedFolder, namedFolders } from "./names.ts";
+import { newState, updateState } from "./state.ts";
+
+const ProfileSchema = v.looseObject({
+  joined_at: v.optional(v.string()),
+  left_at: v.optional(v.string()),
+  /** Where it joined from, relative to the bus root. */
+  folder: v.optional(v.string()),
+});
+
+export type Profile = v.InferOutput<typeof ProfileSchema>;
+
+/** Everyone who ever joined, those who left included. */
+export function allParticipants(bus: Bus): string[] {
+  return namedFolders(busPath(bus, "participants"), "state.json");
+}
+
+export function listParticipants(bus: Bus): string[] {
+  return allParticipants(bus).filter((name) => !hasLeft(bus, name));
+}
+
+/** The stored spelling of a participant's name. */
+export function findParticipant(bus: Bus, typed: string): string | undefined {
+  const name = findNamedFolder(busPath(bus, "participants"), typed, "state.json");
+  return name && hasFolder(bus.disk, participantPath(bus, name)) ? name : undefined;
+}
+
+/** The stored spelling of a participant that has not left. */
+export function requireParticipant(bus: Bus, typed: string): string {
+  const name = findParticipant(bus, typed);
+  if (!name) {
+    const hint = didYouMean(typed, listParticipants(bus));
+    throw new BusError(
+      "unknown_participant",
+      `No participant ${quote(typed)} on bus ${oneLine(bus.name)}.${hint} See everyone with: agent-bus list`,
+    );
+  }
+  if (hasLeft(bus, name))
+    throw new BusError(
+      "participant_left",
+      `${name} has left this bus. Its mail is kept, and it can come back with: agent-bus join ${name}`,
+    );
+  return name;
+}
+
+export function readProfile(bus: Bus, name: string): Profile {
+  return unlessDamaged(() => readEditedFile(participantPath(bus, name, "profile.json"), ProfileSchema)) ?? {};
+}
+
+export function hasLeft(bus: Bus, name: string): boolean {
+  return readProfile(bus, name).left_at !== undefined;
+}
+
+export interface JoinOptions {
+  role?: string | undefined;
+  /** The folder that the participant works in. */
+  folder?: string | undefined;
+}
+
+/** Registers a participant, or brings back one that left. Safe to repeat. */
+export function join(bus: Bus, typed: string, { role, folder }: JoinOptions = {}): { name: string; created: boolean } {
+  const wanted = checkName(typed, "participant");
+  const state = newState(wanted, role);
+  // One lock for all names, since two spellings of a name are two folders.
+  const joined = withLock(bus.disk, "participants", (owner) => {
+    const known = findParticipant(bus, wanted);
+    const name = known ?? wanted;
+    const { left_at, ...profile } = readProfile(bus, name);
+    const place = folder === undefined ? profile.folder : relative(bus.root, folder).replaceAll(sep, "/") || ".";
+    if (!known || left_at || place !== profile.folder) {
+      const text = formatJson({ v: 1, name, joined_at: state.updated_at, ...profile, folder: place });
+      replace(bus.disk, participantPath(bus, name, "profile.json"), text, owner.stage());
+    }
+    ensureFolder(bus.disk, participantPath(bus, name, "inbox"));
+    if (!exists(participantPath(bus, name, "state.json")))
+      publishOnce(bus.disk, participantPath(bus, name, "state.json"), formatJson(state));
+    if (!known || left_at) logEvents(bus, [{ op: "join", name }]);
+    return { name, created: !known };
+  });
+  if (!joined.created && role !== undefined) updateState(bus, joined.name, { role });
+  return joined;
+}
+
+/** Only marks the participant as gone: sends to it are refused, and its mail is there if it joins again. */
+export function leave(bus: Bus, typed: string): string {
+  const known = findParticipant(bus, typed);
+  if (known && hasLeft(bus, known)) return known;
+  const name = requireParticipant(bus, typed);
+  withLock(bus.disk, "participants", (owner) => {
+    const profile = { v: 1, name, ...readProfile(bus, name), left_at: new Date().toISOString() };
+    replace(bus.disk, participantPath(bus, name, "profile.json"), formatJson(profile), owner.stage());
+  });
+  logEvents(bus, [{ op: "leave", name }]);
+  return name;
+}

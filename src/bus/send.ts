@@ -1,0 +1,127 @@
+import { basename } from "node:path";
+import { removeFile } from "../disk/disk.ts";
+import { type Place, publish } from "../disk/publish.ts";
+import { exists } from "../disk/read.ts";
+import { formatJson } from "../disk/text.ts";
+import { BusError, bestEffort } from "../errors.ts";
+import { describeFile } from "./artifacts.ts";
+import { pullBroadcasts } from "./broadcasts.ts";
+import { findGroupName, lastNumber, requireGroup, requireMember, withGroup } from "./groups.ts";
+import { requireMessage } from "./history.ts";
+import { findId } from "./ids.ts";
+import { type Bus, busPath, groupPath, orderPath, participantPath } from "./layout.ts";
+import { logEvents } from "./log.ts";
+import { isArchived } from "./mailbox.ts";
+import { addressOf, compose, type Draft, type Envelope, type Message, type Recipient } from "./message.ts";
+import { askEntryPath } from "./open-asks.ts";
+import { findParticipant, requireParticipant } from "./participants.ts";
+
+export const DEFAULT_TTL_MS = 24 * 3_600_000;
+const MAX_TTL_MS = 100 * 365 * DEFAULT_TTL_MS;
+/** A member that only ever sends would otherwise leave its cursor, and the cost of counting its mail, far behind. */
+const CATCH_UP_EVERY = 16;
+
+/** Tells `to`, a name or `#group`, something that needs no answer. `from` is a stored name. */
+export function announce(bus: Bus, from: string, to: string, draft: Draft): Message {
+  return send(bus, { kind: "announce", from, to: resolveRecipient(bus, to) }, draft);
+}
+
+export function ask(bus: Bus, from: string, to: string, draft: Draft, ttlMs = DEFAULT_TTL_MS): Message {
+  if (to.startsWith("#"))
+    throw new BusError(
+      "invalid_input",
+      "An ask has one answer, so it cannot go to a group. Ask one member, or send to the group.",
+    );
+  if (!(ttlMs > 0 && ttlMs <= MAX_TTL_MS))
+    throw new BusError("invalid_input", "An ask's time to live must be above zero and at most 100 years, such as 24h.");
+  return send(bus, { kind: "ask", from, to: resolveRecipient(bus, to), ttlMs }, draft);
+}
+
+/** Hands over the file at `path` by reference, with its sha256. */
+export function deliver(
+  bus: Bus,
+  from: string,
+  to: string,
+  path: string,
+  draft: Partial<Draft>,
+  confined = false,
+): Message {
+  const recipient = resolveRecipient(bus, to);
+  const artifact = describeFile(bus, path, confined);
+  return send(
+    bus,
+    { kind: "delivery", from, to: recipient, artifact },
+    { ...draft, subject: draft.subject ?? basename(path) },
+  );
+}
+
+function resolveRecipient(bus: Bus, typed: string): Recipient {
+  if (typed.startsWith("#")) return { group: requireGroup(bus, typed).name };
+  const group = findParticipant(bus, typed) ? undefined : findGroupName(bus, typed);
+  if (group)
+    throw new BusError(
+      "unknown_participant",
+      `${group} is a group, not a participant. Address it as '#${group}', with the quotes in a shell.`,
+    );
+  return { direct: requireParticipant(bus, typed) };
+}
+
+function send(bus: Bus, envelope: Envelope, draft: Draft): Message {
+  const replyTo = draft.replyTo === undefined ? undefined : requireMessage(bus, draft.replyTo, envelope.from).id;
+  for (;;) {
+    const message = compose(envelope, { ...draft, replyTo });
+    if (store(bus, message)) return message;
+  }
+}
+
+/** Writes a finished message, whose names are the stored spellings. False when its id is taken. */
+export function store(bus: Bus, message: Message): boolean {
+  const { to } = message;
+  const stored = "group" in to ? storeBroadcast(bus, message, to.group) : storeDirect(bus, message, to.direct);
+  if (stored) logSend(bus, message);
+  return stored;
+}
+
+export function logSend(bus: Bus, { id, kind, from, to, subject, in_reply_to }: Message): void {
+  logEvents(bus, [{ op: "send", id, kind, from, to: addressOf(to), subject, in_reply_to: in_reply_to ?? undefined }]);
+}
+
+function storeDirect(bus: Bus, message: Message, to: string): boolean {
+  const file = `${message.id}.json`;
+  if (isArchived(bus, to, file)) return false;
+  let stored = false;
+  publish(bus.disk, formatJson(message), (place) => {
+    // Indexed first, so that an answer that comes at once finds the entries to remove.
+    const parties = message.kind === "ask" ? [message.from, to] : [];
+    const entries = parties.map((name) => askEntryPath(bus, name, message)).filter(place);
+    stored = place(participantPath(bus, to, "inbox", file));
+    if (stored) linkToParent(bus, message, place);
+    else entries.forEach(removeFile);
+  });
+  return stored;
+}
+
+function storeBroadcast(bus: Bus, message: Message, name: string): boolean {
+  return withGroup(bus, name, (group, owner) => {
+    requireMember(group, message.from);
+    const path = groupPath(bus, group.name, "broadcast", `${message.id}.json`);
+    if (exists(path)) return false;
+    let number = lastNumber(bus, group) + 1;
+    const placeAll = (place: Place): void => {
+      // The number comes first: once it has one it is delivered, whatever becomes of this process.
+      while (!place(orderPath(bus, group.name, number))) number++;
+      bestEffort(() => place(path));
+      linkToParent(bus, message, place);
+    };
+    publish(bus.disk, formatJson(message), placeAll, owner.stage());
+    if (number % CATCH_UP_EVERY === 0)
+      bestEffort(() => pullBroadcasts(bus, message.from, [group], () => owner.renew()));
+    return true;
+  });
+}
+
+/** The message is delivered by now, so a thread that cannot be recorded must not make the send look failed. */
+function linkToParent(bus: Bus, message: Message, place: Place): void {
+  const parent = findId(message.in_reply_to ?? "");
+  if (parent) bestEffort(() => place(busPath(bus, "replies", parent, `${message.id}.json`)));
+}

@@ -1,0 +1,65 @@
+import { dueBroadcasts, pullBroadcasts, readCursors } from "./broadcasts.ts";
+import { type Group, isMember, readGroups } from "./groups.ts";
+import { type Bus, busPath, groupPath, participantPath } from "./layout.ts";
+import { inboxFiles, isArchived } from "./mailbox.ts";
+import { isExpired, type Message, readGoodMessage } from "./message.ts";
+import { askEntries, settleAsks } from "./open-asks.ts";
+
+/** Where one unread message lies, and its name in the mailbox. */
+export interface Unread {
+  readonly file: string;
+  readonly path: string;
+}
+
+/** What is unread, oldest first, wherever it lies. Writes nothing. */
+export function listUnread(bus: Bus, name: string, groups: readonly Group[] = readGroups(bus).groups): Unread[] {
+  const paths = new Map<string, string>();
+  const mine = groups.filter((group) => isMember(group, name));
+  const cursors = mine.length > 0 ? readCursors(bus, name) : new Map<string, number>();
+  for (const group of mine)
+    for (const { file, path } of dueBroadcasts(bus, name, group, cursors)) if (file) paths.set(file, path);
+  for (const file of inboxFiles(bus, name)) paths.set(file, participantPath(bus, name, "inbox", file));
+  return [...paths.keys()].sort().map((file) => ({ file, path: paths.get(file) as string }));
+}
+
+/** Brings everything that is due into the inbox, and lists it oldest first. */
+export function gatherUnread(bus: Bus, name: string, groups: readonly Group[]): Unread[] {
+  settleAsks(bus, name);
+  pullBroadcasts(bus, name, groups);
+  const highest = inboxFiles(bus, name).sort().at(-1);
+  if (!highest) return [];
+  // A listing is no snapshot, and may show a message yet miss an earlier one. A second has all up to the first's end.
+  pullBroadcasts(bus, name, readGroups(bus).groups);
+  return inboxFiles(bus, name)
+    .filter((file) => file <= highest)
+    .sort()
+    .map((file) => ({ file, path: participantPath(bus, name, "inbox", file) }));
+}
+
+/** Unread messages that still matter, oldest first, each read only when asked for. Consumes nothing. */
+export function* peek(bus: Bus, name: string, unread: readonly Unread[] = listUnread(bus, name)): Generator<Message> {
+  for (const { file, path } of unread) {
+    const message = readGoodMessage(path);
+    if (message && !isExpired(message) && !isArchived(bus, name, file)) yield message;
+  }
+}
+
+/** Counts by file names alone, leaving out expired asks. */
+export function countUnread(bus: Bus, name: string, groups?: readonly Group[]): number {
+  const unread = listUnread(bus, name, groups);
+  if (unread.length === 0) return 0;
+  const expired = new Set(
+    askEntries(bus, name).flatMap(({ id, expiry }) => (expiry <= Date.now() ? `${id}.json` : [])),
+  );
+  return unread.filter(({ file }) => !expired.has(file)).length;
+}
+
+/** The folders in which mail for `name` appears, for a Watcher. */
+export function mailFolders(bus: Bus, name: string): string[] {
+  const { groups } = readGroups(bus);
+  // Another group's own folder changes when `name` is added to it.
+  const folders = groups.map((group) =>
+    isMember(group, name) ? groupPath(bus, group.name, "order") : groupPath(bus, group.name),
+  );
+  return [participantPath(bus, name, "inbox"), groups.length > 0 ? busPath(bus, "groups") : bus.disk.dir, ...folders];
+}

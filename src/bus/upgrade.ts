@@ -1,0 +1,117 @@
+import * as v from "valibot";
+import { ensureFolder, flush, pathOf } from "../disk/disk.ts";
+import { linesForward } from "../disk/lines.ts";
+import { link } from "../disk/link.ts";
+import { withLock } from "../disk/lock.ts";
+import { publishOnce, replace } from "../disk/publish.ts";
+import { exists, listNames, readText, unlessDamaged } from "../disk/read.ts";
+import { formatJson, parseJson } from "../disk/text.ts";
+import { bestEffort } from "../errors.ts";
+import { readEditedFile } from "./edited-file.ts";
+import { type Group, readGroups, saveGroup } from "./groups.ts";
+import { findId } from "./ids.ts";
+import { answerPath, type Bus, busPath, groupPath, isMessageFile, orderPath, participantPath } from "./layout.ts";
+import { logFiles } from "./log.ts";
+import { isExpired, type Message, readGoodMessage } from "./message.ts";
+import { fold } from "./names.ts";
+import { indexAsk } from "./open-asks.ts";
+import { allParticipants, findParticipant } from "./participants.ts";
+
+const FormatSchema = v.object({ v: v.literal(1) });
+const OriginalCursor = v.union([
+  v.string(),
+  v.pipe(
+    v.object({ id: v.string() }),
+    v.transform(({ id }) => id),
+  ),
+]);
+
+/**
+ * Brings the bus folder to our format, once. A bus that the original agent-bus wrote gets the indexes that it lacks.
+ * Only adds links and fields, and may be repeated, so a crash midway loses nothing.
+ */
+export function ensureFormat(bus: Bus): void {
+  const stamp = busPath(bus, "format.json");
+  const isStamped = (): boolean => unlessDamaged(() => readEditedFile(stamp, FormatSchema)) !== undefined;
+  if (isStamped()) return;
+  withLock(bus.disk, "format", (owner) => {
+    if (isStamped()) return;
+    // An older bus may be under version control, which an ignore file would silently spoil.
+    if (!exists(busPath(bus, "participants"))) publishOnce(bus.disk, busPath(bus, ".gitignore"), "*\n");
+    indexAsksAndAnswers(bus);
+    for (const group of readGroups(bus).groups)
+      if (group.starts === undefined) orderBroadcasts(bus, group, owner.stage());
+    replace(bus.disk, stamp, formatJson({ v: 1 }), owner.stage());
+  });
+}
+
+function indexAsksAndAnswers(bus: Bus): void {
+  const asks: [Message, string][] = [];
+  const answers = ensureFolder(bus.disk, busPath(bus, "answers"));
+  for (const folder of allParticipants(bus).flatMap((name) =>
+    ["archive", "inbox"].map((box) => participantPath(bus, name, box)),
+  )) {
+    for (const file of listNames(folder).filter(isMessageFile).sort()) {
+      const path = pathOf(folder, file);
+      const message = readGoodMessage(path);
+      const askId = message?.kind === "answer" && findId(message.in_reply_to ?? "");
+      if (askId) link(bus.disk, path, answerPath(bus, askId));
+      if (message?.kind === "ask" && !(isExpired(message) && folder.endsWith("archive")))
+        asks.push([{ ...message, body: "" }, path]);
+    }
+  }
+  flush(bus.disk, answers);
+  for (const [ask, path] of asks) if (!exists(answerPath(bus, ask.id))) indexAsk(bus, ask, path);
+}
+
+function orderBroadcasts(bus: Bus, group: Group, staged: string): void {
+  const folder = groupPath(bus, group.name, "broadcast");
+  const ids = listNames(folder)
+    .filter(isMessageFile)
+    .map((file) => file.slice(0, -".json".length));
+  // The original's ids are random within a second, and its file times do not survive a copy; the log keeps the order.
+  const logged = ids.length > 0 ? sendOrder(bus) : new Map<string, number>();
+  const rank = (id: string): string => `${id.slice(0, 16)}${String(logged.get(id) ?? "").padStart(12, "0")}${id}`;
+  ids.sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  const order = ensureFolder(bus.disk, groupPath(bus, group.name, "order"));
+  for (const [index, id] of ids.entries())
+    link(bus.disk, pathOf(folder, `${id}.json`), orderPath(bus, group.name, index + 1));
+  flush(bus.disk, order);
+
+  const starts: Record<string, number> = {};
+  for (const member of group.members) {
+    const name = findParticipant(bus, member);
+    const cursor = name && originalCursor(bus, name, group.name);
+    if (!name || !cursor) continue;
+    // Where the log cannot place a broadcast within the cursor's second, it comes again rather than not at all.
+    const isPassed = (id: string): boolean =>
+      id === cursor ||
+      id.slice(0, 16) < cursor.slice(0, 16) ||
+      (logged.has(id) && logged.has(cursor) && rank(id) < rank(cursor));
+    const archive = ensureFolder(bus.disk, participantPath(bus, name, "archive"));
+    for (const id of ids.filter(isPassed)) link(bus.disk, pathOf(folder, `${id}.json`), pathOf(archive, `${id}.json`));
+    flush(bus.disk, archive);
+    const firstUnread = ids.findIndex((id) => !isPassed(id));
+    starts[fold(name)] = firstUnread < 0 ? ids.length : firstUnread;
+  }
+  saveGroup(bus, { ...group, starts }, staged);
+}
+
+function originalCursor(bus: Bus, name: string, group: string): string | undefined {
+  const cursors = parseJson(unlessDamaged(() => readText(participantPath(bus, name, "cursors.json"))));
+  const cursor = v.safeParse(OriginalCursor, (cursors as Record<string, unknown> | null | undefined)?.[group]);
+  return cursor.success ? cursor.output : undefined;
+}
+
+function sendOrder(bus: Bus): Map<string, number> {
+  const order = new Map<string, number>();
+  for (const file of logFiles(bus)) {
+    bestEffort(() => {
+      for (const { text } of linesForward(file)) {
+        const event = parseJson(text) as { op?: unknown; id?: unknown } | null | undefined;
+        if (event?.op === "send" && typeof event.id === "string") order.set(event.id, order.size);
+      }
+    });
+  }
+  return order;
+}

@@ -1,0 +1,49 @@
+import leven from "leven";
+
+// Terminal controls, line separators, and the bidirectional overrides that make text read as something else.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
+const UNPRINTABLE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+
+/** Spells out control characters, so that someone's text stays text. Keeps line breaks and tabs. */
+export function printable(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(UNPRINTABLE, (character) => {
+    const code = character.charCodeAt(0).toString(16);
+    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
+  });
+}
+
+/** As `printable`, on one line. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll("\n", "\\n").replaceAll("\t", " ");
+}
+
+/** Cuts to `length` UTF-16 units without splitting a surrogate pair. */
+export function cut(text: string, length: number): string {
+  const last = text.charCodeAt(length - 1);
+  return text.slice(0, last >= 0xd800 && last <= 0xdbff ? length - 1 : length);
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${cut(text, length - 1)}…`;
+}
+
+/** A value as an error message shows it. */
+export function quote(value: string): string {
+  return `"${oneLine(shorten(value, 100))}"`;
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** ` Did you mean "x"?` for the nearest candidate, or nothing when none is near. */
+export function didYouMean(typed: string, candidates: Iterable<string>): string {
+  const wanted = typed.slice(0, 100).toLowerCase();
+  let best: string | undefined;
+  let bestDistance = Math.max(2, Math.floor(wanted.length / 3)) + 1;
+  for (const candidate of candidates) {
+    const distance = leven(wanted, candidate.toLowerCase());
+    if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
+  }
+  return best === undefined ? "" : ` Did you mean ${quote(best)}?`;
+}
