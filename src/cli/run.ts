@@ -1,0 +1,132 @@
+import type { Written } from "../bus/claims.ts";
+import { type Identity, identify } from "../bus/identity.ts";
+import type { Bus } from "../bus/layout.ts";
+import { sameName } from "../bus/names.ts";
+import { rememberName } from "../bus/peer-file.ts";
+import { openBus } from "../bus/root.ts";
+import { BusError, explain } from "../errors.ts";
+import { type Context, type Operation, parseInput } from "../operations/operation.ts";
+import { didYouMean, quote } from "../text.ts";
+import { type Arguments, assignArguments, globalValue, scanArguments, usage } from "./arguments.ts";
+import { flagsOf, labelOf } from "./flags.ts";
+import { toInput } from "./input.ts";
+import { Output } from "./output.ts";
+import { ALIASES, FAMILIES, VERBS } from "./verbs.ts";
+
+/** Runs one command line, and gives its exit code. */
+export async function runCli(argv: readonly string[]): Promise<number> {
+  const output = new Output();
+  const { verb, rest } = splitVerb(argv);
+  let scanned = scanArguments(rest, []);
+  try {
+    const operation = Object.hasOwn(VERBS, verb) ? await VERBS[verb]?.() : undefined;
+    if (!operation) return await runWithoutOperation(verb, rest, scanned, output);
+    const flags = flagsOf(operation);
+    scanned = scanArguments(rest, flags);
+    if (globalValue(scanned, "help") !== undefined) return await showHelp(verb, output);
+    const given = toInput(assignArguments(scanned, flags, operation.positionals ?? []));
+    const label = (field: string): string => flags.filter((flag) => flag.field === field).map(labelOf)[0] ?? field;
+    return await perform(operation, parseInput(operation.input, given, label), scanned, output);
+  } catch (thrown) {
+    const { code, message } = explain(thrown);
+    const help = code === "usage" ? ` See: agent-bus ${Object.hasOwn(VERBS, verb) ? `${verb} ` : ""}--help` : "";
+    output.clearProgress();
+    (await import("./diagnostics.ts")).reportError(
+      new BusError(code, message + help),
+      globalValue(scanned, "json") !== undefined,
+    );
+    return 1;
+  }
+}
+
+/** Takes the verb's one or two words out of the command line. Global flags may stand before or between them. */
+function splitVerb(argv: readonly string[]): { verb: string; rest: string[] } {
+  const rest = [...argv];
+  const takeWord = (): string | undefined => {
+    let index = 0;
+    while (rest[index]?.startsWith("-")) index += ["--root", "--peer", "-p"].includes(rest[index] as string) ? 2 : 1;
+    return rest.splice(index, 1)[0];
+  };
+  let verb = takeWord() ?? "";
+  if (verb === "help") {
+    rest.unshift("--help");
+    verb = takeWord() ?? "";
+  }
+  const second = Object.hasOwn(FAMILIES, verb) ? takeWord() : undefined;
+  if (second !== undefined) verb += ` ${second}`;
+  const wantsFamilyHelp = Object.hasOwn(FAMILIES, verb) && (rest.includes("--help") || rest.includes("-h"));
+  return { verb: !wantsFamilyHelp && Object.hasOwn(ALIASES, verb) ? (ALIASES[verb] as string) : verb, rest };
+}
+
+async function runWithoutOperation(
+  verb: string,
+  rest: readonly string[],
+  scanned: Arguments,
+  output: Output,
+): Promise<number> {
+  if (verb === "version" || (verb === "" && (rest.includes("--version") || rest.includes("-v")))) {
+    const { VERSION } = await import("../version.ts");
+    if (globalValue(scanned, "json") === undefined) output.text(VERSION);
+    else output.json({ version: VERSION });
+    return 0;
+  }
+  if (verb !== "" && !Object.hasOwn(FAMILIES, verb))
+    throw usage(
+      `Unknown command ${quote(verb)}.${didYouMean(verb, [...Object.keys(VERBS), ...Object.keys(FAMILIES)])}`,
+    );
+  if (scanned.problem) throw usage(scanned.problem);
+  return showHelp(verb, output);
+}
+
+async function showHelp(verb: string, output: Output): Promise<number> {
+  output.text(await (await import("./help.ts")).helpFor(verb));
+  return 0;
+}
+
+async function perform(
+  operation: Operation,
+  input: Record<string, unknown>,
+  scanned: Arguments,
+  output: Output,
+): Promise<number> {
+  const settlers: ((written: Written) => void)[] = [];
+  const context = cliContext(scanned, output, (settle) => settlers.push(settle));
+  try {
+    const result = await operation.run(input, context);
+    if (result === undefined || result === null) return 0;
+    if (context.json) output.json(result);
+    else output.text(operation.render(result, output.view, input));
+    output.written = "all";
+    return operation.exitCode?.(result, input) ?? 0;
+  } finally {
+    output.clearProgress();
+    for (const settle of settlers) settle(output.written);
+  }
+}
+
+function cliContext(scanned: Arguments, output: Output, afterOutput: Context["afterOutput"]): Context {
+  const [root, peer, json] = [
+    globalValue(scanned, "root"),
+    globalValue(scanned, "peer"),
+    globalValue(scanned, "json") !== undefined,
+  ];
+  if (root === "") throw usage("--root is empty. Give the folder that holds bus.json.");
+  const cwd = process.cwd();
+  let bus: Bus | undefined;
+  let me: Identity | undefined;
+  const context: Context = {
+    face: "cli",
+    cwd,
+    root,
+    peer,
+    json,
+    bus: () => (bus ??= openBus(root, cwd)),
+    me: () => (me ??= identify(context.bus(), peer, cwd)),
+    speakAs: (name, alone) =>
+      rememberName(context.bus(), cwd, name, alone).names.filter((other) => !sameName(other, name)),
+    afterOutput,
+    emit: (item, render) => output.text(json ? JSON.stringify(item) : render(output.view)),
+    progress: (text) => output.progress(text),
+  };
+  return context;
+}

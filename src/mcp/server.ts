@@ -1,0 +1,168 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
+import {
+  CallToolRequestSchema,
+  ErrorCode,
+  type JSONRPCMessage,
+  ListToolsRequestSchema,
+  McpError,
+  type RequestId,
+} from "@modelcontextprotocol/sdk/types.js";
+import type { Written } from "../bus/claims.ts";
+import { parseJson } from "../disk/text.ts";
+import { bestEffort } from "../errors.ts";
+import type { Context } from "../operations/operation.ts";
+import { interruption, STDOUT, writeAll } from "../stdio.ts";
+import { didYouMean, quote } from "../text.ts";
+import { VERSION } from "../version.ts";
+import { callTool } from "./call.ts";
+import { lineSplitter } from "./lines.ts";
+import type { Session } from "./session.ts";
+import type { Toolset } from "./toolsets.ts";
+
+/** The smallest host limit that we know of is 35,000 characters, and a page has some framing. */
+const PAGE_SIZE = 20_000;
+const PROGRESS_EVERY_MS = 5_000;
+const PARTING_MS = 500;
+
+type Settle = (written: Written) => void;
+
+/** Stdio, with what the SDK's own transport does not tell: whether a reply really got out. */
+class Stdio implements Transport {
+  onmessage: Transport["onmessage"];
+  onclose: Transport["onclose"];
+  private readonly settlers = new Map<RequestId, Settle>();
+  private readonly hangUp: () => void;
+
+  constructor(hangUp: () => void) {
+    this.hangUp = hangUp;
+  }
+
+  async start(): Promise<void> {
+    const receive = lineSplitter((line) => {
+      if (line?.trim() === "") return;
+      const message = parseJson(line?.trim());
+      if (typeof message === "object" && message !== null) return this.onmessage?.(message as JSONRPCMessage);
+      const error = {
+        code: ErrorCode.ParseError,
+        message: line === undefined ? "The request is larger than 64 MiB." : "The line is not JSON.",
+      };
+      void this.send({ jsonrpc: "2.0", error });
+    });
+    process.stdin.on("data", receive).on("error", this.hangUp);
+    process.stdin.on("end", () => {
+      receive(Buffer.from("\n"));
+      this.hangUp();
+    });
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    let written: Written = "some";
+    try {
+      writeAll(STDOUT, `${JSON.stringify(message)}\n`);
+      written = "all";
+    } catch {
+      this.hangUp();
+    }
+    if (!("method" in message) && message.id !== undefined) this.settle(message.id, written);
+  }
+
+  async close(): Promise<void> {
+    for (const id of this.settlers.keys()) this.settle(id, "none");
+    this.onclose?.();
+  }
+
+  afterReply(id: RequestId, settle: Settle): void {
+    this.settlers.set(id, settle);
+  }
+
+  settle(id: RequestId, written: Written): void {
+    const settle = this.settlers.get(id);
+    this.settlers.delete(id);
+    settle?.(written);
+  }
+}
+
+/** Serves until the host closes stdin or ends us, then exits the process. */
+export async function serve(toolsets: readonly Toolset[], session: Session): Promise<void> {
+  const tools = new Map(toolsets.flatMap(({ tools }) => tools.map((tool) => [tool.name, tool] as const)));
+  const instructions = toolsets.map((set) => set.instructions).join("\n\n");
+  const server = new Server({ name: "agent-bus", version: VERSION }, { capabilities: { tools: {} }, instructions });
+  const parting = new AbortController();
+  const calls = new Set<Promise<unknown>>();
+  const stdio = new Stdio(() => parting.abort());
+  interruption().addEventListener("abort", () => parting.abort());
+
+  // Joining now, and not at the first call, lets others see us and write to us at once.
+  server.oninitialized = () => bestEffort(() => session.me());
+  server.setRequestHandler(ListToolsRequestSchema, async () => ({
+    tools: [...tools.values()].map((await import("./listing.ts")).listTool),
+  }));
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
+    const tool = tools.get(params.name);
+    if (!tool)
+      throw new McpError(
+        ErrorCode.InvalidParams,
+        `No tool ${quote(params.name)}.${didYouMean(params.name, tools.keys())}`,
+      );
+    const settlers: Settle[] = [];
+    const settle: Settle = (written) => {
+      for (const each of settlers.splice(0)) bestEffort(() => each(written));
+    };
+    const progressToken = params._meta?.progressToken;
+    let ticker: ReturnType<typeof setInterval> | undefined;
+    let progress = 0;
+    const context: Context = {
+      ...session.options,
+      face: "mcp",
+      json: true,
+      pageSize: PAGE_SIZE,
+      get signal() {
+        return AbortSignal.any([extra.signal, parting.signal]);
+      },
+      bus: () => session.bus(),
+      me: () => session.me(),
+      speakAs(name) {
+        session.speakAs(name, "the join tool");
+        return [];
+      },
+      afterOutput: (each) => settlers.push(each),
+      emit() {},
+      progress(message) {
+        if (progressToken === undefined) return;
+        const notify = (): void =>
+          void extra.sendNotification({
+            method: "notifications/progress",
+            params: { progressToken, progress: ++progress, message },
+          });
+        clearInterval(ticker);
+        ticker = setInterval(notify, PROGRESS_EVERY_MS);
+        notify();
+      },
+    };
+    const call = callTool(tool, params.arguments, context);
+    calls.add(call);
+    const result = await call;
+    calls.delete(call);
+    clearInterval(ticker);
+    // The SDK sends no reply to a cancelled call, and an error reply holds no mail.
+    if (extra.signal.aborted || result.isError) settle("none");
+    else if (settlers.length > 0) {
+      stdio.afterReply(extra.requestId, settle);
+      extra.signal.addEventListener("abort", () => stdio.settle(extra.requestId, "none"));
+    }
+    return result;
+  });
+
+  const parted = new Promise((resolve) => parting.signal.addEventListener("abort", resolve));
+  await server.connect(stdio);
+  await parted;
+  // Calls that do not block still get their replies, for a script that pipes in its requests and closes.
+  const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+  await pause(5);
+  await Promise.race([Promise.all(calls), pause(PARTING_MS)]);
+  await pause(0);
+  await server.close();
+  bestEffort(() => session.close());
+  process.exit(0);
+}

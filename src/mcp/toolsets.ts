@@ -1,0 +1,14 @@
+import type { Tool } from "../operations/operation.ts";
+
+export interface Toolset {
+  readonly tools: readonly Tool[];
+  /** What the server tells the model about these tools. */
+  readonly instructions: string;
+}
+
+export const TOOLSETS: Readonly<Record<string, () => Promise<Toolset>>> = {
+  async bus() {
+    const { BUS_TOOLS, BUS_INSTRUCTIONS } = await import("../operations/bus-tools.ts");
+    return { tools: BUS_TOOLS, instructions: BUS_INSTRUCTIONS };
+  },
+};

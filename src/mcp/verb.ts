@@ -1,0 +1,31 @@
+import * as v from "valibot";
+import { BusError } from "../errors.ts";
+import { text } from "../operations/fields.ts";
+import { defineOperation } from "../operations/operation.ts";
+import { quote } from "../text.ts";
+import { TOOLSETS } from "./toolsets.ts";
+
+const NAMES = Object.keys(TOOLSETS);
+
+export const mcp = defineOperation({
+  summary: "Serve the tools to an agent host over MCP, on stdin and stdout",
+  examples: ["mcp", "mcp --root ~/projects/my-thing --peer api --tools bus"],
+  input: v.strictObject({
+    tools: v.optional(text("which sets of tools to offer", { value: "SETS" }), NAMES.join(",")),
+  }),
+  async run({ tools }, { cwd, root, peer }): Promise<undefined> {
+    const wanted = tools
+      .toLowerCase()
+      .split(",")
+      .map((name) => name.trim());
+    const unknown = wanted.find((name) => !NAMES.includes(name));
+    if (unknown !== undefined)
+      throw new BusError("invalid_input", `--tools has no set ${quote(unknown)}. The sets are: ${NAMES.join(", ")}.`);
+    const [{ serve }, { Session }] = await Promise.all([import("./server.ts"), import("./session.ts")]);
+    const toolsets = await Promise.all(
+      Object.entries(TOOLSETS).flatMap(([name, load]) => (wanted.includes(name) ? load() : [])),
+    );
+    await serve(toolsets, new Session({ cwd, root, peer }));
+  },
+  render: () => "",
+});

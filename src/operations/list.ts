@@ -1,0 +1,32 @@
+import * as v from "valibot";
+import { type Participant, readRoster } from "../bus/roster.ts";
+import { oneLine, shorten } from "../text.ts";
+import { renderGroups } from "./group.ts";
+import { defineOperation } from "./operation.ts";
+import { itemText, paintPhase } from "./state.ts";
+import { table } from "./table.ts";
+import { age, next, type View } from "./view.ts";
+
+function row(participant: Participant, view: View): string[] {
+  const name = `${participant.online ? view.good("●") : view.dim("○")} ${view.name(participant.name)}`;
+  const unread = participant.unread > 0 ? view.warn(`${participant.unread} unread`) : "";
+  if ("problem" in participant) return [name, view.bad("damaged"), "see: agent-bus doctor", unread, ""];
+  const { phase, now, role, blockers, updated_at } = participant;
+  const doing = phase === "blocked" ? [now, blockers.map(itemText).join("; ")].filter(Boolean).join(": ") : now;
+  const summary = doing ? shorten(oneLine(doing), 60) : view.dim(shorten(oneLine(role), 60) || "—");
+  return [name, paintPhase(phase, view), summary, unread, view.dim(age(updated_at))];
+}
+
+export const list = defineOperation({
+  summary: "Show who is on the bus and what they are doing, and the groups",
+  examples: ["list", "list --json"],
+  input: v.strictObject({}),
+  run: (_, context) => readRoster(context.bus()),
+  *render({ participants, groups, problems = [] }, view) {
+    yield participants.length > 0
+      ? table(participants.map((each) => row(each, view)))
+      : next(view, "Nobody is here yet. To join", "join NAME");
+    if (groups.length > 0) yield `\n${renderGroups(groups, view)}`;
+    for (const problem of problems) yield view.warn(`! ${oneLine(problem)}`);
+  },
+});

@@ -1,0 +1,111 @@
+import * as v from "valibot";
+import type { Written } from "../bus/claims.ts";
+import type { Identity } from "../bus/identity.ts";
+import type { Bus } from "../bus/layout.ts";
+import { BusError } from "../errors.ts";
+import { didYouMean, oneLine, shorten } from "../text.ts";
+import type { View } from "./view.ts";
+
+/** What a face lends to an operation. */
+export interface Context {
+  readonly face: "cli" | "mcp" | "panel";
+  readonly cwd: string;
+  /** The `--root` and `--peer` that were given, if any. */
+  readonly root?: string | undefined;
+  readonly peer?: string | undefined;
+  /** Whether the caller reads JSON and not text. */
+  readonly json: boolean;
+  /** Aborts when the caller cancels or goes away. */
+  readonly signal?: AbortSignal | undefined;
+  /** The most characters that one result should have; absent where there is no limit. */
+  readonly pageSize?: number | undefined;
+  /** Throws when there is no bus. */
+  bus(): Bus;
+  /** Who is speaking. Throws when nobody is. */
+  me(): Identity;
+  /** Makes `name`, which has joined, the caller's own. Gives any other names that share its place. */
+  speakAs(name: string, alone: boolean): string[];
+  /** Calls `settle` once the result has been written out, or has failed to be. This is when mail is marked read. */
+  afterOutput(settle: (written: Written) => void): void;
+  /** Writes out one item of a stream at once. */
+  emit(item: unknown, render: (view: View) => string): void;
+  /** Says what is taking time. */
+  progress(text: string): void;
+}
+
+export type InputSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;
+
+/** One action. Its flags, help and panel route all derive from this. */
+export interface Operation<Schema extends InputSchema = InputSchema, Result = unknown> {
+  readonly summary: string;
+  readonly examples: readonly string[];
+  readonly input: Schema;
+  /** The fields given by position on a command line. An array takes the rest. */
+  readonly positionals?: readonly string[];
+  /** A list in the result may be a generator, which is written out as it runs. Undefined writes nothing. */
+  run(input: v.InferOutput<Schema>, context: Context): Result | Promise<Result>;
+  /** Text for a person, as whole lines without the last line end. */
+  render(result: NonNullable<Result>, view: View, input: v.InferOutput<Schema>): string | Iterable<string>;
+  exitCode?(result: NonNullable<Result>, input: v.InferOutput<Schema>): number;
+}
+
+export function defineOperation<Schema extends InputSchema, Result>(
+  operation: Operation<Schema, Result>,
+): Operation<Schema, Result> {
+  return operation;
+}
+
+/** An operation as a model calls it. */
+export interface Tool<Schema extends InputSchema = InputSchema> {
+  readonly name: string;
+  readonly description: string;
+  /** `adds` changes the bus and loses nothing; `launches` starts programs that may do anything. */
+  readonly effect: "reads" | "adds" | "destroys" | "launches";
+  readonly input: Schema;
+  /** Result fields that say something even when empty. */
+  readonly keeps?: readonly string[];
+  /** The result holds other participants' words, and is labelled so. */
+  readonly quotesPeers?: boolean;
+  run(input: v.InferOutput<Schema>, context: Context): unknown;
+}
+
+export function defineTool<Schema extends InputSchema>(tool: Tool<Schema>): Tool<Schema> {
+  return tool;
+}
+
+export const TIMED_OUT = 124;
+
+/** Checks input from any face. `label` spells a field as the caller knows it, such as `--reply-to`. */
+export function parseInput<Schema extends InputSchema>(
+  schema: Schema,
+  input: unknown,
+  label = (field: string): string => `"${field}"`,
+): v.InferOutput<Schema> {
+  const parsed = v.safeParse(schema, input, { abortEarly: true });
+  if (parsed.success) return parsed.output;
+  const [issue] = parsed.issues;
+  const field = v.getDotPath(issue) ?? "";
+  const fields = Object.keys(schema.entries);
+  const fail = (message: string): BusError => new BusError("invalid_input", message);
+  if (!field) throw fail(`The arguments must be an object with these fields: ${fields.join(", ")}.`);
+  if (issue.type === "strict_object" && issue.expected === "never")
+    throw fail(
+      `There is no argument "${oneLine(shorten(field, 100))}".${didYouMean(field, fields)} The arguments are: ${fields.join(", ") || "none"}.`,
+    );
+  const entry = schema.entries[field];
+  const about = entry && describe(entry);
+  if (issue.input === undefined) throw fail(`${label(field)} is missing${about ? `: ${about}` : "."}`);
+  const wanted = issue.message.startsWith("Invalid")
+    ? `must be ${issue.expected?.replace(/^\((.*)\)$/, "$1")}`
+    : issue.message;
+  throw fail(`${label(field)} ${wanted}, not ${oneLine(shorten(JSON.stringify(issue.input) ?? "", 100))}.`);
+}
+
+/** The schema inside `optional`, which carries the type, description and metadata. */
+export function unwrap(schema: v.ObjectEntries[string]): v.GenericSchema {
+  return ("wrapped" in schema ? schema.wrapped : schema) as v.GenericSchema;
+}
+
+export function describe(schema: v.ObjectEntries[string]): string | undefined {
+  return v.getDescription(unwrap(schema)) ?? v.getDescription(schema as v.GenericSchema);
+}

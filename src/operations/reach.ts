@@ -1,0 +1,18 @@
+import type { Message } from "../bus/message.ts";
+import { isOnline } from "../bus/presence.ts";
+import type { Context } from "./operation.ts";
+
+/** A message as its sender gets it back. `delivery` says in a sentence how it will reach its recipient. */
+export type Sent = Message & { delivery: string };
+
+/** The step after every send. */
+export function reach(message: Message, context: Context): Sent | Promise<Sent> {
+  // A model has just written the body, and would pay to read it again.
+  return { ...message, ...(context.face === "mcp" && { body: "" }), delivery: describeDelivery(message, context) };
+}
+
+function describeDelivery({ to }: Message, context: Context): string {
+  if ("group" in to) return "It is waiting for each of the other members.";
+  if (isOnline(context.bus(), to.direct)) return `${to.direct} is online.`;
+  return `${to.direct} is not running; the message is waiting in its inbox.`;
+}

@@ -1,0 +1,92 @@
+import * as v from "valibot";
+import { claimAnswer, requireAsk, waitForAnswer } from "../bus/answers.ts";
+import { addressOf, isExpired, type Message } from "../bus/message.ts";
+import { unreadAsks } from "../bus/open-asks.ts";
+import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "./fields.ts";
+import { type Context, defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
+import { clip, page } from "./paging.ts";
+import { next, renderMessage, span, type View } from "./view.ts";
+
+export interface Waited {
+  request_id: string;
+  answer: Message | null;
+  expired?: true;
+  questions?: Message[];
+  delivery?: string;
+  hint?: string;
+}
+
+/** A question interrupts one wait of its recipient. Were it to end every wait, a caller that put it off could never block. */
+const shownQuestions = new Set<string>();
+
+/** Asks to the caller that should end its wait, so that two agents that wait on each other do not deadlock. */
+export function newQuestions(context: Context): Message[] {
+  if (context.face !== "mcp") return [];
+  const asks = unreadAsks(context.bus(), context.me().name, (id) => !shownQuestions.has(id));
+  const room = context.pageSize && context.pageSize / 2;
+  const { items } = page(
+    asks.map((ask) => clip(ask, room)),
+    room,
+  );
+  if (items.length > 0)
+    context.afterOutput((written) => {
+      if (written === "all") for (const { id } of items) shownQuestions.add(id);
+    });
+  return items;
+}
+
+export async function awaitAnswer(ask: Message, timeoutMs: number, context: Context): Promise<Waited> {
+  const [bus, request_id] = [context.bus(), ask.id];
+  let questions: Message[] = [];
+  context.progress(`Waiting up to ${span(timeoutMs)} for ${addressOf(ask.to)} to answer ${request_id}…`);
+  const answer = await waitForAnswer(bus, ask, { timeoutMs, signal: context.signal }, () => {
+    questions = newQuestions(context);
+    return questions.length > 0;
+  });
+  if (answer) {
+    const claims = claimAnswer(bus, context.me().name, request_id, answer);
+    context.afterOutput((written) => claims.close(written));
+    return { request_id, answer: clip(answer, context.pageSize) };
+  }
+  if (isExpired(ask)) return { request_id, answer: null, expired: true };
+  if (questions.length > 0)
+    return { request_id, answer: null, questions, hint: "You were asked something. Answer it, then call wait again." };
+  return {
+    request_id,
+    answer: null,
+    ...(context.face === "mcp" && { hint: "Still open. Call wait again, or carry on: the answer will come as mail." }),
+  };
+}
+
+export function renderWaited({ request_id, answer, expired, delivery }: Waited, view: View): string {
+  if (answer) return renderMessage(answer, view);
+  if (expired) return `${request_id} expired with no answer. Ask again if it still matters.`;
+  return `No answer yet; the ask is still open. ${delivery ?? ""}\n${next(view, "To wait more", `wait ${request_id}`)}`;
+}
+
+export function exitCodeOf({ answer }: Waited): number {
+  return answer ? 0 : TIMED_OUT;
+}
+
+export const wait = defineOperation({
+  summary: "Wait for the answer to an ask",
+  examples: ["wait 20261018T034512Z-a1b2c3d4 --timeout 10m"],
+  input: v.strictObject({
+    id: text("the ask's id"),
+    timeout: v.optional(duration("how long to wait before exit 124"), "2m"),
+  }),
+  positionals: ["id"],
+  run: ({ id, timeout }, context) => awaitAnswer(requireAsk(context.bus(), id, context.me().name), timeout, context),
+  render: renderWaited,
+  exitCode: exitCodeOf,
+});
+
+export const waitTool = defineTool({
+  name: "wait",
+  description: "Keep waiting for the answer to an ask that you sent.",
+  effect: "adds",
+  input: v.strictObject({ request_id: v.string(), timeout_s: v.optional(seconds("how long"), DEFAULT_BLOCK_SECONDS) }),
+  keeps: ["answer"],
+  quotesPeers: true,
+  run: ({ request_id, timeout_s }, context) => wait.run({ id: request_id, timeout: timeout_s }, context),
+});
