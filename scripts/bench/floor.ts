@@ -1,0 +1,73 @@
+// The floor: what any Bun program must spend on a job, with no parsing, checks, locks, log or rendering.
+//   floor send FOLDER [-]   write, link and flush one message, with its body from stdin after `-`
+//   floor recv FOLDER       print and archive whatever is there
+//   floor state FOLDER      read one small file, and replace it durably
+//   floor                   start and print a line
+import {
+  closeSync,
+  fsyncSync,
+  linkSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
+
+function flushFolder(folder: string): void {
+  const fd = openSync(folder, "r");
+  fsyncSync(fd);
+  closeSync(fd);
+}
+
+export function bareSend(folder: string, body: string): string {
+  const id = `${Date.now()}-${Math.random()}`;
+  const text = JSON.stringify({
+    v: 1,
+    id,
+    kind: "announce",
+    from: "web",
+    to: { direct: "api" },
+    subject: "A subject",
+    body,
+  });
+  const fd = openSync(`${folder}/tmp/${id}`, "wx");
+  writeFileSync(fd, text);
+  linkSync(`${folder}/tmp/${id}`, `${folder}/inbox/${id}.json`);
+  fsyncSync(fd);
+  closeSync(fd);
+  flushFolder(`${folder}/inbox`);
+  unlinkSync(`${folder}/tmp/${id}`);
+  return id;
+}
+
+export function bareRecv(folder: string, print: (text: string) => void): void {
+  const files = readdirSync(`${folder}/inbox`);
+  for (const file of files) linkSync(`${folder}/state.json`, `${folder}/claims/${file}`);
+  print(JSON.stringify(files.map((file) => JSON.parse(readFileSync(`${folder}/inbox/${file}`, "utf8")))));
+  for (const file of files) {
+    renameSync(`${folder}/inbox/${file}`, `${folder}/archive/${file}`);
+    unlinkSync(`${folder}/claims/${file}`);
+  }
+}
+
+function bareState(folder: string): string {
+  const text = readFileSync(`${folder}/state.json`, "utf8");
+  const fd = openSync(`${folder}/tmp/state`, "w");
+  writeFileSync(fd, text);
+  fsyncSync(fd);
+  closeSync(fd);
+  renameSync(`${folder}/tmp/state`, `${folder}/state.json`);
+  flushFolder(folder);
+  return text;
+}
+
+if (import.meta.main) {
+  const [job, folder = "", dash] = process.argv.slice(2);
+  const print = (text: string): void => writeFileSync(1, `${text}\n`);
+  if (job === "send") print(bareSend(folder, dash ? readFileSync(0, "utf8") : "A body"));
+  else if (job === "recv") bareRecv(folder, print);
+  else if (job === "state") print(bareState(folder));
+  else print("ok");
+}
