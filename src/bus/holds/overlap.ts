@@ -1,0 +1,85 @@
+import { expand } from "brace-expansion";
+import picomatch from "picomatch/posix.js";
+import type { Place } from "./place.ts";
+
+const IGNORES_CASE = process.platform === "darwin" || process.platform === "win32";
+const WILDCARD = /[*?[\]{}]/;
+const MAX_ALTERNATIVES = 256;
+
+/** One step of a path. A glob's steps may have wildcards, and `**` stands for any number of steps. */
+interface Step {
+  readonly text: string;
+  readonly wild: boolean;
+}
+
+/** Whether some file could be in both places. Two repositories never share a file. */
+export function overlaps(a: Place, b: Place): boolean {
+  if (a.repo !== null && b.repo !== null && a.repo !== b.repo) return false;
+  const [first, second] = [comparable(a), comparable(b)];
+  if (a.kind !== "glob" && b.kind !== "glob") return contains(first, second) || contains(second, first);
+  // Most pairs part ways before any wildcard, and are told apart without compiling one.
+  const [start, otherStart] = [fixedStart(a, first), fixedStart(b, second)];
+  if (!contains(start, otherStart) && !contains(otherStart, start)) return false;
+  if (start.startsWith("..") !== otherStart.startsWith("..")) return true;
+  const others = alternatives(b, second);
+  return alternatives(a, first).some((steps) => others.some((other) => canMeet(steps, other)));
+}
+
+function comparable({ path }: Place): string {
+  return IGNORES_CASE ? path.toLowerCase() : path;
+}
+
+function contains(folder: string, path: string): boolean {
+  if (folder === ".") return path !== ".." && !path.startsWith("../");
+  // The bus root may lie inside its repository, which makes `..` a folder that holds it.
+  if (/^\.\.(\/\.\.)*$/.test(folder)) return !`${path}/`.startsWith(`${folder}/../`);
+  return path.startsWith(folder) && (path.length === folder.length || path[folder.length] === "/");
+}
+
+function fixedStart({ kind }: Place, path: string): string {
+  if (kind !== "glob") return path;
+  return path.slice(0, Math.max(0, path.lastIndexOf("/", path.search(WILDCARD)))) || ".";
+}
+
+function alternatives({ kind }: Place, path: string): Step[][] {
+  const everything = { text: "**", wild: true };
+  if (kind !== "glob") {
+    const steps = path === "." ? [] : path.split("/").map((text) => ({ text, wild: false }));
+    return [kind === "folder" ? [...steps, everything] : steps];
+  }
+  const patterns = expand(path, { max: MAX_ALTERNATIVES });
+  if (patterns.length >= MAX_ALTERNATIVES) return [[everything]];
+  return patterns.map((pattern) => {
+    const steps = pattern.split("/").map((text) => ({ text, wild: WILDCARD.test(text) }));
+    const last = steps.at(-1);
+    // `src/*` and `{web,api}` name folders too, and a folder is held with all that is in it.
+    return last && (last.text === "*" || (!last.wild && !last.text.includes("."))) ? [...steps, everything] : steps;
+  });
+}
+
+function canMeet(a: readonly Step[], b: readonly Step[]): boolean {
+  const isDeep = (step: Step | undefined): boolean => step?.wild === true && step.text === "**";
+  // Positions in both paths that one file could have reached. Iterating a Set also visits what is added on the way.
+  const width = b.length + 1;
+  const reached = new Set([0]);
+  for (const position of reached) {
+    const [i, j] = [Math.floor(position / width), position % width];
+    const [mine, theirs] = [a[i], b[j]];
+    if (!mine && !theirs) return true;
+    if (isDeep(mine) || isDeep(theirs)) {
+      if (mine) reached.add(position + width);
+      if (theirs) reached.add(position + 1);
+    } else if (mine && theirs && stepsMeet(mine, theirs)) reached.add(position + width + 1);
+  }
+  return false;
+}
+
+function stepsMeet(a: Step, b: Step): boolean {
+  if (a.text === b.text) return true;
+  if (a.wild !== b.wild) return picomatch.isMatch((a.wild ? b : a).text, (a.wild ? a : b).text, { dot: true, nonegate: true, noextglob: true });
+  if (!a.wild) return false;
+  // Two wildcards are taken to meet unless their fixed starts or ends rule it out.
+  const [mine, theirs] = [a.text.split(WILDCARD), b.text.split(WILDCARD)];
+  const [start = "", otherStart = "", end = "", otherEnd = ""] = [mine[0], theirs[0], mine.at(-1), theirs.at(-1)];
+  return (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end));
+}

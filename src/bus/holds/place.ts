@@ -1,0 +1,49 @@
+import { realpathSync, statSync } from "node:fs";
+import { dirname, extname, join, relative, resolve, sep } from "node:path";
+import { ABSENT } from "../../disk/read.ts";
+import { BusError, unless } from "../../errors.ts";
+import { quote } from "../../text.ts";
+import { findCheckout, upward } from "../checkout.ts";
+import type { Bus } from "../layout.ts";
+
+/** What a path or glob refers to, in the one spelling that all worktrees, symlinks and copies of the bus share. */
+export interface Place {
+  /** Relative to the bus root, by way of the main checkout, with `/`. */
+  readonly path: string;
+  readonly kind: "file" | "folder" | "glob";
+  /** The top of its repository, spelled likewise; null outside any. */
+  readonly repo: string | null;
+}
+
+const MAX_PATH_LENGTH = 4_096;
+
+/** `literal` is for paths that come from a tool or from git, in which `*` and `[` are only characters. */
+export function placeOf(bus: Bus, cwd: string, typed: string, literal = false): Place {
+  if (!typed.trim() || typed.length > MAX_PATH_LENGTH || typed.includes("\0"))
+    throw new BusError("invalid_input", `${quote(typed)} is not a path. Give a file, a folder or a quoted glob such as 'src/**/*.ts'.`);
+  const absolute = resolve(cwd, typed);
+  const [real, rest] = splitAtExisting(absolute);
+  const isFolder = statSync(real).isDirectory();
+  const checkout = findCheckout(isFolder ? real : dirname(real));
+  const top = checkout?.main ?? checkout?.top;
+  const shared = checkout && top ? join(top, relative(checkout.top, real), rest) : join(real, rest);
+  const spell = (path: string): string => relative(bus.root, path).replaceAll(sep, "/").normalize("NFC") || ".";
+  return { path: spell(shared), kind: kindOf(typed, rest, isFolder, literal), repo: top ? spell(top) : null };
+}
+
+function kindOf(typed: string, missingPart: string, existingIsFolder: boolean, literal: boolean): Place["kind"] {
+  if (!missingPart) return existingIsFolder ? "folder" : "file";
+  if (literal) return "file";
+  if (/[*?[{]/.test(missingPart)) return "glob";
+  // What does not exist yet can be told only by its name.
+  return /[\\/]$/.test(typed) || !extname(missingPart) ? "folder" : "file";
+}
+
+/** The real path of the longest part that exists, and the rest. */
+function splitAtExisting(absolute: string): [string, string] {
+  for (const part of upward(absolute)) {
+    const real = unless([...ABSENT, "ELOOP", "EACCES", "ENAMETOOLONG", "EINVAL"], () => realpathSync.native(part));
+    if (real) return [real, relative(part, absolute)];
+  }
+  throw new BusError("invalid_input", `${quote(absolute)} is on no disk of this machine. Check the path.`);
+}

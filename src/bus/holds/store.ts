@@ -1,0 +1,69 @@
+import * as v from "valibot";
+import { withLock } from "../../disk/lock.ts";
+import { replace } from "../../disk/publish.ts";
+import { exists } from "../../disk/read.ts";
+import { readEditedFile } from "../edited-file.ts";
+import { type Bus, busPath } from "../layout.ts";
+import { logEvents } from "../log.ts";
+import type { State } from "../state.ts";
+import type { Place } from "./place.ts";
+
+export interface Hold extends Place {
+  readonly holder: string;
+  readonly why: string;
+  readonly created_at: string;
+  readonly expires_at: string;
+}
+
+const HoldsSchema = v.object({
+  v: v.literal(1),
+  holds: v.array(
+    v.object({
+      path: v.string(),
+      kind: v.picklist(["file", "folder", "glob"]),
+      repo: v.nullable(v.string()),
+      holder: v.string(),
+      why: v.string(),
+      created_at: v.string(),
+      expires_at: v.string(),
+    }),
+  ),
+});
+
+export function holdsPath(bus: Bus): string {
+  return busPath(bus, "holds", "holds.json");
+}
+
+/** The holds that have not expired. */
+export function readHolds(bus: Bus): Hold[] {
+  const stored = exists(holdsPath(bus)) ? readEditedFile(holdsPath(bus), HoldsSchema) : undefined;
+  // Times are all in one form, so they compare as text.
+  const now = new Date().toISOString();
+  return stored?.holds.filter(({ expires_at }) => expires_at > now) ?? [];
+}
+
+/** One file under one lock, so that several paths are taken all or none. `change` gives undefined to change nothing. */
+export function changeHolds(bus: Bus, change: (holds: Hold[]) => Hold[] | undefined): void {
+  withLock(bus.disk, "holds", (owner) => {
+    const lines = change(readHolds(bus))?.map((hold) => JSON.stringify(hold));
+    if (lines) replace(bus.disk, holdsPath(bus), `{"v":1,"holds":[\n${lines.join(",\n")}\n]}\n`, owner.stage());
+  });
+}
+
+/** Ends the holds of `name` that `choose` picks, all by default, and gives them. */
+export function releaseHolds(bus: Bus, name: string, choose = (own: Hold[]): Hold[] => own): Hold[] {
+  let released = choose(readHolds(bus).filter(({ holder }) => holder === name));
+  if (released.length === 0) return [];
+  changeHolds(bus, (holds) => {
+    released = choose(holds.filter(({ holder }) => holder === name));
+    const ended = new Set(released);
+    return holds.filter((hold) => !ended.has(hold));
+  });
+  logEvents(bus, [{ op: "release", name, paths: released.map(({ path }) => path).slice(0, 20) }]);
+  return released;
+}
+
+/** A state as others see it, with the paths that its participant holds after what it listed itself. */
+export function withHolds(state: State, holds: readonly Hold[]): State {
+  return { ...state, holds: [...state.holds, ...holds.filter(({ holder }) => holder === state.name).map(({ path }) => path)] };
+}
