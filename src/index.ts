@@ -8,6 +8,9 @@ import * as boards from "./bus/board.ts";
 import * as groupChanges from "./bus/group-changes.ts";
 import { type GroupInfo, groupInfo } from "./bus/groups.ts";
 import { readersOf, requireMessage, threadOf } from "./bus/history.ts";
+import * as holding from "./bus/holds/holding.ts";
+import { placeOf } from "./bus/holds/place.ts";
+import { type Hold, showState } from "./bus/holds/store.ts";
 import { type Bus, busPath } from "./bus/layout.ts";
 import { type LogEvent, latestEvents } from "./bus/log.ts";
 import type { Draft, Message } from "./bus/message.ts";
@@ -27,7 +30,7 @@ export type { Board, BoardEntry } from "./bus/board.ts";
 export type { Artifact, Draft, Kind, Message, Recipient } from "./bus/message.ts";
 export type { Participant } from "./bus/roster.ts";
 export type { Phase, State, StateItem, StatePatch } from "./bus/state.ts";
-export type { GroupInfo as Group, LogEvent, Roster, SearchOptions, WaitOptions };
+export type { GroupInfo as Group, Hold, LogEvent, Roster, SearchOptions, WaitOptions };
 export { BusError };
 
 export interface CollectOptions {
@@ -189,7 +192,8 @@ export function list(root: string): Roster {
 }
 
 export function readState(root: string, name: string): states.State {
-  return states.readState(...openAs(root, name));
+  const [bus, stored] = openAs(root, name);
+  return showState(bus, states.readState(bus, stored));
 }
 
 export function patchState(root: string, name: string, patch: states.StatePatch): states.State {
@@ -227,4 +231,32 @@ export function appendBoard(
 ): boards.BoardEntry {
   const [bus, from] = openAs(root, entry.from);
   return boards.writeBoard(bus, group, from, entry.text, entry.kind).entry;
+}
+
+/** Takes all the files, folders or globs, which are relative to the root, or throws `held` and takes none. */
+export function hold(
+  root: string,
+  name: string,
+  paths: string[],
+  options: { ttlMs?: number; why?: string } = {},
+): Hold[] {
+  const [bus, me] = openAs(root, name);
+  const { holds, conflicts } = holding.tryHold(
+    bus,
+    me,
+    paths.map((path) => placeOf(bus, bus.root, path)),
+    options,
+  );
+  if (conflicts.length > 0) throw holding.heldError(conflicts);
+  return holds;
+}
+
+/** Ends the holds on these paths, or all of them, and gives them. */
+export function release(root: string, name: string, paths: string[] = []): Hold[] {
+  const [bus, me] = openAs(root, name);
+  return holding.release(
+    bus,
+    me,
+    paths.map((path) => placeOf(bus, bus.root, path)),
+  );
 }

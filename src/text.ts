@@ -47,3 +47,11 @@ export function didYouMean(typed: string, candidates: Iterable<string>): string 
   }
   return best === undefined ? "" : ` Did you mean ${quote(best)}?`;
 }
+
+/** `45 s`, `2 min`, `3 h`, `5 d`. */
+export function span(ms: number): string {
+  const seconds = Math.abs(ms) / 1000;
+  if (seconds < 59.5) return `${Math.round(seconds)} s`;
+  if (seconds < 3_570) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172_800 ? `${Math.round(seconds / 3_600)} h` : `${Math.round(seconds / 86_400)} d`;
+}

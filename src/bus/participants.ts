@@ -8,6 +8,7 @@ import { formatJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
 import { didYouMean, oneLine, quote } from "../text.ts";
 import { readEditedFile } from "./edited-file.ts";
+import { releaseHolds } from "./holds/store.ts";
 import { type Bus, busPath, participantPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { checkName, findNamedFolder, namedFolders } from "./names.ts";
@@ -18,6 +19,8 @@ const ProfileSchema = v.looseObject({
   left_at: v.optional(v.string()),
   /** Where it joined from, relative to the bus root. */
   folder: v.optional(v.string()),
+  /** For a run: the participant that it works for. */
+  parent: v.optional(v.string()),
 });
 
 export type Profile = v.InferOutput<typeof ProfileSchema>;
@@ -93,11 +96,12 @@ export function join(bus: Bus, typed: string, { role, folder }: JoinOptions = {}
   return joined;
 }
 
-/** Only marks the participant as gone: sends to it are refused, and its mail is there if it joins again. */
+/** Ends its holds, and otherwise only marks the participant as gone: sends to it are refused, and its mail is there if it joins again. */
 export function leave(bus: Bus, typed: string): string {
   const known = findParticipant(bus, typed);
   if (known && hasLeft(bus, known)) return known;
   const name = requireParticipant(bus, typed);
+  unlessDamaged(() => releaseHolds(bus, name));
   withLock(bus.disk, "participants", (owner) => {
     const profile = { v: 1, name, ...readProfile(bus, name), left_at: new Date().toISOString() };
     replace(bus.disk, participantPath(bus, name, "profile.json"), formatJson(profile), owner.stage());

@@ -1,6 +1,7 @@
 import { answerTool, askTool } from "./ask.ts";
 import { readBoardTool, writeBoardTool } from "./board.ts";
 import { groupTool } from "./group.ts";
+import { holdTool, releaseTool } from "./holds.ts";
 import { joinTool } from "./membership.ts";
 import type { Tool } from "./operation.ts";
 import { pendingTool } from "./pending.ts";
@@ -27,6 +28,8 @@ export const BUS_TOOLS: readonly Tool[] = [
   searchTool,
   joinTool,
   groupTool,
+  holdTool,
+  releaseTool,
 ];
 
 /** Some hosts show only the first 250 characters, so those stand alone. */

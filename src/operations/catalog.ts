@@ -29,4 +29,8 @@ export const OPERATIONS: Catalog = {
   "group rename": async () => (await import("./group.ts")).rename,
   "group delete": async () => (await import("./group.ts")).remove,
   board: async () => (await import("./board.ts")).board,
+  hold: async () => (await import("./holds.ts")).hold,
+  release: async () => (await import("./holds.ts")).release,
+  holds: async () => (await import("./holds.ts")).holds,
+  guard: async () => (await import("./guard.ts")).guard,
 };

@@ -17,19 +17,29 @@ async function stagedPaths(cwd: string): Promise<string[]> {
   const args = ["-c", "core.fsmonitor=false", "diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z"];
   const { status, stdout, stderr, error } = spawnSync("git", args, { cwd, encoding: "utf8", maxBuffer: 2 ** 30 });
   if (status === 0) return stdout.split("\0").filter(Boolean);
-  throw new BusError("exec_failed", `git could not list the staged files (${oneLine(error?.message ?? stderr.split("\n")[0] ?? "")}). Name the paths instead.`);
+  throw new BusError(
+    "exec_failed",
+    `git could not list the staged files (${oneLine(error?.message ?? stderr.split("\n")[0] ?? "")}). Name the paths instead.`,
+  );
 }
 
 export const guard = defineOperation({
   summary: "Exit 1 if another participant holds any of these files",
   examples: ["guard db/schema.sql", "guard --staged"],
-  input: v.strictObject({ paths: v.optional(texts("the files to check")), staged: toggle("check what git would commit") }),
+  input: v.strictObject({
+    paths: v.optional(texts("the files to check")),
+    staged: toggle("check what git would commit"),
+  }),
   positionals: ["paths"],
   async run({ paths = [], staged }, context): Promise<{ conflicts: Conflict[] }> {
     const { cwd } = context;
     if (paths.length === 0 && !staged) throw new BusError("usage", "Give the paths to check, or --staged.");
     const top = staged ? findCheckout(cwd)?.top : cwd;
-    if (!top) throw new BusError("invalid_input", `--staged needs a git repository, and ${oneLine(cwd)} is in none. Name the paths instead.`);
+    if (!top)
+      throw new BusError(
+        "invalid_input",
+        `--staged needs a git repository, and ${oneLine(cwd)} is in none. Name the paths instead.`,
+      );
     // A commit hook must not fail where there is no bus, nor for a person who never joined it.
     const bus = findBus(context.root, cwd);
     const holds = bus ? readHolds(bus) : [];

@@ -54,7 +54,9 @@ export const hold = defineOperation({
     return outcome.conflicts.length > 0 ? outcome : { holds: outcome.holds };
   },
   render: ({ holds, conflicts }, view) =>
-    conflicts ? ["The wait ran out, and nothing was taken.", ...conflicts.map(holding.describeConflict)] : [renderHolds(holds, view), next(view, "When you are done", "release")],
+    conflicts
+      ? ["The wait ran out, and nothing was taken.", ...conflicts.map(holding.describeConflict)]
+      : [renderHolds(holds, view), next(view, "When you are done", "release")],
   exitCode: ({ conflicts }) => (conflicts ? TIMED_OUT : 0),
 });
 
@@ -65,11 +67,17 @@ export const release = defineOperation({
   positionals: ["paths"],
   run({ paths = [] }, context) {
     const [bus, me] = [context.bus(), context.me().name];
-    const released = holding.release(bus, me, paths.map((path) => placeOf(bus, context.cwd, path)));
+    const released = holding.release(
+      bus,
+      me,
+      paths.map((path) => placeOf(bus, context.cwd, path)),
+    );
     return { holds: readHolds(bus).filter(({ holder }) => holder === me), released: released.map(({ path }) => path) };
   },
   *render({ holds, released }, view) {
-    yield released.length > 0 ? `${view.good("✓")} Released ${shorten(oneLine(released.join(", ")), 300)}` : "You hold nothing.";
+    yield released.length > 0
+      ? `${view.good("✓")} Released ${shorten(oneLine(released.join(", ")), 300)}`
+      : "You hold nothing.";
     if (holds.length > 0) yield* ["You still hold:", renderHolds(holds, view)];
   },
 });
@@ -84,7 +92,8 @@ export const holds = defineOperation({
 
 export const holdTool = defineTool({
   name: "hold",
-  description: "Reserve files, folders or globs before you edit what others may touch: all or none. A clash names the holder. Release when done.",
+  description:
+    "Reserve files, folders or globs before you edit what others may touch: all or none. A clash names the holder. Release when done.",
   effect: "adds",
   input: v.strictObject({
     paths: v.pipe(v.array(v.string()), v.minLength(1, "must name at least one path")),

@@ -2,10 +2,13 @@ import * as v from "valibot";
 import { type Participant, readRoster } from "../bus/roster.ts";
 import { oneLine, shorten } from "../text.ts";
 import { renderGroups } from "./group.ts";
+import { renderHolds } from "./holds.ts";
 import { defineOperation } from "./operation.ts";
 import { itemText, paintPhase } from "./state.ts";
 import { table } from "./table.ts";
 import { age, next, type View } from "./view.ts";
+
+const HOLDS_SHOWN = 10;
 
 function row(participant: Participant, view: View): string[] {
   const name = `${participant.online ? view.good("●") : view.dim("○")} ${view.name(participant.name)}`;
@@ -22,11 +25,13 @@ export const list = defineOperation({
   examples: ["list", "list --json"],
   input: v.strictObject({}),
   run: (_, context) => readRoster(context.bus()),
-  *render({ participants, groups, problems = [] }, view) {
+  *render({ participants, groups, holds, problems = [] }, view) {
     yield participants.length > 0
       ? table(participants.map((each) => row(each, view)))
       : next(view, "Nobody is here yet. To join", "join NAME");
     if (groups.length > 0) yield `\n${renderGroups(groups, view)}`;
+    if (holds.length > 0) yield `\n${view.bold("Held")}\n${renderHolds(holds.slice(0, HOLDS_SHOWN), view)}`;
+    if (holds.length > HOLDS_SHOWN) yield next(view, `${holds.length - HOLDS_SHOWN} more`, "holds");
     for (const problem of problems) yield view.warn(`! ${oneLine(problem)}`);
   },
 });

@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import type { Message } from "../bus/message.ts";
 import { openReading, waitForMail } from "../bus/reading.ts";
-import { oneLine, plural } from "../text.ts";
+import { oneLine, plural, span } from "../text.ts";
 import { count, duration, seconds, toggle } from "./fields.ts";
 import { defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
 import { clip } from "./paging.ts";
-import { age, next, renderBrief, renderMessage, span } from "./view.ts";
+import { age, next, renderBrief, renderMessage } from "./view.ts";
 
 function* clipped(messages: Iterable<Message>, size: number | undefined): Generator<Message> {
   for (const message of messages) yield clip(message, size);

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { showState } from "../bus/holds/store.ts";
 import { requireParticipant } from "../bus/participants.ts";
 import { PHASES, type Phase, readState, STATE_LISTS, type StateItem, updateState } from "../bus/state.ts";
 import { BusError } from "../errors.ts";
@@ -46,13 +47,13 @@ export const state = defineOperation({
     const bus = context.bus();
     const name = typed === undefined ? context.me().name : requireParticipant(bus, typed);
     const patch = { ...fields, phase: phase as Phase | undefined };
-    if (Object.values(patch).every((value) => value === undefined)) return readState(bus, name);
-    if (name !== context.me().name)
+    const changes = Object.values(patch).some((value) => value !== undefined);
+    if (changes && name !== context.me().name)
       throw new BusError(
         "invalid_input",
         `You are ${context.me().name}, and only ${name} changes its own state. Leave the name out to change yours.`,
       );
-    return updateState(bus, name, patch);
+    return showState(bus, changes ? updateState(bus, name, patch) : readState(bus, name));
   },
   *render(state, view) {
     const line = (label: string, value: string): string[] =>

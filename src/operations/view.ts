@@ -1,5 +1,5 @@
 import { addressOf, type Kind, type Message } from "../bus/message.ts";
-import { oneLine, printable, shorten } from "../text.ts";
+import { oneLine, printable, shorten, span } from "../text.ts";
 
 type Paint = (text: string) => string;
 
@@ -12,14 +12,6 @@ export function createView(colour: boolean): View {
     (text) =>
       colour && text ? `\u001b[${code}m${text}\u001b[0m` : text;
   return { bold: paint(1), dim: paint(2), bad: paint(31), good: paint(32), warn: paint(33), name: paint(36) };
-}
-
-/** `45 s`, `2 min`, `3 h`, `5 d`. */
-export function span(ms: number): string {
-  const seconds = Math.abs(ms) / 1000;
-  if (seconds < 59.5) return `${Math.round(seconds)} s`;
-  if (seconds < 3_570) return `${Math.round(seconds / 60)} min`;
-  return seconds < 172_800 ? `${Math.round(seconds / 3_600)} h` : `${Math.round(seconds / 86_400)} d`;
 }
 
 /** `just now`, `2 min ago`, `in 3 h`. */

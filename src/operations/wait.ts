@@ -2,10 +2,11 @@ import * as v from "valibot";
 import { claimAnswer, requireAsk, waitForAnswer } from "../bus/answers.ts";
 import { addressOf, isExpired, type Message } from "../bus/message.ts";
 import { unreadAsks } from "../bus/open-asks.ts";
+import { span } from "../text.ts";
 import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "./fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
 import { clip, page } from "./paging.ts";
-import { next, renderMessage, span, type View } from "./view.ts";
+import { next, renderMessage, type View } from "./view.ts";
 
 export interface Waited {
   request_id: string;

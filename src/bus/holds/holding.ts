@@ -32,17 +32,26 @@ function lineage(bus: Bus, name: string | undefined): Set<string> {
 }
 
 /** Others' holds on these places. With no name, every hold is another's. */
-export function findConflicts(bus: Bus, name: string | undefined, places: readonly Place[], holds = readHolds(bus)): Conflict[] {
+export function findConflicts(
+  bus: Bus,
+  name: string | undefined,
+  places: readonly Place[],
+  holds = readHolds(bus),
+): Conflict[] {
   const own = holds.length > 0 ? lineage(bus, name) : new Set();
   const others = holds.filter(({ holder }) => !own.has(holder));
   return places.flatMap((place) =>
-    others.filter((hold) => overlaps(place, hold)).map(({ holder, path, why, expires_at }) => ({ path: place.path, holder, held: path, why, expires_at })),
+    others
+      .filter((hold) => overlaps(place, hold))
+      .map(({ holder, path, why, expires_at }) => ({ path: place.path, holder, held: path, why, expires_at })),
   );
 }
 
 export function describeConflict({ path, holder, held, why, expires_at }: Conflict): string {
   const left = span(Date.parse(expires_at) - Date.now());
-  return oneLine(`${path} is held by ${holder}${held === path ? "" : ` (as ${held})`} for ${left} more${why ? `: ${quote(why)}` : ""}.`);
+  return oneLine(
+    `${path} is held by ${holder}${held === path ? "" : ` (as ${held})`} for ${left} more${why ? `: ${quote(why)}` : ""}.`,
+  );
 }
 
 export interface HoldOptions {
@@ -51,19 +60,34 @@ export interface HoldOptions {
 }
 
 /** Takes every place, or none and says what is in the way. Holding a place again renews it. */
-export function tryHold(bus: Bus, name: string, places: readonly Place[], { ttlMs = DEFAULT_HOLD_MS, why }: HoldOptions): { holds: Hold[]; conflicts: Conflict[] } {
-  if (!(ttlMs > 0 && ttlMs <= MAX_HOLD_MS)) throw new BusError("invalid_input", "A hold's time to live must be above zero and at most a year, such as 1h.");
-  if (why && why.length > MAX_SUBJECT_LENGTH) throw new BusError("too_large", "The reason is longer than 1,000 characters. Say it in a few words.");
+export function tryHold(
+  bus: Bus,
+  name: string,
+  places: readonly Place[],
+  { ttlMs = DEFAULT_HOLD_MS, why }: HoldOptions,
+): { holds: Hold[]; conflicts: Conflict[] } {
+  if (!(ttlMs > 0 && ttlMs <= MAX_HOLD_MS))
+    throw new BusError("invalid_input", "A hold's time to live must be above zero and at most a year, such as 1h.");
+  if (why && why.length > MAX_SUBJECT_LENGTH)
+    throw new BusError("too_large", "The reason is longer than 1,000 characters. Say it in a few words.");
   const wanted = new Map(places.map((place) => [place.path, place]));
   let outcome: { holds: Hold[]; conflicts: Conflict[] } = { holds: [], conflicts: [] };
   changeHolds(bus, (holds) => {
     outcome = { holds: [], conflicts: findConflicts(bus, name, [...wanted.values()], holds) };
     if (outcome.conflicts.length > 0) return undefined;
-    const renewed = new Map(holds.filter(({ holder, path }) => holder === name && wanted.has(path)).map((hold) => [hold.path, hold]));
+    const renewed = new Map(
+      holds.filter(({ holder, path }) => holder === name && wanted.has(path)).map((hold) => [hold.path, hold]),
+    );
     const [now, expires_at] = [new Date().toISOString(), new Date(Date.now() + ttlMs).toISOString()];
     outcome.holds = [...wanted.values()].map((place) => {
       const earlier = renewed.get(place.path);
-      return { ...place, holder: name, why: why ?? earlier?.why ?? "", created_at: earlier?.created_at ?? now, expires_at };
+      return {
+        ...place,
+        holder: name,
+        why: why ?? earlier?.why ?? "",
+        created_at: earlier?.created_at ?? now,
+        expires_at,
+      };
     });
     return [...holds.filter((hold) => renewed.get(hold.path) !== hold), ...outcome.holds];
   });
@@ -74,18 +98,30 @@ export function tryHold(bus: Bus, name: string, places: readonly Place[], { ttlM
 export function heldError(conflicts: readonly Conflict[]): BusError {
   const more = conflicts.length > 5 ? ` And ${conflicts.length - 5} more.` : "";
   const holders = [...new Set(conflicts.map(({ holder }) => holder))].join(" or ");
-  return new BusError("held", `${conflicts.slice(0, 5).map(describeConflict).join(" ")}${more} Nothing was taken. Ask ${holders} to release it, wait, or work elsewhere.`);
+  return new BusError(
+    "held",
+    `${conflicts.slice(0, 5).map(describeConflict).join(" ")}${more} Nothing was taken. Ask ${holders} to release it, wait, or work elsewhere.`,
+  );
 }
 
 /** Ends the holds of `name` on these places or within these folders, or with no places all of them. */
 export function release(bus: Bus, name: string, places: readonly Place[]): Hold[] {
   if (places.length === 0) return releaseHolds(bus, name);
   const covers = (place: Place, hold: Hold): boolean =>
-    place.path === hold.path || (place.kind === "folder" ? hold.path.startsWith(place.path === "." ? "" : `${place.path}/`) : place.kind === "glob" && hold.kind === "file" && overlaps(place, hold));
+    place.path === hold.path ||
+    (place.kind === "folder"
+      ? hold.path.startsWith(place.path === "." ? "" : `${place.path}/`)
+      : place.kind === "glob" && hold.kind === "file" && overlaps(place, hold));
   return releaseHolds(bus, name, (own) => {
     const stray = places.find((place) => !own.some((hold) => covers(place, hold)));
     if (!stray) return own.filter((hold) => places.some((place) => covers(place, hold)));
-    const hint = didYouMean(stray.path, own.map(({ path }) => path));
-    throw new BusError("not_held", `${name} has no hold on ${quote(stray.path)}, so nothing was released.${hint} See what is held with: agent-bus holds`);
+    const hint = didYouMean(
+      stray.path,
+      own.map(({ path }) => path),
+    );
+    throw new BusError(
+      "not_held",
+      `${name} has no hold on ${quote(stray.path)}, so nothing was released.${hint} See what is held with: agent-bus holds`,
+    );
   });
 }

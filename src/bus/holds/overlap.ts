@@ -76,10 +76,17 @@ function canMeet(a: readonly Step[], b: readonly Step[]): boolean {
 
 function stepsMeet(a: Step, b: Step): boolean {
   if (a.text === b.text) return true;
-  if (a.wild !== b.wild) return picomatch.isMatch((a.wild ? b : a).text, (a.wild ? a : b).text, { dot: true, nonegate: true, noextglob: true });
+  if (a.wild !== b.wild)
+    return picomatch.isMatch((a.wild ? b : a).text, (a.wild ? a : b).text, {
+      dot: true,
+      nonegate: true,
+      noextglob: true,
+    });
   if (!a.wild) return false;
   // Two wildcards are taken to meet unless their fixed starts or ends rule it out.
   const [mine, theirs] = [a.text.split(WILDCARD), b.text.split(WILDCARD)];
   const [start = "", otherStart = "", end = "", otherEnd = ""] = [mine[0], theirs[0], mine.at(-1), theirs.at(-1)];
-  return (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end));
+  return (
+    (start.startsWith(otherStart) || otherStart.startsWith(start)) && (end.endsWith(otherEnd) || otherEnd.endsWith(end))
+  );
 }

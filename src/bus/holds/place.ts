@@ -20,7 +20,10 @@ const MAX_PATH_LENGTH = 4_096;
 /** `literal` is for paths that come from a tool or from git, in which `*` and `[` are only characters. */
 export function placeOf(bus: Bus, cwd: string, typed: string, literal = false): Place {
   if (!typed.trim() || typed.length > MAX_PATH_LENGTH || typed.includes("\0"))
-    throw new BusError("invalid_input", `${quote(typed)} is not a path. Give a file, a folder or a quoted glob such as 'src/**/*.ts'.`);
+    throw new BusError(
+      "invalid_input",
+      `${quote(typed)} is not a path. Give a file, a folder or a quoted glob such as 'src/**/*.ts'.`,
+    );
   const absolute = resolve(cwd, typed);
   const [real, rest] = splitAtExisting(absolute);
   const isFolder = statSync(real).isDirectory();

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { withLock } from "../../disk/lock.ts";
 import { replace } from "../../disk/publish.ts";
-import { exists } from "../../disk/read.ts";
+import { exists, unlessDamaged } from "../../disk/read.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, busPath } from "../layout.ts";
 import { logEvents } from "../log.ts";
@@ -65,5 +65,13 @@ export function releaseHolds(bus: Bus, name: string, choose = (own: Hold[]): Hol
 
 /** A state as others see it, with the paths that its participant holds after what it listed itself. */
 export function withHolds(state: State, holds: readonly Hold[]): State {
-  return { ...state, holds: [...state.holds, ...holds.filter(({ holder }) => holder === state.name).map(({ path }) => path)] };
+  return {
+    ...state,
+    holds: [...state.holds, ...holds.filter(({ holder }) => holder === state.name).map(({ path }) => path)],
+  };
+}
+
+/** As `withHolds`, for one state. A damaged holds file does not hide it. */
+export function showState(bus: Bus, state: State): State {
+  return withHolds(state, unlessDamaged(() => readHolds(bus)) ?? []);
 }
