@@ -1,0 +1,52 @@
+import { expect, test } from "bun:test";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { newBus } from "../support/bus.ts";
+
+test("the word after a flag is its value, whatever it looks like", () => {
+  const { web, api } = newBus("web", "api");
+  const bodies = ["- item", "--help", "--no-verify", "--json", "--", "a=b"];
+  for (const body of bodies) expect(web.run("send", "api", "-s", "x", "-b", body).stdout).toStartWith("✓");
+  expect(api("recv").messages.map(({ body }) => body)).toEqual(bodies);
+});
+
+test("bad input gets exit 1 and the next step, and changes nothing", () => {
+  const { web, api } = newBus("web", "api");
+  writeFileSync(join(web.cwd, "binary"), Buffer.from([0xc3, 0x28]));
+  for (const [args, hint] of [
+    [["send", "api", "-s", "x", "--body-fle", "x"], 'Did you mean "--body-file"?'],
+    [["send", "api", "-s", "two", "words"], "quotes"],
+    [["send", "api", "-s"], "needs a value"],
+    [["send", "api", "-s", "a", "-s", "b"], "twice"],
+    [["send", "api", "-s", " "], "blank"],
+    [["send", "api", "-s", "x".repeat(1001)], "1,000"],
+    [["send", "api", "-s", "x", "-b", "y", "--body-file", "binary"], "not both"],
+    [["send", "api", "-s", "x", "--body-file", "missing"], "no such file"],
+    [["send", "api", "-s", "x", "--body-file", "binary"], "UTF-8"],
+    [["send"], "'#team'"],
+    [["sned", "api"], 'Did you mean "send"?'],
+    [["group", "craete", "x"], 'Did you mean "group create"?'],
+    [["ask", "api", "-s", "x", "--ttl", "5"], "24h"],
+    [["ask", "api", "-s", "x", "--wait", "soon"], "90s"],
+    [["recv", "--limit", "0"], "whole number"],
+    [["constructor"], "Unknown command"],
+  ]) {
+    const { status, stdout, stderr } = web.run(...args);
+    expect([status, stdout]).toEqual([1, ""]);
+    expect(stderr).toContain(hint);
+    expect(stderr.trim().split("\n")).toHaveLength(1);
+  }
+  expect(api.subjects()).toEqual([]);
+});
+
+test("global flags work before and after the other arguments", () => {
+  const { root, top } = newBus("web");
+  expect(top.run("--root", root, "group", "--peer", "web", "create", "team", "--json").json.name).toBe("team");
+  expect(top.run("--version").stdout).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
+
+test("help is plain off a terminal", () => {
+  const { top } = newBus();
+  expect(top.run("help", "send").stdout).toMatchSnapshot();
+  expect(top.run().stdout).toContain("recv");
+});
