@@ -49,12 +49,13 @@ export interface Collected {
   problems: string[];
 }
 
-let lastOpened: { folder: string; bus: Bus } | undefined;
+let lastOpened: { key: string; bus: Bus } | undefined;
 
 function open(root: string): Bus {
   const folder = resolve(root);
-  if (lastOpened?.folder !== folder || !exists(busPath(lastOpened.bus, "format.json")))
-    lastOpened = { folder, bus: openBus(folder) };
+  const key = `${process.env.AGENT_BUS_FSYNC} ${folder}`;
+  if (lastOpened?.key !== key || !exists(busPath(lastOpened.bus, "format.json")))
+    lastOpened = { key, bus: openBus(folder) };
   return lastOpened.bus;
 }
 

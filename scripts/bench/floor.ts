@@ -42,10 +42,10 @@ export function bareSend(folder: string, body: string): string {
   return id;
 }
 
-export function bareRecv(folder: string, print: (text: string) => void): void {
+export function bareRecv(folder: string, print: (messages: unknown[]) => void): void {
   const files = readdirSync(`${folder}/inbox`);
   for (const file of files) linkSync(`${folder}/state.json`, `${folder}/claims/${file}`);
-  print(JSON.stringify(files.map((file) => JSON.parse(readFileSync(`${folder}/inbox/${file}`, "utf8")))));
+  print(files.map((file) => JSON.parse(readFileSync(`${folder}/inbox/${file}`, "utf8"))));
   for (const file of files) {
     renameSync(`${folder}/inbox/${file}`, `${folder}/archive/${file}`);
     unlinkSync(`${folder}/claims/${file}`);
@@ -67,7 +67,7 @@ if (import.meta.main) {
   const [job, folder = "", dash] = process.argv.slice(2);
   const print = (text: string): void => writeFileSync(1, `${text}\n`);
   if (job === "send") print(bareSend(folder, dash ? readFileSync(0, "utf8") : "A body"));
-  else if (job === "recv") bareRecv(folder, print);
+  else if (job === "recv") bareRecv(folder, (messages) => print(JSON.stringify(messages)));
   else if (job === "state") print(bareState(folder));
   else print("ok");
 }
