@@ -1,5 +1,7 @@
 import { spawnSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pageAssets } from "../src/panel/bundle-page.ts";
 
 export const PROJECT = join(import.meta.dirname, "..");
 export const BINARY = join(PROJECT, "dist", process.platform === "win32" ? "agent-bus.exe" : "agent-bus");
@@ -11,6 +13,14 @@ export function run(command: string, args: readonly string[], stdout: "inherit" 
   if (status !== 0) process.exit(status ?? 1);
 }
 
+/** Bundles the panel's page, and gives the `bun build` flag that takes it in. Every build of src/main.ts needs this. */
+export function embedPage(): string {
+  mkdirSync(join(PROJECT, ".cache"), { recursive: true });
+  const source = `export const pageAssets = () => (${JSON.stringify(pageAssets())});\n`;
+  writeFileSync(join(PROJECT, ".cache", "page-assets.js"), source);
+  return "--conditions=embedded";
+}
+
 /** Machine code for this system, which starts fastest and is a quarter of the size. */
 export const NATIVE = ["--aot", "--trim"];
 
@@ -20,6 +30,7 @@ export function compile(entry: string, outfile: string, mode: readonly string[] 
     "--format=esm",
     "--splitting",
     "--minify",
+    embedPage(),
     // Otherwise the binary would run code that a bunfig.toml or .env in the user's current folder names.
     "--no-compile-autoload-bunfig",
     "--no-compile-autoload-dotenv",

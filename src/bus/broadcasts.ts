@@ -66,7 +66,13 @@ function mailboxName(bus: Bus, name: string, text: string | undefined, place: st
 }
 
 /** Links what is due from these groups into the inbox, so that there is one way to receive. */
-export function pullBroadcasts(bus: Bus, name: string, groups: readonly Group[], onEach?: () => void): void {
+export function pullBroadcasts(
+  bus: Bus,
+  name: string,
+  groups: readonly Group[],
+  onEach?: () => void,
+  mostPerGroup = Number.POSITIVE_INFINITY,
+): void {
   const mine = groups.filter((group) => isMember(group, name));
   if (mine.length === 0) return;
   const cursors = readCursors(bus, name);
@@ -74,12 +80,14 @@ export function pullBroadcasts(bus: Bus, name: string, groups: readonly Group[],
   let moved = false;
   for (const group of mine) {
     let last: number | undefined;
+    let count = 0;
     try {
       for (const { number, path, file } of dueBroadcasts(bus, name, group, cursors)) {
         if (last === undefined) ensureFolder(bus.disk, inbox);
         if (file) placeInInbox(bus, name, path, file);
         last = number;
         onEach?.();
+        if (++count >= mostPerGroup) break;
       }
       if (last === undefined) continue;
       // A cursor that outlived either link in a power cut would skip a message.

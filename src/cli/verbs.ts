@@ -3,6 +3,7 @@ import { type Catalog, OPERATIONS } from "../operations/catalog.ts";
 /** The operations, and the verbs that start another face. */
 export const VERBS: Catalog = {
   ...OPERATIONS,
+  ui: async () => (await import("../panel/verb.ts")).ui,
   mcp: async () => (await import("../mcp/verb.ts")).mcp,
 };
 

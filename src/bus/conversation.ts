@@ -1,0 +1,50 @@
+import { exists } from "../disk/read.ts";
+import { idAt, type Pair } from "./activity.ts";
+import { type Group, lastNumber } from "./groups.ts";
+import { type Bus, orderPath } from "./layout.ts";
+import { readFromMailbox } from "./mailbox.ts";
+import { type Message, readGoodMessage } from "./message.ts";
+import { findParticipant } from "./participants.ts";
+
+/** Messages by rising number. Reading any stretch costs the same at any length of history. */
+export interface Conversation {
+  readonly last: number;
+  has(number: number): boolean;
+  /** Undefined for a message that is damaged or was cleaned away. */
+  at(number: number): Message | undefined;
+}
+
+export function groupConversation(bus: Bus, group: Group): Conversation {
+  return {
+    last: lastNumber(bus, group),
+    has: (number) => number >= group.floor && exists(orderPath(bus, group.name, number)),
+    at: (number) => readGoodMessage(orderPath(bus, group.name, number)),
+  };
+}
+
+export function directConversation(bus: Bus, pair: Pair | undefined): Conversation {
+  const names = pair?.names.flatMap((name) => findParticipant(bus, name) ?? []) ?? [];
+  return {
+    last: pair?.later.length ?? 0,
+    has: (number) => !!pair && idAt(pair, number) !== undefined,
+    at(number) {
+      const id = pair && idAt(pair, number);
+      return id ? names.map((name) => readFromMailbox(bus, name, id)).find(Boolean) : undefined;
+    },
+  };
+}
+
+/** The `limit` places before number `before`, oldest first. `earlier` continues from there, when there is more. */
+export function stretchOf(
+  conversation: Conversation,
+  limit: number,
+  before = conversation.last + 1,
+): { messages: Message[]; earlier: number | undefined } {
+  const messages: Message[] = [];
+  let number = before - 1;
+  for (; number >= before - limit && conversation.has(number); number--) {
+    const message = conversation.at(number);
+    if (message) messages.unshift(message);
+  }
+  return { messages, earlier: conversation.has(number) ? number + 1 : undefined };
+}

@@ -1,0 +1,88 @@
+import * as v from "valibot";
+import { idAt } from "../../bus/activity.ts";
+import { orProblem } from "../../bus/edited-file.ts";
+import { type Group, groupInfo, readGroups } from "../../bus/groups.ts";
+import { type Bus, groupPath } from "../../bus/layout.ts";
+import { readGoodMessage } from "../../bus/message.ts";
+import { sameName } from "../../bus/names.ts";
+import { pendingAsks } from "../../bus/open-asks.ts";
+import { listParticipants } from "../../bus/participants.ts";
+import { isPerson, someUnread } from "../../bus/person.ts";
+import { isOnline } from "../../bus/presence.ts";
+import { type Phase, readState } from "../../bus/state.ts";
+import { exists } from "../../disk/read.ts";
+import { shown } from "./conversation.ts";
+import { defineRoute } from "./route.ts";
+
+/** What the log does not record, such as who is online, shows within this time. */
+const QUIET_MS = 1_500;
+
+export interface Member {
+  name: string;
+  online: boolean;
+  phase: Phase;
+  now: string;
+}
+
+function memberOf(bus: Bus, name: string): Member {
+  const state = orProblem(() => readState(bus, name));
+  const { phase, now } = state instanceof Error ? ({ phase: "idle", now: "" } as const) : state;
+  return { name, online: isOnline(bus, name), phase, now };
+}
+
+/** By `#group` or sender. A long backlog is counted only in part. */
+function unreadCounts(bus: Bus, name: string, groups: readonly Group[]): [string, number][] {
+  const counts = new Map<string, number>();
+  for (const { file, path } of someUnread(bus, name, groups)) {
+    // Found by the file, since the group may have been renamed since.
+    const group = groups.find((group) => exists(groupPath(bus, group.name, "broadcast", file)));
+    const message = group ? undefined : readGoodMessage(path);
+    const place = group ? `#${group.name}` : message && "direct" in message.to && message.from;
+    if (place) counts.set(place, (counts.get(place) ?? 0) + 1);
+  }
+  return [...counts];
+}
+
+/** What every view needs. Unlike `list`, it counts nobody else's mail, which may be a long backlog. */
+export const overview = defineRoute({
+  input: v.strictObject({}),
+  run(_, context) {
+    const [bus, me] = [context.bus(), context.me().name];
+    const { groups, problems } = readGroups(bus);
+    const pairs = context.activity
+      .allPairs()
+      .filter(({ names }) => !names.some((name) => sameName(name, me)))
+      .map((pair) => ({ names: pair.names, last: idAt(pair, pair.later.length) ?? "" }))
+      .sort((a, b) => (a.last < b.last ? 1 : -1));
+    return {
+      bus: { name: bus.name, root: bus.root },
+      me,
+      person: isPerson(bus, me),
+      members: listParticipants(bus).map((name) => memberOf(bus, name)),
+      groups: groups.map(groupInfo),
+      pairs: pairs.slice(0, 50).map(({ names }) => names),
+      unread: unreadCounts(bus, me, groups),
+      asks: pendingAsks(bus, me).to_me.length,
+      problems,
+    };
+  },
+});
+
+/** Everyone's open asks, oldest first. */
+export const asks = defineRoute({
+  input: v.strictObject({}),
+  run(_, context) {
+    const bus = context.bus();
+    const open = listParticipants(bus).flatMap((name) => pendingAsks(bus, name).to_me);
+    return { asks: open.sort((a, b) => (a.id < b.id ? -1 : 1)).map((ask) => shown(bus, ask)) };
+  },
+});
+
+/** Returns when something may have changed since `revision`. */
+export const changes = defineRoute({
+  input: v.strictObject({ revision: v.number() }),
+  async run({ revision }, { activity }) {
+    await activity.changedSince(revision, QUIET_MS);
+    return { revision: activity.revision };
+  },
+});

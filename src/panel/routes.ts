@@ -1,0 +1,34 @@
+import { answer, ask } from "../operations/ask.ts";
+import { board } from "../operations/board.ts";
+import * as group from "../operations/group.ts";
+import { list } from "../operations/list.ts";
+import { send } from "../operations/send.ts";
+import { show } from "../operations/show.ts";
+import { history, read, search, thread } from "./operations/conversation.ts";
+import { candidates, invite } from "./operations/members.ts";
+import { asks, changes, overview } from "./operations/overview.ts";
+import type { Route } from "./operations/route.ts";
+
+/** All that the page can do. Each is served as `POST /api/NAME`, and the page's calls take their types from here. */
+export const ROUTES = {
+  overview,
+  changes,
+  history,
+  thread,
+  search,
+  read,
+  asks,
+  candidates,
+  send,
+  ask,
+  answer,
+  show,
+  list,
+  board,
+  "group/create": group.create,
+  "group/add": group.add,
+  "group/invite": invite,
+  "group/rm": group.rm,
+  "group/rename": group.rename,
+  "group/delete": group.remove,
+} satisfies Record<string, Route>;
