@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { pathOf } from "../disk/disk.ts";
-import { ABSENT, listNames } from "../disk/read.ts";
+import { ABSENT, exists, listNames } from "../disk/read.ts";
 import { unless } from "../errors.ts";
 
 /** A git working tree, read from git's own files so that git need not be installed. */
@@ -31,7 +31,8 @@ export function findCheckout(folder: string): Checkout | undefined {
   for (const top of upward(folder)) {
     const dotGit = top.endsWith(sep) ? `${top}.git` : pathOf(top, ".git");
     const stats = unless(["EACCES", ...ABSENT], () => lstatSync(dotGit, { throwIfNoEntry: false }));
-    if (stats?.isDirectory()) return { top, commonDir: dotGit, main: undefined };
+    // Sandboxes leave empty `.git` folders behind, which git does not count either.
+    if (stats?.isDirectory() && exists(pathOf(dotGit, "HEAD"))) return { top, commonDir: dotGit, main: undefined };
     if (stats?.isFile()) return linkedCheckout(top, dotGit);
   }
   return undefined;
