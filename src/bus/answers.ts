@@ -1,4 +1,4 @@
-import { removeFile } from "../disk/disk.ts";
+import { isInTree, removeFile } from "../disk/disk.ts";
 import { publish } from "../disk/publish.ts";
 import { formatJson } from "../disk/text.ts";
 import { type WaitOptions, waitFor } from "../disk/watch.ts";
@@ -9,7 +9,7 @@ import { answerPath, type Bus, busPath, participantPath } from "./layout.ts";
 import { dropIfRead, isArchived, isInInbox } from "./mailbox.ts";
 import { addressOf, compose, type Draft, expiryOf, isExpired, type Message, readMessage } from "./message.ts";
 import { sameName } from "./names.ts";
-import { askEntryPath, deliverAnswer, isAnswered } from "./open-asks.ts";
+import { askEntryPath, deliverAnswer, hasDamagedAnswer, isAnswered, repairAnswer } from "./open-asks.ts";
 import { findParticipant } from "./participants.ts";
 import { logSend } from "./send.ts";
 
@@ -48,6 +48,7 @@ export function storeAnswer(bus: Bus, ask: Message, message: Message): boolean {
   // An ask from a script need not come from a participant; its answer then lies in answers/ alone.
   const asker = findParticipant(bus, ask.from);
   const file = `${message.id}.json`;
+  if (hasDamagedAnswer(bus, ask.id)) repairAnswer(bus, ask.id);
   let stored = false;
   publish(bus.disk, formatJson(message), (place) => {
     stored = place(answerPath(bus, ask.id));
@@ -83,7 +84,8 @@ export function claimAnswer(bus: Bus, name: string, askId: string, message: Mess
 }
 
 export function readAnswer(bus: Bus, askId: string): Message | undefined {
-  return isAnswered(bus, askId) ? readMessage(answerPath(bus, askId)) : undefined;
+  const path = answerPath(bus, askId);
+  return isInTree(bus.disk, path) ? readMessage(path) : undefined;
 }
 
 /**

@@ -1,6 +1,7 @@
+import * as v from "valibot";
 import { ensureFolder, flush } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
-import { DamagedFile, exists, readText, unlessDamaged } from "../disk/read.ts";
+import { DamagedFile, readText, unlessDamaged } from "../disk/read.ts";
 import { formatJson, parseJson } from "../disk/text.ts";
 import { BusError, bestEffort, systemCode } from "../errors.ts";
 import { type Group, isMember } from "./groups.ts";
@@ -9,9 +10,13 @@ import { type Bus, groupPath, orderPath, participantPath } from "./layout.ts";
 import { findInMailbox, placeInInbox } from "./mailbox.ts";
 import { parseMessage } from "./message.ts";
 import { fold, sameName } from "./names.ts";
+import { markOf, numbersAfter } from "./order.ts";
 
-/** By group id: the last broadcast number that has been linked into the inbox. Losing it costs only work. */
-export type Cursors = Map<string, number>;
+/** The last broadcast that has been linked into the inbox. */
+const CursorSchema = v.object({ number: v.pipe(v.number(), v.safeInteger()), mark: v.string() });
+
+/** By group id. Losing them costs only work. */
+export type Cursors = Map<string, v.InferOutput<typeof CursorSchema>>;
 
 /** A broadcast that is due to a member. */
 export interface Due {
@@ -23,21 +28,23 @@ export interface Due {
 
 export function readCursors(bus: Bus, name: string): Cursors {
   const stored = parseJson(unlessDamaged(() => readText(participantPath(bus, name, "cursors.json"))));
-  return new Map(
-    Object.entries(stored ?? {}).filter((entry): entry is [string, number] => Number.isSafeInteger(entry[1])),
-  );
+  return new Map(Object.entries(stored ?? {}).filter(([, cursor]) => v.is(CursorSchema, cursor)));
 }
 
 /** The last broadcast number that `name` has no more need of. */
-export function passedNumber(group: Group, name: string, cursors: Cursors): number {
+function passedNumber(bus: Bus, group: Group, name: string, cursors: Cursors): number {
   const start = group.starts?.[fold(name)];
-  return Math.max(cursors.get(group.id) ?? 0, typeof start === "number" ? start : 0, group.floor - 1);
+  const least = Math.max(typeof start === "number" ? start : 0, group.floor - 1);
+  const cursor = cursors.get(group.id);
+  // A copy made during traffic may hold a cursor from after its last broadcast, whose number is then used anew.
+  return cursor && cursor.number > least && markOf(bus, group.name, cursor.number) === cursor.mark
+    ? cursor.number
+    : least;
 }
 
 export function* dueBroadcasts(bus: Bus, name: string, group: Group, cursors: Cursors): Generator<Due> {
-  for (let number = passedNumber(group, name, cursors) + 1; ; number++) {
+  for (const number of numbersAfter(bus, group.name, passedNumber(bus, group, name, cursors))) {
     const path = orderPath(bus, group.name, number);
-    if (!exists(path)) return;
     const text = unlessDamaged(() => readText(path) ?? null);
     // Gone since we looked: the group was renamed, deleted or cleaned.
     if (text === null) return;
@@ -92,7 +99,7 @@ export function pullBroadcasts(
       if (last === undefined) continue;
       // A cursor that outlived either link in a power cut would skip a message.
       flush(bus.disk, groupPath(bus, group.name, "order"), inbox);
-      cursors.set(group.id, last);
+      cursors.set(group.id, { number: last, mark: markOf(bus, group.name, last) });
       moved = true;
     } catch (error) {
       // The group was renamed or deleted under us; the next pull finds it, or whoever deleted it has delivered.

@@ -38,7 +38,8 @@ export class Claims {
     owner.renew();
     const attempt = tryLock(owner, this.lockPath(file));
     if (!isOurs(attempt)) return attempt;
-    if (isInInbox(bus, name, file) && !isArchived(bus, name, file)) {
+    // In this order, since gc removes an archived message once its twin has left the inbox.
+    if (!isArchived(bus, name, file) && isInInbox(bus, name, file)) {
       this.held.push({ file, id, kind, from, inherited: attempt === "inherited" });
       return attempt;
     }

@@ -1,9 +1,10 @@
 import { exists } from "../disk/read.ts";
 import { idAt, type Pair } from "./activity.ts";
-import { type Group, lastNumber } from "./groups.ts";
+import type { Group } from "./groups.ts";
 import { type Bus, orderPath } from "./layout.ts";
 import { readFromMailbox } from "./mailbox.ts";
 import { type Message, readGoodMessage } from "./message.ts";
+import { lastNumber } from "./order.ts";
 import { findParticipant } from "./participants.ts";
 
 /** Messages by rising number. Reading any stretch costs the same at any length of history. */

@@ -5,11 +5,12 @@ import type { Owner } from "../disk/owner.ts";
 import { BusError } from "../errors.ts";
 import { didYouMean, quote } from "../text.ts";
 import { pullBroadcasts } from "./broadcasts.ts";
-import { findGroupName, type Group, isMember, lastNumber, saveGroup, withGroup } from "./groups.ts";
+import { findGroupName, type Group, isMember, saveGroup, withGroup } from "./groups.ts";
 import { type Bus, busPath, groupPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { MAX_SUBJECT_LENGTH } from "./message.ts";
 import { checkName, fold, sameName } from "./names.ts";
+import { lastNumber } from "./order.ts";
 import { findParticipant, requireParticipant } from "./participants.ts";
 
 /** Makes a group with no members. For one that exists, only sets the purpose. */

@@ -3,12 +3,12 @@ import { hasFolder } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
 import type { Owner } from "../disk/owner.ts";
 import { replace } from "../disk/publish.ts";
-import { exists, listNames } from "../disk/read.ts";
+import { listNames } from "../disk/read.ts";
 import { formatJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
 import { cut, didYouMean, oneLine, quote } from "../text.ts";
 import { orProblem, readEditedFile } from "./edited-file.ts";
-import { type Bus, busPath, groupPath, orderPath } from "./layout.ts";
+import { type Bus, busPath, groupPath } from "./layout.ts";
 import { findNamedFolder, fold, isAddress, namedFolders, sameName } from "./names.ts";
 
 /** A group as users see it. */
@@ -48,7 +48,7 @@ export function groupInfo({ v, name, purpose, members, created_at }: Group): Gro
 /** The folder's name is the group's name, so that a rename is one step. */
 export function readGroup(bus: Bus, name: string): Group | undefined {
   const group = readEditedFile(groupPath(bus, name, "group.json"), GroupSchema);
-  return group && { ...group, name, id: group.id ?? name };
+  return group && hasFolder(bus.disk, groupPath(bus, name)) ? { ...group, name, id: group.id ?? name } : undefined;
 }
 
 export function saveGroup(bus: Bus, group: Group, staged: string, folder = group.name): void {
@@ -103,14 +103,4 @@ export function requireMember(group: Group, name: string): void {
     "not_a_member",
     `${name} is not a member of #${group.name}. Add it with: agent-bus group add ${group.name} ${name}`,
   );
-}
-
-/** The number of the latest broadcast. Numbers have no gaps, so a few probes find it at any length of history. */
-export function lastNumber(bus: Bus, group: Group): number {
-  const isUsed = (number: number): boolean => exists(orderPath(bus, group.name, number));
-  let last = group.floor - 1;
-  let step = 1;
-  for (; isUsed(last + step); step *= 2) last += step;
-  for (step /= 2; step >= 1; step /= 2) if (isUsed(last + step)) last += step;
-  return last;
 }

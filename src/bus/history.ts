@@ -1,4 +1,4 @@
-import { pathOf } from "../disk/disk.ts";
+import { isInTree, pathOf } from "../disk/disk.ts";
 import { exists, listNames } from "../disk/read.ts";
 import { BusError } from "../errors.ts";
 import { oneLine } from "../text.ts";
@@ -15,11 +15,11 @@ import { findParticipant } from "./participants.ts";
 export function findMessage(bus: Bus, id: string, near?: string): Message | undefined {
   if (near) {
     const asked = (): string | undefined => askEntries(bus, near).find((entry) => entry.id === id)?.path;
-    const message = readFromMailbox(bus, near, id) ?? readIfThere(asked());
+    const message = readFromMailbox(bus, near, id) ?? readIfThere(bus, asked());
     if (message) return message;
   }
   for (const group of listNames(busPath(bus, "groups"))) {
-    const message = readIfThere(groupPath(bus, group, "broadcast", `${id}.json`));
+    const message = readIfThere(bus, groupPath(bus, group, "broadcast", `${id}.json`));
     if (message) return message;
   }
   for (const name of listNames(busPath(bus, "participants"))) {
@@ -29,8 +29,8 @@ export function findMessage(bus: Bus, id: string, near?: string): Message | unde
   return undefined;
 }
 
-function readIfThere(path: string | undefined): Message | undefined {
-  return path && exists(path) ? readGoodMessage(path) : undefined;
+function readIfThere(bus: Bus, path: string | undefined): Message | undefined {
+  return path && isInTree(bus.disk, path) ? readGoodMessage(path) : undefined;
 }
 
 export function requireMessage(bus: Bus, typedId: string, near?: string): Message {
@@ -58,7 +58,7 @@ export function threadOf(bus: Bus, message: Message): Message[] {
         .filter(isMessageFile)
         .map((file) => pathOf(folder, file)),
     ];
-    for (const related of [parent, ...replies.map(readIfThere)])
+    for (const related of [parent, ...replies.map((path) => readIfThere(bus, path))])
       if (related && !thread.has(related.id)) thread.set(related.id, related);
   }
   return [...thread.values()].sort((a, b) => (a.id < b.id ? -1 : 1));

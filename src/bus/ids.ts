@@ -23,6 +23,14 @@ export function firstIdAt(time: number): string {
   return new Date(Math.max(0, time)).toISOString().slice(0, 19).replace(/[-:]/g, "");
 }
 
+/** When the id at the start of `name` was made, in epoch milliseconds. NaN when there is none. */
+export function timeOfId(name: string): number {
+  const second = Date.parse(name.replace(/^(\d{4})(\d\d)(\d\dT\d\d)(\d\d)(\d\dZ)-.*/, "$1-$2-$3:$4:$5"));
+  return ID_PATTERN.test(name.slice(0, 25))
+    ? second + Math.floor(Number.parseInt(name.slice(17, 25), 16) / COUNTER_RANGE)
+    : Number.NaN;
+}
+
 /** The id in text that may carry a folder or `.json` around it, as when it is copied from a listing. */
 export function findId(text: string): string | undefined {
   const found = /(?:^|[\\/])(\d{8}T\d{6}Z)-([0-9a-f]{8})(?:\.json)?$/i.exec(text.trim());

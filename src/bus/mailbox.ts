@@ -1,6 +1,7 @@
-import { hasFolder, removeFile } from "../disk/disk.ts";
+import { hasFolder, isInTree, removeFile } from "../disk/disk.ts";
 import { link } from "../disk/link.ts";
 import { exists, listNames, readText, unlessDamaged } from "../disk/read.ts";
+import { findId } from "./ids.ts";
 import { type Bus, isMessageFile, participantPath } from "./layout.ts";
 import { type Message, readGoodMessage } from "./message.ts";
 
@@ -25,7 +26,7 @@ function mailboxPaths(bus: Bus, name: string, file: string): string[] {
 /** The text of a mailbox file, read or unread; empty when it is not text. */
 export function findInMailbox(bus: Bus, name: string, file: string): string | undefined {
   for (const path of mailboxPaths(bus, name, file)) {
-    const text = exists(path) ? unlessDamaged(() => readText(path) ?? null) : null;
+    const text = isInTree(bus.disk, path) ? unlessDamaged(() => readText(path) ?? null) : null;
     if (text !== null) return text ?? "";
   }
   return undefined;
@@ -33,10 +34,20 @@ export function findInMailbox(bus: Bus, name: string, file: string): string | un
 
 export function readFromMailbox(bus: Bus, name: string, id: string): Message | undefined {
   for (const path of mailboxPaths(bus, name, `${id}.json`)) {
-    const message = exists(path) ? readGoodMessage(path) : undefined;
+    const message = isInTree(bus.disk, path) ? readGoodMessage(path) : undefined;
     if (message) return message;
   }
   return undefined;
+}
+
+/** The messages, read or unread, whose ids sort from `earliest` on. Costs a listing of all history. */
+export function* mailboxMessages(bus: Bus, name: string, earliest: string): Generator<Message> {
+  for (const box of ["inbox", "archive"])
+    for (const file of listNames(participantPath(bus, name, box))) {
+      const id = file >= earliest && findId(file);
+      const message = id && readFromMailbox(bus, name, id);
+      if (message) yield message;
+    }
 }
 
 /** Links a message that several processes may try to deliver. The inbox folder must have been ensured. */

@@ -1,11 +1,16 @@
-import { ensureFolder, flush, hasFolder, removeFile } from "../disk/disk.ts";
+import { ensureFolder, flush, hasFolder, isInTree, removeFile } from "../disk/disk.ts";
 import { link } from "../disk/link.ts";
-import { exists, listNames } from "../disk/read.ts";
+import { withLock } from "../disk/lock.ts";
+import { replace } from "../disk/publish.ts";
+import { DamagedFile, exists, listNames } from "../disk/read.ts";
+import { formatJson } from "../disk/text.ts";
+import { orProblem } from "./edited-file.ts";
 import { answerPath, type Bus, participantPath } from "./layout.ts";
-import { isArchived, isInInbox, placeInInbox } from "./mailbox.ts";
-import { expiryOf, type Message, readGoodMessage } from "./message.ts";
+import { isArchived, isInInbox, mailboxMessages, placeInInbox } from "./mailbox.ts";
+import { expiryOf, type Message, readGoodMessage, readMessage } from "./message.ts";
 import { sameName } from "./names.ts";
-import { findParticipant } from "./participants.ts";
+import { allParticipants, findParticipant } from "./participants.ts";
+import { keepCopy, quarantine } from "./quarantine.ts";
 
 /** An entry of `asks/`, where each party keeps a link to every ask that is not settled, named `ID.EXPIRY`. */
 export interface AskEntry {
@@ -40,8 +45,29 @@ export function indexAsk(bus: Bus, ask: Message, source: string): void {
   }
 }
 
+/** An answer that a power cut tore was never acknowledged, and leaves its ask open. */
 export function isAnswered(bus: Bus, askId: string): boolean {
-  return exists(answerPath(bus, askId));
+  return isInTree(bus.disk, answerPath(bus, askId)) && !hasDamagedAnswer(bus, askId);
+}
+
+export function hasDamagedAnswer(bus: Bus, askId: string): boolean {
+  return orProblem(() => readMessage(answerPath(bus, askId))) instanceof DamagedFile;
+}
+
+/** Sets a damaged answer aside, and puts the asker's copy in its place if that one is whole. */
+export function repairAnswer(bus: Bus, askId: string): void {
+  withLock(bus.disk, "answers", (owner) => {
+    if (!hasDamagedAnswer(bus, askId)) return;
+    const path = answerPath(bus, askId);
+    for (const name of allParticipants(bus))
+      for (const copy of mailboxMessages(bus, name, askId.slice(0, 16))) {
+        owner.renew();
+        if (copy.kind !== "answer" || copy.in_reply_to !== askId) continue;
+        keepCopy(bus, "answers", path);
+        return replace(bus.disk, path, formatJson(copy), owner.stage());
+      }
+    quarantine(bus, "answers", path);
+  });
 }
 
 /** Open asks, read or not, oldest first. */

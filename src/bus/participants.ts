@@ -14,7 +14,7 @@ import { logEvents } from "./log.ts";
 import { checkName, findNamedFolder, namedFolders } from "./names.ts";
 import { newState, updateState } from "./state.ts";
 
-const ProfileSchema = v.looseObject({
+export const ProfileSchema = v.looseObject({
   joined_at: v.optional(v.string()),
   left_at: v.optional(v.string()),
   /** Where it joined from, relative to the bus root. */

@@ -104,8 +104,8 @@ export function isMarker(fields: Record<string, unknown>): boolean {
   return typeof fields.v === "number" && typeof fields.name === "string" && typeof fields.created_at === "string";
 }
 
-export function markerText(name: string): string {
-  return formatJson({ v: 1, name, id: newToken(), created_at: new Date().toISOString() });
+export function markerText(name: string, id = newToken()): string {
+  return formatJson({ v: 1, name, id, created_at: new Date().toISOString() });
 }
 
 /** Makes a bus in `folder`, or opens the one that is there. In a linked worktree that is the main checkout's. */

@@ -6,7 +6,7 @@ import { formatJson } from "../disk/text.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { describeFile } from "./artifacts.ts";
 import { pullBroadcasts } from "./broadcasts.ts";
-import { findGroupName, lastNumber, requireGroup, requireMember, withGroup } from "./groups.ts";
+import { findGroupName, requireGroup, requireMember, withGroup } from "./groups.ts";
 import { requireMessage } from "./history.ts";
 import { findId } from "./ids.ts";
 import { type Bus, busPath, groupPath, orderPath, participantPath } from "./layout.ts";
@@ -14,6 +14,7 @@ import { logEvents } from "./log.ts";
 import { isArchived } from "./mailbox.ts";
 import { addressOf, compose, type Draft, type Envelope, type Message, type Recipient } from "./message.ts";
 import { askEntryPath } from "./open-asks.ts";
+import { lastNumber, noteNumber } from "./order.ts";
 import { findParticipant, requireParticipant } from "./participants.ts";
 
 export const DEFAULT_TTL_MS = 24 * 3_600_000;
@@ -110,6 +111,7 @@ function storeBroadcast(bus: Bus, message: Message, name: string): boolean {
     const placeAll = (place: Place): void => {
       // The number comes first: once it has one it is delivered, whatever becomes of this process.
       while (!place(orderPath(bus, group.name, number))) number++;
+      noteNumber(bus, group.name, number);
       bestEffort(() => place(path));
       linkToParent(bus, message, place);
     };

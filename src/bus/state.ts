@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { withLock } from "../disk/lock.ts";
+import type { Owner } from "../disk/owner.ts";
 import { replace } from "../disk/publish.ts";
 import { DamagedFile } from "../disk/read.ts";
 import { formatJson } from "../disk/text.ts";
@@ -55,9 +56,13 @@ export function readState(bus: Bus, name: string): State {
   return { ...state, name };
 }
 
+export function withState<T>(bus: Bus, name: string, action: (owner: Owner) => T): T {
+  return withLock(bus.disk, `state-${cut(name, 50)}`, action);
+}
+
 export function updateState(bus: Bus, name: string, patch: StatePatch): State {
   const changes = Object.fromEntries(Object.entries(patch).filter(([, value]) => value !== undefined));
-  return withLock(bus.disk, `state-${cut(name, 50)}`, (owner) => {
+  return withState(bus, name, (owner) => {
     const before = readState(bus, name);
     const after = checkState({ ...before, ...changes, name, updated_at: new Date().toISOString() });
     if (before.phase === "blocked" && after.phase !== "blocked" && !patch.blockers) after.blockers = [];

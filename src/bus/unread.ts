@@ -15,7 +15,7 @@ export interface Unread {
 export function listUnread(bus: Bus, name: string, groups: readonly Group[] = readGroups(bus).groups): Unread[] {
   const paths = new Map<string, string>();
   const mine = groups.filter((group) => isMember(group, name));
-  const cursors = mine.length > 0 ? readCursors(bus, name) : new Map<string, number>();
+  const cursors = mine.length > 0 ? readCursors(bus, name) : new Map();
   for (const group of mine)
     for (const { file, path } of dueBroadcasts(bus, name, group, cursors)) if (file) paths.set(file, path);
   for (const file of inboxFiles(bus, name)) paths.set(file, participantPath(bus, name, "inbox", file));

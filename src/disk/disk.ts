@@ -15,7 +15,7 @@ import {
 } from "node:fs";
 import { dirname, sep } from "node:path";
 import { BusError, unless } from "../errors.ts";
-import { ABSENT } from "./read.ts";
+import { ABSENT, exists } from "./read.ts";
 
 /** A folder tree that we write, with the rules that every file in it follows. */
 export interface Disk {
@@ -65,6 +65,11 @@ export function hasFolder(disk: Disk, folder: string): boolean {
   const stats = lstatSync(folder, { throwIfNoEntry: false });
   if (stats && !stats.isDirectory()) throw notAFolder(folder);
   return stats !== undefined;
+}
+
+/** Whether a file is there. Refuses one that is reached through a symlinked folder. */
+export function isInTree(disk: Disk, path: string): boolean {
+  return exists(path) && hasFolder(disk, dirname(path));
 }
 
 /** Makes `folder` safe to write in, creating it durably if need be. Every write is preceded by this. */

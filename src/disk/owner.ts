@@ -120,9 +120,13 @@ export function parseCard(text: string | undefined): Card | undefined {
   return card.success ? card.output : undefined;
 }
 
+export function currentCard(disk: Disk, token: string): Card | undefined {
+  return parseCard(unlessDamaged(() => readText(cardPath(disk, token))));
+}
+
 /** How the owner of `token` stands, judged by the current card in its own folder. */
 export function standing(disk: Disk, token: string): Standing {
-  const card = parseCard(unlessDamaged(() => readText(cardPath(disk, token))));
+  const card = currentCard(disk, token);
   if (!card) return "dead";
   const life = liveness(card);
   if (life === "alive" || life === "dead") return life;

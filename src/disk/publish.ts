@@ -73,7 +73,17 @@ function withFlushedCopy<T>(disk: Disk, text: string, staged: string, target: st
 /** Adds to the end of a file in one write, which concurrent appenders do not interleave. Not flushed. */
 export function append(disk: Disk, target: string, text: string): void {
   ensureFolder(disk, dirname(target));
-  const fd = openForWriting(disk, target, constants.O_APPEND);
+  writeInPlace(disk, target, text, constants.O_APPEND);
+}
+
+/** Writes over the start of a hint, at a fraction of the cost of replacing it. Its folder must have been ensured. */
+export function overwrite(disk: Disk, target: string, text: string): void {
+  writeInPlace(disk, target, text, 0);
+}
+
+function writeInPlace(disk: Disk, target: string, text: string, flags: number): void {
+  // Without O_NONBLOCK, a FIFO in the file's place would hold us for ever.
+  const fd = openForWriting(disk, target, flags | (constants.O_NONBLOCK ?? 0));
   try {
     writeFileSync(fd, text);
   } finally {

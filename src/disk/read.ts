@@ -4,7 +4,7 @@ import { decodeText } from "./text.ts";
 
 /** Room for the largest message: a 10 MiB body in which every byte needs a six-character JSON escape. */
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
-const scratch = new Uint8Array(64 * 1024);
+const scratch = Buffer.allocUnsafeSlow(64 * 1024);
 
 /** A symlink in a cloned repository could lead anywhere, and a FIFO would block us. */
 export const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
@@ -57,6 +57,17 @@ export function readText(path: string): string | undefined {
     throw error;
   } finally {
     if (fd !== undefined) closeSync(fd);
+  }
+}
+
+/** The first bytes of a file, for a hint that may be wrong. Empty when it cannot be read. */
+export function readHead(path: string): string {
+  const fd = unless([...ABSENT, "ELOOP", "EACCES", "ENXIO"], () => openSync(path, READ_FLAGS));
+  if (fd === undefined) return "";
+  try {
+    return scratch.toString("latin1", 0, unless(["EISDIR", "ESPIPE"], () => readSync(fd, scratch, 0, 256, 0)) ?? 0);
+  } finally {
+    closeSync(fd);
   }
 }
 

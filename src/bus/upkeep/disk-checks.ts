@@ -1,0 +1,96 @@
+import { linkSync, readdirSync, statfsSync, watch } from "node:fs";
+import { createFile, ensureFolder, flushFile, pathOf, removeTree, temporaryPath } from "../../disk/disk.ts";
+import { orProblem } from "../edited-file.ts";
+import type { Bus } from "../layout.ts";
+import { quarantine } from "../quarantine.ts";
+import { type Finding, orWell } from "./finding.ts";
+
+const WATCH_PATIENCE_MS = 3_000;
+const LOW_SPACE_BYTES = 50 * 1024 * 1024;
+const LOCAL_DISK = "Keep the bus on a local disk; to join machines, use: agent-bus relay";
+
+/** By the type that Linux's statfs gives. */
+const NETWORK_DISKS: Record<number, string> = {
+  26985: "NFS",
+  20859: "SMB",
+  4266872130: "SMB",
+  4283649346: "SMB",
+  16914839: "9P",
+  12805120: "Ceph",
+  1397113167: "AFS",
+  1702057286: "FUSE",
+};
+
+/** Tries a real write, link and watch. */
+export async function checkDisk(bus: Bus): Promise<readonly Finding[]> {
+  const { disk } = bus;
+  const folder = ensureFolder(disk, temporaryPath(disk));
+  const findings: Finding[] = [];
+  const warn = (detail: string, cure: string): unknown => findings.push({ status: "warn", detail, cure });
+  try {
+    const file = pathOf(folder, "probe");
+    if (!(await isSeen(folder, () => createFile(disk, file, "probe\n", (fd) => flushFile(disk, fd)))))
+      warn(
+        "changes cannot be watched, so waiting polls and may take up to a second",
+        "On Linux, raise fs.inotify.max_user_instances and max_user_watches; otherwise use a local disk.",
+      );
+    const refusal = orProblem(() => linkSync(file, pathOf(folder, "link")));
+    if (refusal instanceof Error)
+      warn(
+        "this disk has no hard links: messages are copied, and a process paused for over 10 s may let a second one in",
+        LOCAL_DISK,
+      );
+  } finally {
+    removeTree(folder);
+  }
+  const space = orProblem(() => statfsSync(disk.dir));
+  const network = process.platform === "linux" && !(space instanceof Error) && NETWORK_DISKS[space.type >>> 0];
+  if (network || /^\\\\(?!\?\\[a-z]:)/i.test(disk.dir))
+    warn(
+      `the bus is on a network or shared disk (${network || "UNC"}), whose caches can delay mail and mislead locks`,
+      LOCAL_DISK,
+    );
+  if (!(space instanceof Error) && space.blocks > 0 && space.bavail * space.bsize < LOW_SPACE_BYTES)
+    warn("the disk has less than 50 MiB free", "Free some space; agent-bus gc helps.");
+  if (!disk.durable)
+    warn("AGENT_BUS_FSYNC=0 is set, so a power cut may lose mail", "Unset it, unless this bus is throwaway.");
+  return orWell(findings, "writing, linking and watching work");
+}
+
+async function isSeen(folder: string, change: () => void): Promise<boolean> {
+  const watcher = orProblem(() => watch(folder));
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  try {
+    change();
+    if (watcher instanceof Error) return false;
+    return await new Promise<boolean>((resolve) => {
+      timer = setTimeout(resolve, WATCH_PATIENCE_MS, false);
+      watcher.on("change", () => resolve(true)).on("error", () => resolve(false));
+    });
+  } finally {
+    clearTimeout(timer);
+    if (!(watcher instanceof Error)) watcher.close();
+  }
+}
+
+/** The folders of the layout, as paths below the bus folder. */
+const FOLDER =
+  /^(tmp|locks|log|answers|deleted|quarantine|replies|participants|groups|participants\/[^/]+\/(inbox|archive|claims|asks)|groups\/[^/]+\/(order|broadcast))$/;
+/** The folders that hold folders of the layout. */
+const PARENT = /^(participants|groups)(\/[^/]+)?$/;
+
+/** Finds symlinks, which we never follow, and files that stand where a folder belongs. */
+export function checkLayout(bus: Bus): readonly Finding[] {
+  const misfits = (parts: string[]): Finding[] =>
+    readdirSync(pathOf(bus.disk.dir, ...parts), { withFileTypes: true }).flatMap((entry): Finding[] => {
+      const place = [...parts, entry.name];
+      const path = pathOf(bus.disk.dir, ...place);
+      if (entry.isDirectory()) return PARENT.test(place.join("/")) ? misfits(place) : [];
+      if (!entry.isSymbolicLink() && !FOLDER.test(place.join("/"))) return [];
+      const detail = `${path} is ${entry.isSymbolicLink() ? "a symlink, which is never followed" : "a file where a folder belongs"}`;
+      // The quarantine cannot be moved into itself.
+      if (place[0] === "quarantine") return [{ status: "fault", detail, cure: "Move it away." }];
+      return [{ status: "fault", detail, fix: () => quarantine(bus, "bus", path) }];
+    });
+  return orWell(misfits([]), "no symlinks or misplaced files");
+}

@@ -1,0 +1,104 @@
+import { rmdirSync } from "node:fs";
+import { basename } from "node:path";
+import { pathOf } from "../../disk/disk.ts";
+import { bestEffort } from "../../errors.ts";
+import { findMessage } from "../history.ts";
+import { findId, timeOfId } from "../ids.ts";
+import { answerPath, busPath, isMessageFile, participantPath } from "../layout.ts";
+import { logFiles } from "../log.ts";
+import { isArchived, isInInbox } from "../mailbox.ts";
+import { addressOf, expiryOf, type Message, readGoodMessage } from "../message.ts";
+import { askEntries } from "../open-asks.ts";
+import { allParticipants, findParticipant } from "../participants.ts";
+import { numberedIds } from "./old-broadcasts.ts";
+import type { Sweep } from "./sweep.ts";
+
+/** An answer stays this long whatever the cut-off, to refuse a second one that is already on its way. */
+const ANSWER_GRACE_MS = 60_000;
+const DAY_MS = 86_400_000;
+
+/** Removes old read messages. An archived id is what stops a repeat, so each goes only after all that could bring it back. */
+export function cleanMessages(sweep: Sweep): number {
+  const { bus } = sweep;
+  const asks = cleanAnswered(sweep);
+  // Listed before the broadcasts are, so that none of these can have a number that we miss.
+  const archives = new Map<string, string[]>();
+  sweep.each(allParticipants(bus), (name) => {
+    archives.set(name, oldFiles(sweep, participantPath(bus, name, "archive")));
+    return 0;
+  });
+  const numbered = numberedIds(sweep);
+  const others = sweep.each(archives, ([name, files]) => {
+    const spent = files.filter((file) => {
+      const path = participantPath(bus, name, "archive", file);
+      const message = sweep.has(path) ? readGoodMessage(path) : undefined;
+      return message && !numbered.has(message.id) && isClosed(sweep, message) && !isInInbox(bus, name, file);
+    });
+    for (const { id, expiry, path } of askEntries(bus, name))
+      if (hasLapsed(sweep, id, expiry) && !isInInbox(bus, name, `${id}.json`)) sweep.remove(path);
+    sweep.settle(participantPath(bus, name, "inbox"));
+    for (const file of spent) sweep.remove(participantPath(bus, name, "archive", file));
+    return spent.length;
+  });
+  if (!sweep.dryRun) sweep.each(sweep.list(busPath(bus, "replies")), (parent) => cleanReplies(sweep, parent));
+  return asks + others;
+}
+
+function oldFiles(sweep: Sweep, folder: string): string[] {
+  return sweep.list(folder).filter((file) => isMessageFile(file) && timeOfId(file) < sweep.before);
+}
+
+function hasLapsed(sweep: Sweep, askId: string, expiry: number): boolean {
+  return expiry <= Date.now() && timeOfId(askId) < sweep.before && !sweep.has(answerPath(sweep.bus, askId));
+}
+
+function isClosed(sweep: Sweep, message: Message): boolean {
+  if (message.kind === "ask") return hasLapsed(sweep, message.id, expiryOf(message));
+  const askId = message.kind === "answer" && findId(message.in_reply_to ?? "");
+  return !askId || !sweep.has(answerPath(sweep.bus, askId));
+}
+
+/** Removes each ask whose answer is old and read, then the file that refuses a second answer. */
+function cleanAnswered(sweep: Sweep): number {
+  const { bus } = sweep;
+  const before = Math.min(sweep.before, Date.now() - ANSWER_GRACE_MS);
+  const closed = new Map<string, string>();
+  for (const file of oldFiles(sweep, busPath(bus, "answers"))) {
+    const answer = readGoodMessage(busPath(bus, "answers", file));
+    const answerer = answer && findParticipant(bus, answer.from);
+    if (!answer || !answerer || timeOfId(answer.id) >= before || isInInbox(bus, answerer, file)) continue;
+    const asker = findParticipant(bus, addressOf(answer.to));
+    if (asker && isArchived(bus, asker, `${answer.id}.json`)) closed.set(file, answerer);
+  }
+  if (closed.size === 0) return 0;
+  for (const name of allParticipants(bus))
+    for (const { id, path } of askEntries(bus, name)) if (closed.has(`${id}.json`)) sweep.remove(path);
+  const asks = [...closed]
+    .map(([file, answerer]) => participantPath(bus, answerer, "archive", file))
+    .filter((path) => sweep.has(path));
+  for (const path of asks) sweep.remove(path);
+  sweep.settle();
+  for (const file of closed.keys()) sweep.remove(busPath(bus, "answers", file));
+  sweep.settle();
+  return asks.length;
+}
+
+/** These are links to messages that were counted already. */
+function cleanReplies(sweep: Sweep, parent: string): number {
+  const { bus } = sweep;
+  if (findId(parent) !== parent) return 0;
+  const folder = busPath(bus, "replies", parent);
+  for (const file of oldFiles(sweep, folder))
+    if (!findMessage(bus, basename(file, ".json"))) sweep.remove(pathOf(folder, file));
+  // Fails while a reply is left in it.
+  if (!findMessage(bus, parent)) bestEffort(() => rmdirSync(folder));
+  return 0;
+}
+
+/** Removes the logs of days that ended before the cut-off. */
+export function cleanLogs(sweep: Sweep): number {
+  const dayOf = (path: string): number => timeOfId(`${basename(path, ".jsonl")}T000000Z-00000000`);
+  const old = logFiles(sweep.bus).filter((path) => dayOf(path) + DAY_MS <= sweep.before);
+  for (const path of old) sweep.remove(path);
+  return old.length;
+}

@@ -1,0 +1,60 @@
+import { dirname } from "node:path";
+import { flush, hasFolder, removeTree } from "../../disk/disk.ts";
+import { ABSENT, exists, listNames } from "../../disk/read.ts";
+import { unless } from "../../errors.ts";
+import { orProblem } from "../edited-file.ts";
+import type { Bus } from "../layout.ts";
+
+/** One run of gc. */
+export class Sweep {
+  readonly bus: Bus;
+  /** Only what is older than this, in epoch milliseconds, may go. */
+  readonly before: number;
+  readonly dryRun: boolean;
+  /** What was left alone because it could not be read or removed. */
+  readonly problems = new Set<string>();
+  private readonly pretended = new Set<string>();
+  private readonly unflushed = new Set<string>();
+
+  constructor(bus: Bus, before: number, dryRun: boolean) {
+    this.bus = bus;
+    this.before = before;
+    this.dryRun = dryRun;
+  }
+
+  /** The names in a folder of the bus. Throws for a symlink, so that nothing outside is ever removed. */
+  list(folder: string): string[] {
+    return hasFolder(this.bus.disk, folder) ? listNames(folder) : [];
+  }
+
+  /** In a dry run, whether the file would still be there. */
+  has(path: string): boolean {
+    return !this.pretended.has(path) && exists(path);
+  }
+
+  remove(path: string): void {
+    if (this.dryRun) this.pretended.add(path);
+    else if (this.unflushed.has(dirname(path)) || hasFolder(this.bus.disk, dirname(path))) {
+      this.unflushed.add(dirname(path));
+      removeTree(path);
+    }
+  }
+
+  /** Makes the removals so far, and these folders, survive a power cut. Call before removing what guarded them. */
+  settle(...folders: string[]): void {
+    if (this.dryRun) return;
+    for (const folder of new Set([...this.unflushed, ...folders])) unless(ABSENT, () => flush(this.bus.disk, folder));
+    this.unflushed.clear();
+  }
+
+  /** Adds up what `clean` removed for each item. One that fails is reported and blocks no other. */
+  each<T>(items: Iterable<T>, clean: (item: T) => number): number {
+    let removed = 0;
+    for (const item of items) {
+      const count = orProblem(() => clean(item));
+      if (count instanceof Error) this.problems.add(count.message);
+      else removed += count;
+    }
+    return removed;
+  }
+}
