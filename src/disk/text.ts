@@ -1,4 +1,4 @@
-import { getBOMEncoding } from "@exodus/bytes/encoding-browser.js";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import stripJsonComments from "strip-json-comments";
 
 /** Decodes as editors do: by the byte order mark, else as UTF-8. Undefined when the bytes are not valid text. */
