@@ -5,7 +5,7 @@ import { STDOUT } from "../stdio.ts";
 import { VERSION } from "../version.ts";
 import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 import { usesColour } from "./output.ts";
-import { FAMILIES, VERBS } from "./verbs.ts";
+import { FAMILIES, VERBS, wordsAfter } from "./verbs.ts";
 
 const FIRST_STEPS = ["init", "join web", 'send api -s "The schema changed"', "recv"];
 
@@ -33,17 +33,13 @@ async function commandFor(verb: string): Promise<CommandDef> {
       args: Object.fromEntries(flags.map(argOf)),
     });
   }
-  const prefix = verb && `${verb} `;
-  const words = Object.keys(VERBS).flatMap((each) =>
-    each.startsWith(prefix) ? (each.slice(prefix.length).split(" ")[0] as string) : [],
-  );
   return defineCommand({
     meta: {
       name,
       description: FAMILIES[verb] ?? "The wire between AI coding agents",
       version: verb ? undefined : VERSION,
     },
-    subCommands: Object.fromEntries(words.map((word) => [word, () => commandFor(prefix + word)])),
+    subCommands: Object.fromEntries(wordsAfter(verb).map((word) => [word, () => commandFor(`${verb} ${word}`.trim())])),
   });
 }
 

@@ -11,7 +11,7 @@ import { type Arguments, assignArguments, globalValue, scanArguments, usage } fr
 import { flagsOf, labelOf } from "./flags.ts";
 import { toInput } from "./input.ts";
 import { Output } from "./output.ts";
-import { ALIASES, FAMILIES, VERBS } from "./verbs.ts";
+import { FAMILIES, splitVerb, VERBS } from "./verbs.ts";
 
 /** Runs one command line, and gives its exit code. */
 export async function runCli(argv: readonly string[]): Promise<number> {
@@ -37,25 +37,6 @@ export async function runCli(argv: readonly string[]): Promise<number> {
     );
     return 1;
   }
-}
-
-/** Takes the verb's one or two words out of the command line. Global flags may stand before or between them. */
-function splitVerb(argv: readonly string[]): { verb: string; rest: string[] } {
-  const rest = [...argv];
-  const takeWord = (): string | undefined => {
-    let index = 0;
-    while (rest[index]?.startsWith("-")) index += ["--root", "--peer", "-p"].includes(rest[index] as string) ? 2 : 1;
-    return rest.splice(index, 1)[0];
-  };
-  let verb = takeWord() ?? "";
-  if (verb === "help") {
-    rest.unshift("--help");
-    verb = takeWord() ?? "";
-  }
-  const second = Object.hasOwn(FAMILIES, verb) ? takeWord() : undefined;
-  if (second !== undefined) verb += ` ${second}`;
-  const wantsFamilyHelp = Object.hasOwn(FAMILIES, verb) && (rest.includes("--help") || rest.includes("-h"));
-  return { verb: !wantsFamilyHelp && Object.hasOwn(ALIASES, verb) ? (ALIASES[verb] as string) : verb, rest };
 }
 
 async function runWithoutOperation(

@@ -1,0 +1,66 @@
+// npm run release [-- TARGET… --out FOLDER]: every file of a release, built from the npm registry alone.
+import { createHash } from "node:crypto";
+import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { compile, NATIVE, PROJECT } from "./compile.ts";
+import { archive } from "./release/archive.ts";
+import { thirdPartyNotices } from "./release/notices.ts";
+import { npmPack } from "./release/npm.ts";
+import { fetchRuntime } from "./release/runtime.ts";
+import { executableName, isThisSystem, TARGETS, type Target } from "./release/targets.ts";
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { out: { type: "string" } } });
+const names = TARGETS.map(({ name }) => name);
+const unknown = positionals.find((name) => !names.includes(name));
+if (unknown !== undefined) {
+  console.error(`No target "${unknown}". Choose from: ${names.join(", ")}`);
+  process.exit(1);
+}
+
+const out = resolve(PROJECT, values.out ?? "dist");
+const checksums: string[] = [];
+
+function ship(file: string): string {
+  checksums.push(`${createHash("sha256").update(readFileSync(file)).digest("hex")}  ${basename(file)}\n`);
+  console.log(`${basename(file).padEnd(36)}${(statSync(file).size / 1e6).toFixed(1).padStart(6)} MB`);
+  return file;
+}
+
+function shipText(name: string, text: string, mode = 0o644): string {
+  writeFileSync(join(out, name), text, { mode });
+  return ship(join(out, name));
+}
+
+/** Bun compiles to machine code only for the system that it runs on; the others get bytecode. */
+function modeFor(target: Target, scratch: string): readonly string[] {
+  if (isThisSystem(target)) return NATIVE;
+  const runtime = fetchRuntime(target, scratch);
+  return ["--bytecode", "--trim", `--target=bun-${target.name}`, `--compile-executable-path=${runtime}`];
+}
+
+function shipTarget(target: Target, papers: readonly string[]): void {
+  const scratch = mkdtempSync(join(tmpdir(), "agent-bus-release-"));
+  try {
+    const [stem, contents] = [join(out, `agent-bus-${target.name}`), join(scratch, "contents")];
+    const executable = executableName(stem, target);
+    compile("src/main.ts", executable, modeFor(target, scratch));
+    mkdirSync(contents);
+    copyFileSync(ship(executable), join(contents, executableName("agent-bus", target)));
+    for (const paper of papers) copyFileSync(paper, join(contents, basename(paper)));
+    ship(archive(target, contents, stem));
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+mkdirSync(out, { recursive: true });
+const papers = [join(PROJECT, "LICENSE"), shipText("THIRD-PARTY-NOTICES.txt", thirdPartyNotices())];
+for (const target of TARGETS)
+  if (positionals.length === 0 || positionals.includes(target.name)) shipTarget(target, papers);
+for (const name of ["install.sh", "install.ps1"])
+  shipText(name, readFileSync(join(PROJECT, "scripts", "install", name), "utf8"), 0o755);
+ship(npmPack(".", out));
+writeFileSync(join(out, "SHA256SUMS"), checksums.join(""));
+console.log(`\nWrote these and SHA256SUMS to ${out}`);

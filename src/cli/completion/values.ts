@@ -1,0 +1,86 @@
+import { homedir } from "node:os";
+import { readGroups } from "../../bus/groups.ts";
+import { identify } from "../../bus/identity.ts";
+import type { Bus } from "../../bus/layout.ts";
+import { pendingAsks } from "../../bus/open-asks.ts";
+import { listParticipants } from "../../bus/participants.ts";
+import { openBus } from "../../bus/root.ts";
+import { PHASES } from "../../bus/state.ts";
+import { BusError } from "../../errors.ts";
+import { oneLine, shorten } from "../../text.ts";
+import type { Flag } from "../flags.ts";
+import type { Candidate } from "./candidates.ts";
+import { SHELLS } from "./shells.ts";
+
+/** Where the command being typed would run, and as whom. */
+interface Place {
+  readonly root: string | undefined;
+  readonly peer: string | undefined;
+  readonly cwd: string;
+}
+
+type Source = (place: Place) => Candidate[] | Promise<Candidate[]>;
+
+const ABOUT_LENGTH = 60;
+
+function listed(words: readonly string[]): Candidate[] {
+  return words.map((word) => ({ word }));
+}
+
+/** The shell has not yet expanded the line. */
+function busAt({ root, cwd }: Place): Bus {
+  return openBus(root?.replace(/^(~|\$HOME)(?=[\\/]|$)/, homedir), cwd);
+}
+
+function participants(place: Place): Candidate[] {
+  return listed(listParticipants(busAt(place)));
+}
+
+function groups(place: Place, mark = ""): Candidate[] {
+  return readGroups(busAt(place)).groups.map(({ name, purpose }) => ({
+    word: mark + name,
+    about: oneLine(shorten(purpose, ABOUT_LENGTH)),
+  }));
+}
+
+function recipients(place: Place): Candidate[] {
+  return [...participants(place), ...groups(place, "#")];
+}
+
+function asks(place: Place, side: "to_me" | "from_me"): Candidate[] {
+  const bus = busAt(place);
+  return pendingAsks(bus, identify(bus, place.peer, place.cwd).name)[side].map(({ id, subject }) => ({
+    word: id,
+    about: oneLine(shorten(subject, ABOUT_LENGTH)),
+  }));
+}
+
+/** By "VERB FIELD", or else by the field's name alone. */
+const SOURCES: Readonly<Record<string, Source>> = {
+  peer: participants,
+  from: participants,
+  "leave name": participants,
+  "join name": participants,
+  "state name": participants,
+  "ask to": participants,
+  "group add names": participants,
+  "group rm names": participants,
+  "send to": recipients,
+  "deliver to": recipients,
+  group: groups,
+  "group create group": () => [],
+  "answer id": (place) => asks(place, "to_me"),
+  "wait id": (place) => asks(place, "from_me"),
+  phase: () => listed(PHASES),
+  shell: () => listed(Object.keys(SHELLS)),
+};
+
+export async function valuesFor(verb: string, { field }: Flag, place: Place): Promise<Candidate[]> {
+  try {
+    return (await (SOURCES[`${verb} ${field}`] ?? SOURCES[field])?.(place)) ?? [];
+  } catch (error) {
+    // Outside a bus, or without a name, there is just nothing to offer.
+    if (error instanceof BusError) return [];
+    throw error;
+  }
+}
