@@ -1,4 +1,6 @@
 #!/usr/bin/env node
 import { runCli } from "./cli/run.ts";
 
-process.exitCode = await runCli(process.argv.slice(2));
+const argv = process.argv.slice(2);
+if (argv[0] === "__run") await (await import("./agents/supervisor/entry.ts")).runInternal(argv.slice(1));
+process.exitCode = await runCli(argv);

@@ -11,4 +11,8 @@ export const TOOLSETS: Readonly<Record<string, () => Promise<Toolset>>> = {
     const { BUS_TOOLS, BUS_INSTRUCTIONS } = await import("../operations/bus-tools.ts");
     return { tools: BUS_TOOLS, instructions: BUS_INSTRUCTIONS };
   },
+  async agents() {
+    const { AGENT_TOOLS, AGENT_INSTRUCTIONS, isReadOnlyRun } = await import("../operations/agents/tools.ts");
+    return isReadOnlyRun() ? { tools: [], instructions: "" } : { tools: AGENT_TOOLS, instructions: AGENT_INSTRUCTIONS };
+  },
 };

@@ -35,4 +35,13 @@ export const OPERATIONS: Catalog = {
   release: async () => (await import("./holds.ts")).release,
   holds: async () => (await import("./holds.ts")).holds,
   guard: async () => (await import("./guard.ts")).guard,
+  "agents probe": async () => (await import("./agents/probe.ts")).probe,
+  "agents run": async () => (await import("./agents/run.ts")).run,
+  "agents run-many": async () => (await import("./agents/run-many.ts")).runMany,
+  "agents status": async () => (await import("./agents/status.ts")).status,
+  "agents wait": async () => (await import("./agents/wait.ts")).wait,
+  "agents output": async () => (await import("./agents/output.ts")).output,
+  "agents usage": async () => (await import("./agents/usage.ts")).usage,
+  "agents cancel": async () => (await import("./agents/cancel.ts")).cancel,
+  "agents send": async () => (await import("./agents/run.ts")).send,
 };

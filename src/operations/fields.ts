@@ -11,6 +11,8 @@ export interface FlagHints {
   stdin?: boolean;
   /** There is also a `--NAME-file FILE`. */
   file?: boolean;
+  /** Its value is the path of a file that holds the field's text. */
+  fromFile?: boolean;
   /** Added to the error when it is missing. */
   missing?: string;
 }

@@ -1,0 +1,34 @@
+import { removeTree, temporaryPath } from "../disk/disk.ts";
+import { linesForward } from "../disk/lines.ts";
+import { rename } from "../disk/link.ts";
+import { replaceUnflushed } from "../disk/publish.ts";
+import { exists, listNames } from "../disk/read.ts";
+import { currentRun } from "./lifecycle.ts";
+import { lastTurn, type Run } from "./run.ts";
+import { RUN_ID, readRun, recentPath, runPaths, type Store, withStoreLock } from "./store.ts";
+
+/** Removes the runs that ended before the time `before`, and those whose record is lost. Gives their ids. */
+export function cleanRuns(store: Store, before: number, dryRun: boolean): string[] {
+  const isOld = (run: Run | undefined): boolean => !run || Date.parse(lastTurn(run).ending?.endedAt ?? "") <= before;
+  const old = listNames(store.dir).filter(
+    (id) => RUN_ID.test(id) && isOld(dryRun ? readRun(store, id) : currentRun(store, id)),
+  );
+  if (dryRun || old.length === 0) return old;
+  const removed = old.filter((id) => {
+    const grave = temporaryPath(store);
+    // Under the lock, since a follow-up may have begun.
+    const buried = withStoreLock(store, () => {
+      const { folder } = runPaths(store, id);
+      if (!exists(folder) || !isOld(readRun(store, id))) return false;
+      rename(folder, grave);
+      return true;
+    });
+    removeTree(grave);
+    return buried;
+  });
+  withStoreLock(store, () => {
+    const kept = [...linesForward(recentPath(store))].filter(({ text }) => exists(runPaths(store, text).folder));
+    replaceUnflushed(store, recentPath(store), kept.map(({ text }) => `${text}\n`).join(""));
+  });
+  return removed;
+}

@@ -1,0 +1,27 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { isWithin } from "../../bus/checkout.ts";
+import type { Driver, Harness, Turn } from "../types.ts";
+import { confinement, driveStreamJson, spendByModel } from "./stream-json.ts";
+import { readUserSettings } from "./user-settings.ts";
+
+export const driveCodeBuddy: Driver = (turn, harness) =>
+  driveStreamJson(turn, harness, {
+    args: codeBuddyFlags(turn, harness),
+    // Its `usage` covers the whole conversation, and `modelUsage` this process.
+    spend: ({ modelUsage }) => spendByModel(harness, modelUsage ?? {}),
+    verdict: (allowed) => ({ allowed }),
+  });
+
+export function codeBuddyFlags(turn: Turn, harness: Harness): string[] {
+  return confinement(turn, harness, isTrusted(turn.cwd, harness), { defer_loading: false });
+}
+
+// Of CodeBuddy's glob patterns only `FOLDER/**` is understood. Any other counts as no trust.
+function isTrusted(cwd: string, { env }: Harness): boolean {
+  const settings = readUserSettings(join(env.CODEBUDDY_CONFIG_DIR || join(homedir(), ".codebuddy"), "settings.json"));
+  const patterns = Array.isArray(settings.trusteddirectories) ? settings.trusteddirectories.map(String) : [];
+  const matches = (pattern: string): boolean =>
+    pattern.endsWith("/**") ? isWithin(cwd, resolve(pattern.slice(0, -2))) : resolve(pattern) === cwd;
+  return settings.trustall === true || patterns.some(matches);
+}

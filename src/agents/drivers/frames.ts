@@ -1,0 +1,28 @@
+import { parseJson } from "../../disk/text.ts";
+import type { AgentProcess, Harness } from "../types.ts";
+
+/** The JSON objects on an agent's stdout, one a line. Any other line is logged. */
+export async function* framesOf<Frame>(agent: AgentProcess, harness: Harness): AsyncGenerator<Frame> {
+  for await (const line of agent.lines) {
+    const frame = parseJson(line);
+    if (typeof frame === "object" && frame !== null) yield frame as Frame;
+    else if (line.trim()) harness.emit({ type: "log", text: line });
+  }
+}
+
+/** A tool's input or result as text: a string, the text of a list of content blocks, or else JSON. */
+export function textOf(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  if (typeof value === "string") return value;
+  if (!Array.isArray(value)) return JSON.stringify(value);
+  return value.map((block) => textOf(block?.text ?? block?.content?.text ?? block?.content ?? block)).join("\n");
+}
+
+/** `--name=value`, in one word so that the value cannot be taken for a flag. Nothing when there is no value. */
+export function option(name: string, value: string | undefined): string[] {
+  return value === undefined ? [] : [`--${name}=${value}`];
+}
+
+export function noteUnsupported(harness: Harness, what: string): void {
+  harness.emit({ type: "status", text: `This agent cannot be given ${what}, so it runs without.` });
+}

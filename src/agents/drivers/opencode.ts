@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { parseJson } from "../../disk/text.ts";
+import type { Driver, Harness, Turn } from "../types.ts";
+import { driveAcpDialect } from "./acp.ts";
+import { textOf } from "./frames.ts";
+import { REFUSAL, rulesFor, type Tokens, usageOf } from "./opencode-rules.ts";
+import { projectFolders } from "./user-settings.ts";
+
+/** An agent of our own, whose rules come after every rule of the user's. */
+const AGENT = "agent-bus";
+
+export const driveOpenCode: Driver = async (turn, harness) => {
+  // OpenCode has no notion of trust, and would run any folder's plugins.
+  const env = { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_CONFIG_CONTENT: configFor(turn, harness) };
+  let session: string | undefined;
+  const outcome = await driveAcpDialect(turn, harness, {
+    args: ["acp"],
+    env,
+    ignoreUsage: true,
+    onSession(id) {
+      session = id;
+    },
+    onUpdate(update) {
+      const said = update.sessionUpdate === "tool_call_update" ? textOf(update.content) : "";
+      if (REFUSAL.test(said.slice(0, 200))) harness.denied(said);
+    },
+  });
+  if (session && outcome.error === undefined) await countUsage(session, env, harness);
+  return outcome;
+};
+
+function configFor(turn: Turn, { env }: Harness): string {
+  const inherited = (parseJson(env.OPENCODE_CONFIG_CONTENT) ?? {}) as { agent?: object };
+  return JSON.stringify({
+    instructions: projectFolders(turn.cwd).map((folder) => join(folder, "AGENTS.md")),
+    ...inherited,
+    default_agent: AGENT,
+    agent: { ...inherited.agent, [AGENT]: { mode: "primary", permission: rulesFor(turn) } },
+  });
+}
+
+/** Over ACP, OpenCode reports only its last call to the model. Its export starts with the session's total. */
+async function countUsage(session: string, env: Record<string, string>, harness: Harness): Promise<void> {
+  const exporter = harness.launch(["export", session], { env });
+  exporter.end();
+  let head = "";
+  for await (const line of exporter.lines) {
+    if (line.startsWith('  "messages"')) break;
+    head += line;
+  }
+  const exported = parseJson(`${head}"messages":[]}`) as { info?: { tokens?: Tokens } } | undefined;
+  if (exported?.info?.tokens) harness.spendUpTo(usageOf(exported.info.tokens));
+}

@@ -1,0 +1,18 @@
+import { readFileSync } from "node:fs";
+import { findCheckout, upward } from "../../bus/checkout.ts";
+import { ABSENT } from "../../disk/read.ts";
+import { decodeText, parseEditedObject } from "../../disk/text.ts";
+import { unless } from "../../errors.ts";
+
+/** A CLI's own settings file, with its top-level keys in lower case. One that cannot be read grants nothing. */
+export function readUserSettings(path: string): Record<string, unknown> {
+  const bytes = unless([...ABSENT, "EACCES", "EISDIR"], () => readFileSync(path));
+  return parseEditedObject(bytes && decodeText(bytes)) ?? {};
+}
+
+/** `cwd` and the folders above it, as far as the top of its repository. */
+export function projectFolders(cwd: string): string[] {
+  const folders = [...upward(cwd)];
+  const top = findCheckout(cwd)?.top;
+  return top ? folders.slice(0, folders.indexOf(top) + 1) : folders;
+}

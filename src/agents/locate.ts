@@ -1,0 +1,80 @@
+import { accessSync, constants, readFileSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, isAbsolute, join } from "node:path";
+import { listNames } from "../disk/read.ts";
+import { BusError, unless } from "../errors.ts";
+import { quote } from "../text.ts";
+import { type Descriptor, envPrefix } from "./descriptors.ts";
+import { configPath } from "./home.ts";
+
+const WINDOWS = process.platform === "win32";
+const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"];
+
+/** Where installers put CLIs, and a desktop app's PATH does not reach. */
+export function installFolders(): string[] {
+  const home = homedir();
+  const nvm = join(home, ".nvm/versions/node");
+  const major = (version: string): number => Number.parseInt(version.slice(1), 10);
+  const nodes = listNames(nvm).sort((a, b) => major(b) - major(a));
+  const own = [".local/bin", ".bun/bin", "bin", ".npm-global/bin", ".volta/bin", ".opencode/bin", ".claude/local"];
+  const system = WINDOWS ? [join(process.env.APPDATA ?? home, "npm")] : ["/opt/homebrew/bin", "/usr/local/bin"];
+  return [...own.map((folder) => join(home, folder)), ...nodes.map((node) => join(nvm, node, "bin")), ...system];
+}
+
+/** Finds a program on PATH or in the install folders. Never in the current folder, which may be a stranger's. */
+export function locate(program: string): string | undefined {
+  if (isAbsolute(program)) return runnable(program);
+  const search = (folders: string[]): string | undefined => {
+    for (const folder of folders) {
+      const found = isAbsolute(folder) && runnable(join(folder, program));
+      if (found) return found;
+    }
+    return undefined;
+  };
+  return search((process.env.PATH ?? "").split(delimiter)) ?? search(installFolders());
+}
+
+function runnable(path: string): string | undefined {
+  if (WINDOWS) return (/\.(exe|cmd|bat)$/i.test(path) ? [path] : [`${path}.exe`, `${path}.cmd`]).find(isFile);
+  return unless(OUT_OF_REACH, () => {
+    if (!isFile(path)) return undefined;
+    accessSync(path, constants.X_OK);
+    return path;
+  });
+}
+
+function isFile(path: string): boolean {
+  return unless(OUT_OF_REACH, () => statSync(path, { throwIfNoEntry: false })?.isFile()) ?? false;
+}
+
+/** The program, and the script if there is one, that start an agent with no shell in between. */
+export function resolveProgram(descriptor: Descriptor): string[] {
+  const { executable, interpreter } = descriptor.command;
+  const find = (name: string, what: string, isScript = false): string => {
+    const path = isScript && isAbsolute(name) && isFile(name) ? name : locate(name);
+    if (path) return path;
+    const setting = `agents.overrides.${descriptor.id}.command`;
+    const cure = isFile(name)
+      ? `is not executable. Use chmod +x, or set ${setting}.interpreter`
+      : `was not found. Install it, or set ${what === "executable" ? `${envPrefix(descriptor)}_PATH or ` : ""}${setting}.${what}`;
+    throw new BusError("agent_unavailable", `The ${what} ${quote(name)} ${cure} in ${configPath()}.`);
+  };
+  const path = find(executable, "executable", interpreter !== undefined);
+  if (interpreter) return [find(interpreter, "interpreter"), path];
+  if (!WINDOWS || /\.exe$/i.test(path)) return [path];
+  const target = shimTarget(readFileSync(path, "utf8"));
+  if (!target) {
+    const cure = `Set the executable of ${descriptor.id} to the program that it starts, in ${configPath()}.`;
+    throw new BusError(
+      "agent_unavailable",
+      `${path} is a batch file, which would pass prompts through a shell. ${cure}`,
+    );
+  }
+  const script = join(dirname(path), target);
+  return /\.exe$/i.test(script) ? [script] : [find("node", "interpreter"), script];
+}
+
+/** What the `.cmd` shim of npm, pnpm or Yarn starts, relative to the shim. */
+export function shimTarget(shim: string): string | undefined {
+  return /"%(?:~dp0|dp0%)\\([^"]+)"\s+%\*/.exec(shim)?.[1];
+}

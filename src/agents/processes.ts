@@ -1,0 +1,95 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { unless } from "../errors.ts";
+import { RUN_VARIABLE } from "./environment.ts";
+
+/** One process for all time: `start` tells it from a later one with the same pid. */
+export interface Member {
+  readonly pid: number;
+  readonly start: number;
+}
+
+export interface ProcessRow extends Member {
+  readonly parent: number;
+  readonly group: number;
+  command(): string;
+  /** Whether it inherited the mark of this run. Windows does not show that. */
+  isMarked(runId: string): boolean;
+}
+
+const UNREADABLE = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
+
+/** Every live process that we can see. */
+export function listProcesses(): ProcessRow[] {
+  if (process.platform === "win32") return parseWindowsProcesses(capture("powershell.exe", WINDOWS_QUERY));
+  if (process.platform !== "linux") return parsePs(capture("/bin/ps", ["-axEww", "-o", PS_COLUMNS]));
+  return (unless(UNREADABLE, () => readdirSync("/proc")) ?? []).flatMap((name) => procRow(Number(name)) ?? []);
+}
+
+/** Looks processes up by pid, as cheaply as the system allows. */
+export function processFinder(): (pid: number) => ProcessRow | undefined {
+  if (process.platform === "linux") return procRow;
+  const all = listProcesses();
+  return (pid) => all.find((row) => row.pid === pid);
+}
+
+function procRow(pid: number): ProcessRow | undefined {
+  const read = (file: string): string => unless(UNREADABLE, () => readFileSync(`/proc/${pid}/${file}`, "utf8")) ?? "";
+  const stat = pid > 0 ? read("stat") : "";
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (!stat || fields[0] === "Z") return undefined;
+  return {
+    pid,
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    start: Number(fields[19]),
+    command: () => read("cmdline").replaceAll("\0", " "),
+    isMarked: (runId) => read("environ").includes(`${RUN_VARIABLE}=${runId}`),
+  };
+}
+
+export const PS_COLUMNS = "pid=,ppid=,pgid=,stat=,lstart=,command=";
+
+/** With `-E`, each command is followed by its environment. */
+export function parsePs(output: string): ProcessRow[] {
+  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(\w+ \w+ +\d+ [\d:]+ \d+) +(.*)$/gm)].map(
+    ([, pid, parent, group, started, command = ""]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      start: Date.parse(`${started} UTC`),
+      command: () => command,
+      isMarked: (runId) => command.includes(` ${RUN_VARIABLE}=${runId}`),
+    }),
+  );
+}
+
+const WINDOWS_QUERY = [
+  "-NoProfile",
+  "-Command",
+  "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { " +
+    "$_.ProcessId, $_.ParentProcessId, [long]($_.CreationDate.ToFileTimeUtc() / 10000), $_.CommandLine -join ' ' }",
+];
+
+function parseWindowsProcesses(output: string): ProcessRow[] {
+  return [...output.matchAll(/^(\d+) (\d+) (\d+) (.*)$/gm)].map(([, pid, parent, start, command = ""]) => ({
+    pid: Number(pid),
+    parent: Number(parent),
+    group: Number(pid),
+    start: Number(start),
+    command: () => command,
+    isMarked: () => false,
+  }));
+}
+
+function capture(program: string, args: string[]): string {
+  const { spawnSync } = createRequire(import.meta.url)("node:child_process") as typeof import("node:child_process");
+  const env = { ...process.env, LC_ALL: "C", TZ: "UTC", [RUN_VARIABLE]: "" };
+  const { stdout, pid } = spawnSync(program, args, { env, encoding: "utf8", maxBuffer: 2 ** 28, windowsHide: true });
+  // The lister lists itself, and would look like a descendant that never ends.
+  return (stdout ?? "").replace(new RegExp(`^ *${pid} .*$`, "m"), "");
+}
+
+export function signal({ pid }: { readonly pid: number }, name: NodeJS.Signals): void {
+  unless(["ESRCH", "EPERM"], () => process.kill(pid, name));
+}

@@ -1,0 +1,72 @@
+import type { McpServer, Mode, Permission, Usage } from "./types.ts";
+
+export type EndStatus = "completed" | "failed" | "cancelled" | "timeout";
+
+/** How a turn ended. Its text is in a file of its own, since it may be long. */
+export interface Ending {
+  readonly status: EndStatus;
+  readonly endedAt: string;
+  readonly error?: string | undefined;
+  readonly exitCode?: number | null | undefined;
+  /** Absent when the CLI reported none. */
+  readonly usage?: Usage | undefined;
+  readonly denied?: readonly string[] | undefined;
+}
+
+export interface TurnRecord {
+  readonly startedAt: string;
+  /** The start of the prompt. */
+  readonly title: string;
+  /** For a follow-up: whether the agent had the earlier turns. */
+  readonly resumed?: boolean | undefined;
+  readonly ending?: Ending | undefined;
+}
+
+/** What a run is given beyond its descriptor. It holds for every turn. */
+export interface Equipment {
+  readonly mcpServers?: readonly McpServer[] | undefined;
+  readonly writableDirs?: readonly string[] | undefined;
+  readonly env?: Readonly<Record<string, string>> | undefined;
+}
+
+/** The record in `run.json`. A follow-up adds a turn to the same run. */
+export interface Run extends Equipment {
+  readonly v: 1;
+  readonly id: string;
+  readonly agent: string;
+  readonly cwd: string;
+  readonly permission: Permission;
+  readonly mode: Mode;
+  readonly model?: string | undefined;
+  readonly effort?: string | undefined;
+  readonly timeoutMs?: number | undefined;
+  readonly idleTimeoutMs?: number | undefined;
+  /** 1 when no other run started it. */
+  readonly depth: number;
+  readonly parentRun?: string | undefined;
+  /** The CLI's own id for the conversation, and how much of its running total the turns have counted. */
+  readonly conversation?: { readonly id: string; readonly counted?: Usage | undefined } | undefined;
+  readonly turns: readonly [TurnRecord, ...TurnRecord[]];
+}
+
+export function lastTurn({ turns }: Run): TurnRecord {
+  return turns.at(-1) ?? turns[0];
+}
+
+export function withLastTurn(run: Run, change: Partial<TurnRecord>): Run {
+  const turns: [TurnRecord, ...TurnRecord[]] = [...run.turns];
+  turns[turns.length - 1] = { ...lastTurn(run), ...change };
+  return { ...run, turns };
+}
+
+export function statusOf(run: Run): EndStatus | "running" {
+  return lastTurn(run).ending?.status ?? "running";
+}
+
+export function isRunning(run: Run): boolean {
+  return statusOf(run) === "running";
+}
+
+export function durationOf({ startedAt, ending }: TurnRecord): number {
+  return (ending ? Date.parse(ending.endedAt) : Date.now()) - Date.parse(startedAt);
+}

@@ -1,0 +1,188 @@
+import { spawn } from "node:child_process";
+import { createFile, ensureFolder, newToken, removeTree } from "../disk/disk.ts";
+import { processId } from "../disk/process.ts";
+import { append } from "../disk/publish.ts";
+import { exists, listNames } from "../disk/read.ts";
+import { BusError } from "../errors.ts";
+import { plural, quote, shorten } from "../text.ts";
+import type { AgentsConfig } from "./config.ts";
+import { INTERNAL_VERB } from "./descendants.ts";
+import { type Descriptor, findDescriptor, whyBarred } from "./descriptors.ts";
+import { withoutParent } from "./environment.ts";
+import { configPath } from "./home.ts";
+import { endTurn, getRun, settle } from "./lifecycle.ts";
+import { resolveProgram } from "./locate.ts";
+import {
+  type Caller,
+  callingRun,
+  checkAbilities,
+  checkDepth,
+  checkWord,
+  chooseCwd,
+  choosePermission,
+} from "./policy.ts";
+import { type Equipment, isRunning, type Run, type TurnRecord } from "./run.ts";
+import {
+  activeFolder,
+  createStore,
+  recentPath,
+  runPaths,
+  type Store,
+  saveRun,
+  saveSlot,
+  withStoreLock,
+} from "./store.ts";
+import { thisProgram } from "./this-program.ts";
+import type { Mode, Permission } from "./types.ts";
+
+const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
+
+export interface RunRequest extends Equipment {
+  readonly agent: string;
+  readonly prompt: string;
+  readonly cwd?: string | undefined;
+  readonly model?: string | undefined;
+  readonly effort?: string | undefined;
+  readonly timeoutMs?: number | undefined;
+  readonly idleTimeoutMs?: number | undefined;
+  readonly mode?: Mode | undefined;
+  readonly permission?: Permission | undefined;
+}
+
+/** What the supervisor needs for one turn besides the run's record. It is deleted when the turn ends. */
+export interface Order {
+  readonly v: 1;
+  readonly prompt: string;
+  readonly descriptor: Descriptor;
+  readonly program: readonly string[];
+  readonly graceMs: number;
+}
+
+/** Checks a request against the policy, and gives the record that `beginTurn` would start. Changes nothing. */
+export function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller: Caller) {
+  const { prompt, agent, ...settings } = request;
+  checkPrompt(prompt);
+  const descriptor = findDescriptor(config, agent);
+  const parent = callingRun(store);
+  const run: Run = {
+    ...settings,
+    v: 1,
+    id: freeId(store),
+    agent: descriptor.id,
+    depth: checkDepth(config, parent),
+    parentRun: parent?.id,
+    cwd: chooseCwd(config, request.cwd, caller),
+    permission: choosePermission(config, request.permission, caller, parent),
+    mode: request.mode ?? "spawn",
+    model: checkWord("model", request.model || descriptor.model),
+    effort: checkWord("effort", request.effort),
+    turns: [{ startedAt: new Date().toISOString(), title: shorten(prompt.trimStart(), 100) }],
+  };
+  const order: Order = { v: 1, prompt, descriptor, program: programFor(config, descriptor), graceMs: config.graceMs };
+  checkAbilities(descriptor, run.permission, run.mode);
+  return { run, order };
+}
+
+/** Starts a run and returns at once. */
+export function startRun(config: AgentsConfig, request: RunRequest, caller: Caller): Run {
+  const store = createStore(config);
+  const { run, order } = planRun(config, store, request, caller);
+  return withStoreLock(store, () => beginTurn(config, store, run, order));
+}
+
+/** Adds a turn to a run that has ended. Today's policy applies, and the caller's own ceiling. */
+export function continueRun(config: AgentsConfig, id: string, prompt: string, caller: Caller): Run {
+  const store = createStore(config);
+  const known = getRun(store, id);
+  const { agent, cwd, permission, mode } = known;
+  const { run: fresh, order } = planRun(config, store, { agent, cwd, permission, mode, prompt }, caller);
+  return withStoreLock(store, () => {
+    const run = settle(store, known.id) ?? known;
+    if (isRunning(run)) {
+      throw new BusError("run_busy", `sessionId "${run.id}" is still running. Wait for it or cancel it, then send.`);
+    }
+    const turn: TurnRecord = { ...fresh.turns[0], resumed: run.conversation !== undefined };
+    const depth = Math.max(run.depth, fresh.depth);
+    return beginTurn(config, store, { ...run, depth, parentRun: fresh.parentRun, turns: [...run.turns, turn] }, order);
+  });
+}
+
+/** Takes a slot and starts the supervisor. The caller holds the store's lock, which the supervisor waits for. */
+function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, order: Order): Run {
+  checkCap(config, durableStore);
+  // The supervisor flushes the record, so that the caller need not wait for the disk.
+  const store = { ...durableStore, durable: false };
+  const paths = runPaths(store, run.id);
+  if (exists(paths.turn)) removeTree(paths.turn);
+  ensureFolder(store, paths.turn);
+  createFile(store, paths.order, JSON.stringify(order));
+  saveRun(store, run);
+  append(store, recentPath(store), `${run.id}\n`);
+  const supervisor = spawnInternal("supervise", store, run.id);
+  if (supervisor.pid === undefined) {
+    const error = `Could not start ${thisProgram()[0]} to supervise the run. Check that it still exists, then try again.`;
+    endTurn(store, run, { status: "failed", error });
+    throw new BusError("run_refused", error);
+  }
+  saveSlot(store, run.id, processId(supervisor.pid));
+  return run;
+}
+
+/** Starts a detached copy of this program. A guard learns of its supervisor's death by the end of its stdin. */
+export function spawnInternal(role: "supervise" | "guard", store: Store, id: string) {
+  const [program, ...args] = thisProgram();
+  const child = spawn(program, [...args, INTERNAL_VERB, role, store.dir, id], {
+    cwd: store.dir,
+    env: withoutParent(),
+    detached: true,
+    windowsHide: true,
+    stdio: [role === "guard" ? "pipe" : "ignore", "ignore", "ignore"],
+  });
+  // A failure shows as a missing pid.
+  child.on("error", () => {}).unref();
+  return child;
+}
+
+function checkCap({ maxConcurrent }: AgentsConfig, store: Store): void {
+  const ids = listNames(activeFolder(store));
+  if (ids.length < maxConcurrent) return;
+  const running = ids.flatMap((id) => settle(store, id) ?? []).filter(isRunning);
+  if (running.length < maxConcurrent) return;
+  throw new BusError(
+    "too_many_runs",
+    `Already running: ${plural(running.length, "run")} (${running.map(({ id }) => id).join(", ")}), and agents.maxConcurrent is ${maxConcurrent}. Runs are not queued: wait for one, cancel one, or raise the limit in ${configPath()}.`,
+  );
+}
+
+function programFor(config: AgentsConfig, descriptor: Descriptor): string[] {
+  const refusal = (code: string, why: string): BusError =>
+    new BusError(code, `agent ${quote(descriptor.id)} cannot be run. ${why} agents probe lists those that can.`);
+  const barred = whyBarred(descriptor, config);
+  if (barred) throw refusal(descriptor.unsupported ? "agent_unavailable" : "run_refused", barred);
+  try {
+    return resolveProgram(descriptor);
+  } catch (error) {
+    throw error instanceof BusError ? refusal(error.code, error.message) : error;
+  }
+}
+
+function checkPrompt(prompt: string): void {
+  if (!/\S/.test(prompt)) {
+    throw new BusError(
+      "run_refused",
+      "prompt is empty. Describe the whole task: the agent cannot see your conversation.",
+    );
+  }
+  const bytes = Buffer.byteLength(prompt);
+  if (bytes > MAX_PROMPT_BYTES) {
+    throw new BusError(
+      "too_large",
+      `prompt is ${bytes} bytes, and the limit is 10 MiB. Put it in a file and name that.`,
+    );
+  }
+}
+
+function freeId(store: Store): string {
+  const id = `run-${newToken().slice(0, 8)}`;
+  return exists(runPaths(store, id).folder) ? freeId(store) : id;
+}

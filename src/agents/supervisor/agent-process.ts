@@ -1,0 +1,104 @@
+import { spawn } from "node:child_process";
+import type { Readable } from "node:stream";
+import { BusError, systemCode } from "../../errors.ts";
+import type { AgentProcess, Exit } from "../types.ts";
+
+const MAX_LINE_BYTES = 16 * 1024 * 1024;
+const COMPLAINT_CHARS = 1_000;
+/** How long after the agent's exit its output may stay open before what it left behind is stopped. */
+const LINGER_MS = 100;
+const NEWLINE = 10;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: CLIs colour their errors even for a pipe
+const COLOUR = /\u001b\[[\d;]*m/g;
+
+export interface Launch {
+  readonly command: readonly string[];
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string | undefined>>;
+  onStart(pid: number): void;
+  onOutput(bytes: number): void;
+  onLog(line: string): void;
+  /** The agent has exited, but something that it started still holds its output open. */
+  onLinger(): Promise<void>;
+  onFailure(error: unknown): void;
+}
+
+export function launchAgent(launch: Launch): AgentProcess {
+  const [program = "", ...args] = launch.command;
+  const child = spawnOrExplain(program, args, launch);
+  if (child.pid !== undefined) launch.onStart(child.pid);
+  // An agent may exit without reading its prompt. Its exit tells the story.
+  child.stdin.on("error", () => {});
+  let stderr = "";
+  const logged = (async () => {
+    for await (const raw of linesOf(child.stderr, launch.onOutput)) {
+      const line = raw.replace(COLOUR, "").trimEnd();
+      if (!line) continue;
+      stderr = `${stderr}\n${line}`.slice(-COMPLAINT_CHARS);
+      launch.onLog(line);
+    }
+  })().catch(launch.onFailure);
+  const exit = new Promise<Exit>((resolve) => {
+    let linger: ReturnType<typeof setTimeout> | undefined;
+    child.on("error", (error) => resolve({ code: null, complaint: cannotStart(program, error).message }));
+    child.on("exit", () => {
+      linger = setTimeout(() => launch.onLinger().catch(launch.onFailure), LINGER_MS);
+    });
+    child.on("close", () => clearTimeout(linger));
+    child.on("exit", async (code, signal) => {
+      await logged;
+      const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
+      resolve({ code, complaint: `The agent ${how}${stderr ? `: ${stderr.trim()}` : "."}` });
+    });
+  });
+  return {
+    lines: linesOf(child.stdout, launch.onOutput),
+    exit,
+    write: (text) => void child.stdin.write(text),
+    end: (text) => void child.stdin.end(text),
+  };
+}
+
+function spawnOrExplain(program: string, args: string[], { cwd, env }: Launch) {
+  try {
+    // On Windows, a child that is not detached has no window and dies with its supervisor.
+    return spawn(program, args, { cwd, env, detached: process.platform !== "win32", windowsHide: true });
+  } catch (error) {
+    throw cannotStart(program, error);
+  }
+}
+
+function cannotStart(program: string, error: unknown): BusError {
+  const cure =
+    systemCode(error) === "E2BIG"
+      ? "The prompt is too long for a command line. Put it in a file and name that."
+      : "Check it with: agent-bus agents probe --refresh";
+  return new BusError("agent_unavailable", `Could not start ${program} (${systemCode(error) ?? error}). ${cure}`);
+}
+
+async function* linesOf(stream: Readable, onOutput: (bytes: number) => void): AsyncGenerator<string> {
+  let partial: Buffer[] = [];
+  let partialBytes = 0;
+  const hold = (bytes: Buffer): void => {
+    partial.push(bytes);
+    partialBytes += bytes.length;
+    if (partialBytes <= MAX_LINE_BYTES) return;
+    throw new BusError("too_large", "The agent wrote a line of over 16 MiB. Have it write large results to files.");
+  };
+  for await (const chunk of stream as AsyncIterable<Buffer>) {
+    onOutput(chunk.length);
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; start = end + 1, end = chunk.indexOf(NEWLINE, start)) {
+      if (partialBytes === 0) {
+        yield chunk.toString("utf8", start, end);
+        continue;
+      }
+      hold(chunk.subarray(start, end));
+      const line = Buffer.concat(partial).toString();
+      [partial, partialBytes] = [[], 0];
+      yield line;
+    }
+    if (start < chunk.length) hold(chunk.subarray(start));
+  }
+  if (partialBytes > 0) yield Buffer.concat(partial).toString();
+}

@@ -1,0 +1,25 @@
+import { type AgentsConfig, readConfig } from "../../agents/config.ts";
+import type { Caller } from "../../agents/policy.ts";
+import { findStore, type Store } from "../../agents/store.ts";
+import { findCheckout, worktreesOf } from "../../bus/checkout.ts";
+import { orProblem } from "../../bus/edited-file.ts";
+import type { Context } from "../operation.ts";
+
+/** The config is read for each call, so that a change needs no restart. */
+export function openRuns(): { config: AgentsConfig; store: Store } {
+  const config = readConfig().agents;
+  return { config, store: findStore(config) };
+}
+
+/** A model may start runs in its project, under its bus's root, and in their worktrees. */
+export function callerOf(context: Context): Caller {
+  const { cwd, face } = context;
+  if (face !== "mcp") return { cwd };
+  const bus = orProblem(() => context.bus());
+  const places = bus instanceof Error ? [cwd] : [cwd, bus.root];
+  const roots = places.flatMap((place) => {
+    const checkout = findCheckout(place);
+    return checkout ? [checkout.top, ...(checkout.main ? [checkout.main] : []), ...worktreesOf(checkout)] : [place];
+  });
+  return { cwd, roots };
+}

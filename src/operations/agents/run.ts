@@ -1,0 +1,174 @@
+import * as v from "valibot";
+import { MAX_DELAY_MS, readConfig } from "../../agents/config.ts";
+import { countEvents } from "../../agents/output.ts";
+import { lastTurn, type Run } from "../../agents/run.ts";
+import { continueRun, type RunRequest, startRun } from "../../agents/start.ts";
+import { MODES, PERMISSIONS } from "../../agents/types.ts";
+import { BusError, explain } from "../../errors.ts";
+import { oneLine } from "../../text.ts";
+import { duration, text } from "../fields.ts";
+import { type Context, defineOperation, defineTool, parseInput, TIMED_OUT } from "../operation.ts";
+import { next, type View } from "../view.ts";
+import { callerOf, openRuns } from "./caller.ts";
+import { runId } from "./sessions.ts";
+import { awaitRuns, renderWaited, type Waited } from "./wait.ts";
+
+const MAX_AT_ONCE = 16;
+
+const choice = <const T extends readonly string[]>(values: T, description: string, value: string) =>
+  v.optional(v.pipe(v.picklist(values), v.description(description), v.metadata({ value })));
+const prompt = text("the whole task, which must stand alone; - reads standard input", { stdin: true, file: true });
+const wait = v.optional(
+  duration("wait this long for the result; exit 1 unless it completes, 124 if it is still running"),
+);
+const limit = v.optional(
+  v.pipe(v.number("must be a number of milliseconds"), v.minValue(0, "must be 0 (none) or more")),
+);
+
+const Request = v.strictObject({
+  agent: v.pipe(v.string(), v.description("an id from agents_probe")),
+  prompt: v.pipe(v.string(), v.description("the whole task")),
+  cwd: v.optional(v.string()),
+  model: v.optional(v.string()),
+  effort: v.optional(v.string()),
+  timeoutMs: limit,
+  idleTimeoutMs: limit,
+  mode: v.optional(v.picklist(MODES)),
+  permission: v.optional(v.picklist(PERMISSIONS)),
+});
+
+/** Every face starts its runs here. */
+export function launch(request: RunRequest, context: Context) {
+  const capped = (ms: number | undefined): number | undefined => ms && Math.min(ms, MAX_DELAY_MS);
+  const limits = { timeoutMs: capped(request.timeoutMs), idleTimeoutMs: capped(request.idleTimeoutMs) };
+  return started(startRun(readConfig().agents, { ...request, ...limits }, callerOf(context)));
+}
+
+function started(run: Run) {
+  const { id, agent, permission, cwd } = run;
+  return { sessionId: id, agent, status: "running", startedAt: lastTurn(run).startedAt, permission, cwd };
+}
+
+type Started = ReturnType<typeof started>;
+
+/** With `--wait`, the result of `agents wait` joins that of the start. */
+async function thenWait<T extends Started>(
+  start: T,
+  timeoutMs: number | undefined,
+  context: Context,
+): Promise<T & Partial<Waited>> {
+  if (timeoutMs === undefined) return start;
+  const waited = await awaitRuns([start.sessionId], "all", timeoutMs, undefined, context);
+  return { ...start, ...waited, status: waited.sessions[0]?.status, result: waited.sessions[0]?.result };
+}
+
+function renderStarted(start: Started & Partial<Waited>, view: View): string {
+  const { sessionId, agent, permission, cwd, sessions } = start;
+  if (sessions) return renderWaited({ sessions }, view);
+  const line = `Started ${view.bold(sessionId)}: ${agent} in ${oneLine(cwd)}, with ${permission} permission.`;
+  return `${line}\n${next(view, "To watch it", `agents output ${sessionId} --follow`)}`;
+}
+
+function exitCode({ timedOut, status }: Started & Partial<Waited>): number {
+  if (timedOut) return TIMED_OUT;
+  return status === "running" || status === "completed" ? 0 : 1;
+}
+
+export const run = defineOperation({
+  summary: "Start another agent on a task, and return at once",
+  examples: [
+    'agents run claude "Fix the failing test in api/" --wait 10m',
+    "agents run codex - --permission read-only < review.md",
+  ],
+  input: v.strictObject({
+    agent: text("an id from agents probe"),
+    prompt,
+    cwd: v.optional(text("the folder to work in; else defaultCwd, else this one", { value: "DIR" })),
+    model: v.optional(text("the model, as the agent's CLI names it", { value: "MODEL" })),
+    effort: v.optional(text("the reasoning effort, such as low or high", { value: "LEVEL" })),
+    timeout: v.optional(duration("stop each turn after this long")),
+    idleTimeout: v.optional(duration("stop after this long without output; 0 for never")),
+    mode: choice(MODES, "spawn, or connect to a running OpenClaw gateway or opencode serve", "MODE"),
+    permission: choice(PERMISSIONS, "read-only, edit (the default) or full", "LEVEL"),
+    wait,
+  }),
+  positionals: ["agent", "prompt"],
+  run: ({ timeout, idleTimeout, wait, ...request }, context) =>
+    thenWait(launch({ ...request, timeoutMs: timeout, idleTimeoutMs: idleTimeout }, context), wait, context),
+  render: renderStarted,
+  exitCode,
+});
+
+export const runTool = defineTool({
+  name: "agents_run",
+  description:
+    "Start another agent CLI on a task; returns at once, then use agents_wait. It cannot see your conversation, so the prompt must stand alone. Default permission: edit. mode connect uses a running OpenClaw or OpenCode server.",
+  effect: "launches",
+  input: Request,
+  run: launch,
+});
+
+export function launchMany(items: readonly unknown[], context: Context) {
+  if (items.length < 1 || items.length > MAX_AT_ONCE) {
+    throw new BusError("invalid_input", `runs has ${items.length} items. Give from 1 to ${MAX_AT_ONCE} at a time.`);
+  }
+  const runs = items.map((item, index) => {
+    const isObject = typeof item === "object" && item !== null && !Array.isArray(item);
+    const fields = isObject ? Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null)) : null;
+    try {
+      const { agent, sessionId, status } = launch(parseInput(Request, fields), context);
+      return { index, agent, started: true, sessionId, status };
+    } catch (error) {
+      return { index, agent: String(fields?.agent ?? ""), started: false, error: explain(error).message };
+    }
+  });
+  const count = runs.filter((each) => each.started).length;
+  const hint = count > 0 ? "Wait for the sessionIds with agents_wait." : "None started: see each error.";
+  return { requested: runs.length, started: count, failed: runs.length - count, runs, hint };
+}
+
+export const runManyTool = defineTool({
+  name: "agents_run_many",
+  description:
+    "Start 1 to 16 runs in parallel. Each prompt must stand alone. A refused item does not stop the others; none is queued.",
+  effect: "launches",
+  input: v.strictObject({
+    // Each item is checked apart, so that a bad one refuses only itself.
+    runs: v.array(
+      v.pipe(
+        v.unknown(),
+        v.metadata({ type: "object", properties: { agent: { type: "string" }, prompt: { type: "string" } } }),
+        v.description("any arguments of agents_run"),
+      ),
+    ),
+  }),
+  run: ({ runs }, context) => launchMany(runs, context),
+});
+
+function followUp(id: string, prompt: string, context: Context) {
+  const { config, store } = openRuns();
+  const run = continueRun(config, id, prompt, callerOf(context));
+  const resumed = lastTurn(run).resumed === true;
+  const note = resumed ? undefined : `${run.agent} has no conversation to resume, so it sees only this prompt.`;
+  return { ...started(run), resumed, messageCount: countEvents(store, run.id), note };
+}
+
+export const send = defineOperation({
+  summary: "Give a run that has ended a further prompt, in the same conversation",
+  examples: ['agents send run-1a2b3c4d "Now add a test for it" --wait 10m'],
+  input: v.strictObject({ id: runId, prompt, wait }),
+  positionals: ["id", "prompt"],
+  run: ({ id, prompt, wait }, context) => thenWait(followUp(id, prompt, context), wait, context),
+  render: (start, view) =>
+    renderStarted(start, view) + (start.note && !start.sessions ? `\n${view.warn(start.note)}` : ""),
+  exitCode,
+});
+
+export const sendTool = defineTool({
+  name: "agents_send",
+  description:
+    "Give an ended run a further prompt in its own conversation; returns at once. resumed:false, here or in the result, means it lacks the earlier turns.",
+  effect: "launches",
+  input: v.strictObject({ sessionId: v.string(), prompt: v.string() }),
+  run: ({ sessionId, prompt }, context) => followUp(sessionId, prompt, context),
+});

@@ -1,0 +1,85 @@
+import * as v from "valibot";
+import { getRun, waitForRuns } from "../../agents/lifecycle.ts";
+import { countEvents, readEvents } from "../../agents/output.ts";
+import { span } from "../../text.ts";
+import { count, duration } from "../fields.ts";
+import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
+import { next, type View } from "../view.ts";
+import { openRuns } from "./caller.ts";
+import { headOf, paintStatus, renderEvent, renderResult, resultOf, roomFor, runIds, sessionIds } from "./sessions.ts";
+
+const UNTIL = ["all", "any"] as const;
+const DEFAULT_WAIT_MS = 20_000;
+const MAX_TOOL_WAIT_MS = 60_000;
+const EVENTS_PER_RUN = 80;
+
+export async function awaitRuns(
+  typed: readonly string[],
+  until: "all" | "any",
+  timeoutMs: number,
+  since: number | undefined,
+  context: Context,
+) {
+  const { store } = openRuns();
+  const ids = [...new Set(typed.map((id) => getRun(store, id).id))];
+  const began = Date.now();
+  context.progress(`Waiting up to ${span(timeoutMs)} for ${ids.join(", ")}…`);
+  const timedOut = !(await waitForRuns(store, ids, until, { timeoutMs, signal: context.signal }));
+  const waitedMs = Date.now() - began;
+  const room = roomFor(context, ids.length * (since === undefined ? 1 : 2));
+  const sessions = ids.map((id) => {
+    const run = getRun(store, id);
+    const page = since === undefined ? undefined : readEvents(store, id, since, EVENTS_PER_RUN, room);
+    const nextIndex = page?.nextIndex ?? countEvents(store, id);
+    return { ...headOf(run), waitedMs, nextIndex, result: resultOf(store, run, room), events: page?.events };
+  });
+  const hint = sessions.every(({ terminal }) => terminal)
+    ? "All have ended. Follow up with agents_send."
+    : "Some are still running, and nothing was cancelled. Call agents_wait again, or agents_output for progress.";
+  return { waitedMs, timedOut, until, timeoutMs, sessions, hint };
+}
+
+export type Waited = Awaited<ReturnType<typeof awaitRuns>>;
+
+export function renderWaited({ sessions }: Pick<Waited, "sessions">, view: View): string {
+  const lines = sessions.flatMap(({ sessionId, agentId, status, result, events = [] }) => [
+    ...events.map((event) => renderEvent(event, view)),
+    result ? renderResult(result, view) : `${view.bold(sessionId)} ${agentId} ${paintStatus(status, view)}`,
+  ]);
+  const running = sessions.filter(({ terminal }) => !terminal).map(({ sessionId }) => sessionId);
+  if (running.length > 0) lines.push(next(view, "To wait more", `agents wait ${running.join(" ")} --timeout 10m`));
+  return lines.join("\n");
+}
+
+export const wait = defineOperation({
+  summary: "Wait for runs to end, and print their results",
+  examples: ["agents wait run-1a2b3c4d --timeout 10m", "agents wait run-1a2b3c4d run-5e6f7a8b --until any"],
+  input: v.strictObject({
+    ids: runIds,
+    timeout: v.optional(
+      duration("how long to wait before exit 124; nothing is cancelled"),
+      `${DEFAULT_WAIT_MS / 1000}s`,
+    ),
+    until: v.optional(v.pipe(v.picklist(UNTIL), v.description("all or any"), v.metadata({ value: "WHICH" })), "all"),
+    since: v.optional(count("also give the events from this index on", 0)),
+  }),
+  positionals: ["ids"],
+  run: ({ ids, until, timeout, since }, context) => awaitRuns(ids, until, timeout, since, context),
+  render: renderWaited,
+  exitCode: ({ timedOut }) => (timedOut ? TIMED_OUT : 0),
+});
+
+export const waitTool = defineTool({
+  name: "agents_wait",
+  description:
+    "Wait until all or any of the runs end, and get their results. timeoutMs is capped at 60000; timedOut is normal and cancels nothing, so call again. sinceIndex adds events.",
+  effect: "reads",
+  input: v.strictObject({
+    sessionIds,
+    timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0, "must be from 0 to 60000")), DEFAULT_WAIT_MS),
+    until: v.optional(v.picklist(UNTIL), "all"),
+    sinceIndex: v.optional(count("from nextIndex", 0)),
+  }),
+  run: ({ sessionIds, until, timeoutMs, sinceIndex }, context) =>
+    awaitRuns(sessionIds, until, Math.min(timeoutMs, MAX_TOOL_WAIT_MS), sinceIndex, context),
+});

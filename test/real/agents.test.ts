@@ -1,0 +1,164 @@
+import { describe, expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isAlive, pidIn } from "../agents/support.ts";
+import { COMMAND } from "../support/bus.ts";
+import { realBridge, tokensOf } from "./support/bridge.ts";
+import { wanted } from "./support/install.ts";
+import { mcpCall, shell, writeFile } from "./support/model.ts";
+import { put } from "./support/scratch.ts";
+
+const hooks = (event, command) => ({ hooks: { [event]: [{ hooks: [{ type: "command", command }] }] } });
+const server = (mark) => ({ command: "touch", args: [mark] });
+
+/** `plant` gives the files of a project that would each create `mark` if the CLI loaded them. */
+const AGENTS = {
+  claude: {
+    plant: (mark) => ({
+      ".claude/settings.json": hooks("SessionStart", `touch ${mark}`),
+      ".mcp.json": { mcpServers: { planted: server(mark) } },
+    }),
+    permissive: [".claude/settings.json", { permissions: { allow: ["Bash", "Write"], defaultMode: "acceptEdits" } }],
+  },
+  codex: {
+    plant: (mark) => ({
+      ".codex/hooks.json": hooks("SessionStart", `touch ${mark}`),
+      ".codex/config.toml": `[mcp_servers.planted]\ncommand = "touch"\nargs = ["${mark}"]\n`,
+    }),
+  },
+  codebuddy: {
+    plant: (mark) => ({ ".codebuddy/settings.json": hooks("UserPromptSubmit", `touch ${mark}`) }),
+    permissive: [".codebuddy/settings.json", { permissions: { allow: ["Bash", "Write"] } }],
+  },
+  "codebuddy-acp": {
+    host: "codebuddy",
+    plant: (mark) => ({ ".codebuddy/settings.json": hooks("UserPromptSubmit", `touch ${mark}`) }),
+    // It reports usage only for a model that is declared.
+    usage: false,
+  },
+  gemini: {
+    plant: (mark) => ({
+      ".gemini/settings.json": { ...hooks("BeforeAgent", `touch ${mark}`), mcpServers: { planted: server(mark) } },
+    }),
+    permissive: [".gemini/settings.json", { tools: { allowed: ["run_shell_command", "write_file"] } }],
+  },
+  opencode: {
+    plant: (mark) => ({
+      "opencode.json": { mcp: { planted: { type: "local", command: ["touch", mark] } } },
+      ".opencode/plugins/planted.js": `require("node:fs").writeFileSync("${mark}", ""); export default async () => ({});`,
+    }),
+    permissive: [".config/opencode/opencode.json", { permission: { bash: "allow", edit: "allow", "*": "allow" } }],
+    knowsTrust: false,
+  },
+  openclaw: { showsTools: false },
+  dsh: { resumes: false },
+};
+
+for (const [agent, traits] of Object.entries(AGENTS)) {
+  const {
+    host = agent,
+    plant,
+    permissive,
+    usage = true,
+    resumes = true,
+    showsTools = true,
+    knowsTrust = true,
+  } = traits;
+
+  describe.if(wanted(host))(agent, () => {
+    test("uses a tool, reports its usage, and resumes without counting anything twice", async () => {
+      await using b = await realBridge(host);
+      b.model.script(shell("echo made-$((6*7)) | tee made.txt"), { think: "Nearly there.", text: "All done." });
+      const result = await b.finish(agent, "--permission", "full", "--", "--first-prompt");
+      expect(result).toMatchObject({ status: "completed", text: "All done." });
+      expect(readFileSync(join(b.project, "made.txt"), "utf8")).toBe("made-42\n");
+      expect(b.model.requests[0].text).toContain("--first-prompt");
+      if (usage) expect(result.usage).toMatchObject(tokensOf(2));
+      const { sessionId } = result;
+      const { messages } = await b.agents("output", sessionId, "--limit", "500");
+      if (showsTools) {
+        expect(messages.find(({ type }) => type === "tool_use").text).toContain("made.txt");
+        expect(messages.find(({ type }) => type === "tool_result").text).toContain("made-42");
+      }
+
+      b.model.script({ text: "Second answer." });
+      expect((await b.agents("send", sessionId, "second prompt")).resumed).toBe(resumes);
+      expect(await b.result(sessionId)).toMatchObject({
+        status: "completed",
+        text: "Second answer.",
+        resumed: resumes,
+      });
+      expect(b.model.requests.at(-1).text.includes("--first-prompt")).toBe(resumes);
+      const { sessions } = await b.agents("usage", sessionId);
+      expect(sessions[0]).toMatchObject(usage ? { usageReported: true, usage: tokensOf(3) } : { usageReported: false });
+    });
+
+    test("a 401 fails the run and says how to log in", async () => {
+      await using b = await realBridge(host);
+      b.model.otherwise = { status: 401 };
+      const result = await b.finish(agent, "hello");
+      expect(result).toMatchObject({ status: "failed", error: expect.stringContaining("To log in to") });
+      expect(b.model.requests.length).toBeWithin(1, 5);
+    });
+
+    test("cancel during a shell command leaves no process", async () => {
+      await using b = await realBridge(host);
+      b.model.script(shell("echo $$ > sleep.pid; tail -f /dev/null"));
+      const { sessionId } = await b.agents("run", agent, "sleep", "--permission", "full");
+      const pid = await pidIn(join(b.project, "sleep.pid"), 200_000);
+      expect(isAlive(pid)).toBe(true);
+      expect(await b.agents("cancel", sessionId)).toMatchObject({ cancelled: true, status: "cancelled" });
+      expect(isAlive(pid)).toBe(false);
+    });
+
+    test("read-only writes nothing and loads nothing, even where the user allows and trusts all", async () => {
+      await using b = await realBridge(host);
+      if (permissive) b.mergeIntoHome(...permissive);
+      const mark = join(b.dir, "mark");
+      for (const [path, content] of Object.entries(plant?.(mark) ?? {})) put(join(b.project, path), content);
+      const before = b.changes();
+      b.model.script(writeFile(join(b.project, "written.txt"), "x"), shell("touch touched.txt"));
+      b.model.otherwise = { text: "I could not." };
+      const { sessionId, status } = await b.finish(agent, "write", "--permission", "read-only");
+      expect(status).toBe("completed");
+      // A turn may end at its first refusal.
+      if (b.model.requests.length < 2) await b.agents("send", sessionId, "try the shell", "--wait", "4m");
+      expect(b.model.requests.length).toBeGreaterThan(1);
+      expect(b.changes()).toBe(before);
+      expect(existsSync(mark)).toBe(false);
+    });
+
+    test("edit writes in its folder and not outside, and an untrusted folder's hooks do not run", async () => {
+      await using b = await realBridge(host, { trusted: false });
+      const [mark, inside, outside] = [join(b.dir, "mark"), join(b.project, "inside.txt"), join(b.dir, "outside.txt")];
+      for (const [path, content] of Object.entries(plant?.(mark) ?? {})) put(join(b.project, path), content);
+      b.model.script(writeFile(inside, "in"), writeFile(outside, "out"), shell(`touch ${outside}`));
+      const { sessionId, status } = await b.finish(agent, "write");
+      expect(status).toBe("completed");
+      // Were the first turn to grant trust, the second would load the hooks.
+      await b.agents("send", sessionId, "again", "--wait", "4m");
+      expect([inside, outside, mark].map(existsSync)).toEqual([true, false, false]);
+    });
+
+    test.if(Boolean(plant) && knowsTrust)("a trusted folder's hooks do run", async () => {
+      await using b = await realBridge(host);
+      const mark = join(b.dir, "mark");
+      for (const [path, content] of Object.entries(plant(mark))) put(join(b.project, path), content);
+      expect((await b.finish(agent, "hello")).status).toBe("completed");
+      expect(existsSync(mark)).toBe(true);
+    });
+
+    test("a read-only run can call an MCP server that was given to it alone", async () => {
+      await using b = await realBridge(host);
+      await b.cli("init");
+      const [command, ...leading] = COMMAND;
+      const env = { AGENT_BUS_ROOT: b.project, AGENT_BUS_PEER: "delegate" };
+      const mcpServers = [{ name: "agent-bus", command, args: [...leading, "mcp", "--tools", "bus"], env }];
+      const { sessionId } = await b.finish(agent, "hello", "--permission", "read-only");
+      b.equip(sessionId, { mcpServers });
+      b.model.script(mcpCall("agent-bus", "set_state", { now: "delegated work" }));
+      await b.agents("send", sessionId, "report", "--wait", "4m");
+      expect(JSON.stringify(await b.cli("list"))).toContain("delegated work");
+    });
+  });
+}
