@@ -11,6 +11,7 @@ export const VERBS: Catalog = {
 /** The first words of two-word verbs. */
 export const FAMILIES: Readonly<Record<string, string>> = {
   group: "Make and change groups",
+  agents: "Run other agent CLIs",
 };
 
 const ALIASES: Readonly<Record<string, string>> = {
