@@ -56,7 +56,7 @@ function shipTarget(target: Target, papers: readonly string[]): void {
 }
 
 mkdirSync(out, { recursive: true });
-const papers = [join(PROJECT, "LICENSE"), shipText("THIRD-PARTY-NOTICES.txt", thirdPartyNotices())];
+const papers = [join(PROJECT, "LICENSE"), shipText("THIRD-PARTY-NOTICES.txt", await thirdPartyNotices())];
 for (const target of TARGETS)
   if (positionals.length === 0 || positionals.includes(target.name)) shipTarget(target, papers);
 for (const name of ["install.sh", "install.ps1"])

@@ -1,34 +1,39 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { PROJECT } from "../compile.ts";
-import { LOCKED } from "./lockfile.ts";
+import { join, resolve } from "node:path";
+import { embedPage, PROJECT } from "../compile.ts";
+
+const ENTRIES = ["src/main.ts", "src/panel/page/main.tsx"];
 
 function section(title: string, text: string): string {
   return `${"=".repeat(80)}\n${title}\n${"=".repeat(80)}\n\n${text.trim()}\n`;
 }
 
-function licenceTexts(folder: string): string {
-  return readdirSync(folder)
-    .filter((file) => /^(licen[cs]e|notice|copying)/i.test(file))
-    .sort()
-    .map((file) => readFileSync(join(folder, file), "utf8"))
-    .join("\n");
+/** The folder of each package that the program or its page imports, however indirectly. */
+async function bundledPackages(): Promise<string[]> {
+  embedPage();
+  const entrypoints = ENTRIES.map((entry) => join(PROJECT, entry));
+  const { metafile } = await Bun.build({ entrypoints, target: "bun", conditions: ["embedded"], metafile: true });
+  const folders = Object.keys(metafile?.inputs ?? {}).flatMap(
+    (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+  );
+  return [...new Set(folders)].sort().map((folder) => resolve(folder));
 }
 
-/** The licences of Bun and of every package that an executable may hold. */
-export function thirdPartyNotices(): string {
+function packageNotice(folder: string): string {
+  const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const texts = readdirSync(folder)
+    .filter((file) => /^(licen[cs]e|notice|copying)/i.test(file))
+    .sort()
+    .map((file) => readFileSync(join(folder, file), "utf8"));
+  return section(`${name} ${version} (${license})`, texts.join("\n") || "The package ships no text of its licence.");
+}
+
+/** The licences of all that an executable holds apart from our own code. */
+export async function thirdPartyNotices(): Promise<string> {
   const bun = readFileSync(join(PROJECT, "node_modules/bun-types/docs/project/license.mdx"), "utf8");
-  const packages = Object.entries(LOCKED)
-    .filter(([folder, { dev }]) => folder !== "" && !dev)
-    .map(([folder, { version, license }]) =>
-      section(
-        `${folder.split("node_modules/").at(-1)} ${version} (${license})`,
-        licenceTexts(join(PROJECT, folder)) || `The package names its licence, ${license}, and ships no text of it.`,
-      ),
-    );
   return [
-    "The agent-bus executables hold the Bun runtime, and code from some of the packages below.\n",
+    "The agent-bus executables hold the Bun runtime and code from the packages below.\n",
     section(`Bun ${process.versions.bun} (MIT)`, bun.replace(/^---.*?---/s, "")),
-    ...packages,
+    ...(await bundledPackages()).map(packageNotice),
   ].join("\n");
 }
