@@ -1,6 +1,7 @@
 import { answer, ask } from "../operations/ask.ts";
 import { board } from "../operations/board.ts";
 import * as group from "../operations/group.ts";
+import { holds } from "../operations/holds.ts";
 import { list } from "../operations/list.ts";
 import { send } from "../operations/send.ts";
 import { show } from "../operations/show.ts";
@@ -25,6 +26,7 @@ export const ROUTES = {
   show,
   list,
   board,
+  holds,
   "group/create": group.create,
   "group/add": group.add,
   "group/invite": invite,

@@ -1,0 +1,127 @@
+import {
+  ArrowLeftRight,
+  CircleQuestionMark,
+  Hash,
+  Languages,
+  Lock,
+  Moon,
+  Plus,
+  Search,
+  Sun,
+  SunMoon,
+  Users,
+} from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { NewGroup } from "./chat/group-dialogs.tsx";
+import { unreadIn, useOverview } from "./overview.ts";
+import { Avatar } from "./parts/avatar.tsx";
+import { showDialog } from "./parts/dialog.tsx";
+import { IconButton } from "./parts/frame.tsx";
+import { linkTo, menuOpen, place } from "./place.ts";
+import { language, theme } from "./preferences.ts";
+import { t } from "./words.ts";
+
+function Item(props: { to: string[]; icon: VNode; count?: number; children: ComponentChildren }): VNode {
+  const { to, icon, count = 0, children } = props;
+  // A pair's address starts like that of its first member; other views have tabs under theirs.
+  const here = to[0] === "direct" ? place.value : place.value.slice(0, to.length);
+  return (
+    <a
+      href={linkTo(...to)}
+      aria-current={linkTo(...here) === linkTo(...to) ? "page" : undefined}
+      class={count ? "unread" : ""}
+    >
+      {icon}
+      <span class="clip">{children}</span>
+      {count > 0 && <span class="count">{count > 99 ? "99+" : count}</span>}
+    </a>
+  );
+}
+
+const THEMES = {
+  system: { icon: SunMoon, label: "Theme: as the system", next: "light" },
+  light: { icon: Sun, label: "Theme: light", next: "dark" },
+  dark: { icon: Moon, label: "Theme: dark", next: "system" },
+} as const;
+
+export function Sidebar(): VNode {
+  const overview = useOverview();
+  const { bus, me, groups, members, pairs, asks } = overview;
+  const { icon, label, next } = THEMES[theme.value];
+  const close = (): void => {
+    menuOpen.value = false;
+  };
+  return (
+    <>
+      {menuOpen.value && <button type="button" class="scrim" aria-label={t("Close")} onClick={close} />}
+      <aside class={`sidebar ${menuOpen.value ? "open" : ""}`}>
+        <header title={bus.root}>
+          <img src="/icon.svg" alt="" />
+          <strong class="clip">{bus.name}</strong>
+        </header>
+        <nav onClickCapture={close}>
+          <Item to={["search"]} icon={<Search />}>
+            {t("Search")}
+          </Item>
+          <Item to={["asks"]} icon={<CircleQuestionMark />} count={asks}>
+            {t("Open asks")}
+          </Item>
+          <Item to={["people"]} icon={<Users />}>
+            {t("Participants")}
+          </Item>
+          <Item to={["holds"]} icon={<Lock />}>
+            {t("Holds")}
+          </Item>
+          <h2>
+            {t("Groups")}
+            <IconButton icon={Plus} label={t("New group")} onClick={() => showDialog(<NewGroup />)} />
+          </h2>
+          {groups.map(({ name }) => (
+            <Item key={name} to={["group", name]} icon={<Hash />} count={unreadIn(overview, `#${name}`)}>
+              {name}
+            </Item>
+          ))}
+          {members.length > 1 && <h2>{t("Direct")}</h2>}
+          {members
+            .filter(({ name }) => name !== me)
+            .map(({ name }) => (
+              <Item
+                key={name}
+                to={["direct", name]}
+                icon={<Avatar name={name} small presence />}
+                count={unreadIn(overview, name)}
+              >
+                {name}
+              </Item>
+            ))}
+          {pairs.length > 0 && <h2>{t("Between agents")}</h2>}
+          {pairs
+            .map((names) => names.toSorted())
+            .map((names) => (
+              <Item key={names.join()} to={["direct", ...names]} icon={<ArrowLeftRight />}>
+                {names.join(" · ")}
+              </Item>
+            ))}
+        </nav>
+        <footer>
+          <Avatar name={me} small />
+          <span class="clip">{me}</span>
+          <IconButton
+            icon={Languages}
+            label={language.value === "en" ? "中文" : "English"}
+            onClick={() => {
+              language.value = language.value === "en" ? "zh" : "en";
+            }}
+          />
+          <IconButton
+            icon={icon}
+            label={t(label)}
+            onClick={() => {
+              theme.value = next;
+            }}
+          />
+        </footer>
+      </aside>
+    </>
+  );
+}

@@ -1,0 +1,97 @@
+import type { VNode } from "preact";
+import type { Participant } from "../../../bus/roster.ts";
+import type { StateItem } from "../../../bus/state.ts";
+import { oneLine } from "../../../text.ts";
+import { useLive } from "../api.ts";
+import { useOverview } from "../overview.ts";
+import { Avatar, StandingTag, standingOf } from "../parts/avatar.tsx";
+import { Loaded, Page, View } from "../parts/frame.tsx";
+import { linkTo } from "../place.ts";
+import { age, t } from "../words.ts";
+
+const LISTS = [
+  ["blockers", "Blocked by"],
+  ["wants", "Wants"],
+  ["produces", "Produces"],
+  ["consumes", "Consumes"],
+  ["holds", "Holds"],
+] as const;
+
+function itemText(item: StateItem): string {
+  if (typeof item === "string") return item;
+  return Object.values(item)
+    .map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
+    .join(" · ");
+}
+
+function Person({ participant }: { participant: Participant }): VNode {
+  const { me } = useOverview();
+  const { name, unread, online } = participant;
+  const state = "problem" in participant ? undefined : participant;
+  return (
+    <article class="card person" aria-label={name}>
+      <header>
+        <Avatar name={name} />
+        <div>
+          {name === me ? (
+            <strong>{name}</strong>
+          ) : (
+            <a class="clip" href={linkTo("direct", name)}>
+              {name}
+            </a>
+          )}
+          <span class="clip">{name === me ? t("You") : oneLine(state?.role ?? "")}</span>
+        </div>
+        {state && state.phase !== "idle" && <StandingTag standing={state.phase} />}
+        <StandingTag standing={standingOf({ online, phase: "idle" })} />
+      </header>
+      {"problem" in participant && <p class="problem">{participant.problem}</p>}
+      {state?.now && <p>{oneLine(state.now)}</p>}
+      <dl>
+        {LISTS.map(
+          ([field, label]) =>
+            !!state?.[field].length && (
+              <div key={field}>
+                <dt>{t(label)}</dt>
+                <dd>
+                  {state[field].map((item) => (
+                    <div>{oneLine(itemText(item))}</div>
+                  ))}
+                </dd>
+              </div>
+            ),
+        )}
+      </dl>
+      <footer>
+        <span>
+          {[state?.updated_at && t("Updated {}", age(state.updated_at)), unread && t("{} unread", unread)]
+            .filter(Boolean)
+            .join(" · ")}
+        </span>
+      </footer>
+    </article>
+  );
+}
+
+export function People(): VNode {
+  return (
+    <View title={t("Participants")}>
+      <Loaded live={useLive("list", {})}>
+        {({ participants, problems = [] }) => (
+          <Page>
+            {problems.map((problem) => (
+              <p class="problem" key={problem}>
+                {problem}
+              </p>
+            ))}
+            <div class="cards">
+              {participants.map((each) => (
+                <Person key={each.name} participant={each} />
+              ))}
+            </div>
+          </Page>
+        )}
+      </Loaded>
+    </View>
+  );
+}

@@ -1,0 +1,55 @@
+import type { Failure } from "./api.ts";
+import { CHINESE } from "./chinese.ts";
+import { language } from "./preferences.ts";
+
+export type Phrase = keyof typeof CHINESE;
+
+/** An English phrase in the reader's language, with each `{}` filled in. */
+export function t(phrase: Phrase, ...values: readonly (string | number)[]): string {
+  let next = 0;
+  return (language.value === "zh" ? CHINESE[phrase] : phrase).replaceAll("{}", () => String(values[next++]));
+}
+
+export function describeFailure({ code, message }: Failure): string {
+  return code === "lost" ? t("The panel has stopped. Start it again with: agent-bus ui") : message;
+}
+
+const formats = new Map<string, Intl.DateTimeFormat>();
+
+export function formatTime(time: string | number, options: Intl.DateTimeFormatOptions): string {
+  const key = language.value + JSON.stringify(options);
+  const format = formats.get(key) ?? new Intl.DateTimeFormat(language.value, options);
+  formats.set(key, format);
+  const date = new Date(time);
+  return Number.isNaN(date.getTime()) ? "" : format.format(date);
+}
+
+export function clock(time: string | number): string {
+  return formatTime(time, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+}
+
+export function day(time: string | number): string {
+  const date = new Date(time).toDateString();
+  if (date === new Date().toDateString()) return t("Today");
+  if (date === new Date(Date.now() - 86_400_000).toDateString()) return t("Yesterday");
+  return formatTime(time, { dateStyle: "medium" });
+}
+
+const UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+
+/** "5 minutes ago", "in 2 hours". */
+export function age(time: string | number): string {
+  const ms = new Date(time).getTime() - Date.now();
+  if (Number.isNaN(ms)) return "";
+  const [unit, size] = UNITS.find(([, size]) => Math.abs(ms) >= size) ?? [];
+  if (!unit) return t(ms > 1_000 ? "in a moment" : "just now");
+  return new Intl.RelativeTimeFormat(language.value).format(Math.round(ms / size), unit);
+}
+
+export function listOf(names: readonly string[]): string {
+  return names.join(language.value === "zh" ? "、" : ", ");
+}
