@@ -83,7 +83,7 @@ function parseWindowsProcesses(output: string): ProcessRow[] {
 }
 
 function capture(program: string, args: string[]): string {
-  const { spawnSync } = createRequire(import.meta.url)("node:child_process") as typeof import("node:child_process");
+  const { spawnSync }: typeof import("node:child_process") = createRequire(import.meta.url)("node:child_process");
   const env = { ...process.env, LC_ALL: "C", TZ: "UTC", [RUN_VARIABLE]: "" };
   const { stdout, pid } = spawnSync(program, args, { env, encoding: "utf8", maxBuffer: 2 ** 28, windowsHide: true });
   // The lister lists itself, and would look like a descendant that never ends.
