@@ -54,9 +54,10 @@ export function resolveProgram(descriptor: Descriptor): string[] {
     const path = isScript && isAbsolute(name) && isFile(name) ? name : locate(name);
     if (path) return path;
     const setting = `agents.overrides.${descriptor.id}.command`;
-    const cure = isFile(name)
-      ? `is not executable. Use chmod +x, or set ${setting}.interpreter`
-      : `was not found. Install it, or set ${what === "executable" ? `${envPrefix(descriptor)}_PATH or ` : ""}${setting}.${what}`;
+    const cure =
+      isAbsolute(name) && isFile(name)
+        ? `is not executable. Use chmod +x, or set ${setting}.interpreter`
+        : `was not found. Install it, or set ${what === "executable" ? `${envPrefix(descriptor)}_PATH or ` : ""}${setting}.${what}`;
     throw new BusError("agent_unavailable", `The ${what} ${quote(name)} ${cure} in ${configPath()}.`);
   };
   const path = find(executable, "executable", interpreter !== undefined);

@@ -87,6 +87,8 @@ export interface LaunchOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** Stands in for the descriptor's fixed arguments. */
   readonly fixedArgs?: readonly string[];
+  /** Sees each line of its stderr. */
+  onLog?(line: string): void;
 }
 
 /** What the supervisor does for a driver. */

@@ -143,7 +143,9 @@ test("over ACP the answer is the text after the last tool, and a resumed turn le
 test("over ACP, edit allows only edits that stay in the folder", () => {
   const agents = fakes();
   symlinkSync(agents.home, join(agents.project, "link"));
+  symlinkSync(join(agents.home, "nothing-yet"), join(agents.project, "dangling"));
   const asks = [
+    ["edit", "dangling"],
     ["edit", "new/a.txt"],
     ["edit", "../a.txt"],
     ["edit", "link/a.txt"],
@@ -154,8 +156,8 @@ test("over ACP, edit allows only edits that stay in the folder", () => {
     { toolCall: { toolCallId: `t${n}`, title: path, kind, locations: [{ path }] } },
     "listen",
   ]);
-  expect(agents.finish("fake-acp", play(...steps, END)).denied).toHaveLength(4);
-  expect(agents.finish("fake-acp", play(...steps, END), "--permission", "read-only").denied).toHaveLength(5);
+  expect(agents.finish("fake-acp", play(...steps, END)).denied).toHaveLength(5);
+  expect(agents.finish("fake-acp", play(...steps, END), "--permission", "read-only").denied).toHaveLength(6);
   const choices = logged(agents, "heard.jsonl").map(({ result }) => result.outcome.optionId);
-  expect(choices).toEqual(["allow_once", ...Array(9).fill("reject_once")]);
+  expect(choices).toEqual(["reject_once", "allow_once", ...Array(10).fill("reject_once")]);
 });

@@ -4,7 +4,7 @@ import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
 const [family, ...args] = process.argv.slice(2);
-if (args.includes("--version")) {
+if (family === "--version") {
   appendFileSync(`${process.env.HOME}/versions`, "asked\n");
   console.log("stand-in 1.2.3");
   process.exit(0);

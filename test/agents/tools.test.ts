@@ -57,7 +57,7 @@ test("a long answer is cut to a page, and the whole of it can be reached", async
   let text = "";
   for (let page = { nextIndex: 0, moreEvents: 1 }; page.moreEvents > 0; ) {
     page = await mcp.call("agents_output", { sessionId, sinceIndex: page.nextIndex });
-    expect(JSON.stringify(page).length).toBeLessThan(25_000);
+    expect(JSON.stringify(page).length).toBeLessThan(30_000);
     for (const event of page.messages) if (event.type === "text") text += event.text;
   }
   expect(text === prompt).toBe(true);

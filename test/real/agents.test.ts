@@ -133,7 +133,8 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
       const [mark, inside, outside] = [join(b.dir, "mark"), join(b.project, "inside.txt"), join(b.dir, "outside.txt")];
       for (const [path, content] of Object.entries(plant?.(mark) ?? {})) put(join(b.project, path), content);
       b.model.script(writeFile(inside, "in"), writeFile(outside, "out"), shell(`touch ${outside}`));
-      const { sessionId, status } = await b.finish(agent, "write");
+      const { sessionId, status, denied } = await b.finish(agent, "write");
+      if (showsTools) expect(denied).not.toBeEmpty();
       expect(status).toBe("completed");
       // Were the first turn to grant trust, the second would load the hooks.
       await b.agents("send", sessionId, "again", "--wait", "4m");

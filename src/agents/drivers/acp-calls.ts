@@ -1,10 +1,7 @@
-import { realpathSync } from "node:fs";
-import { join, relative, resolve, sep } from "node:path";
 import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { isWithin, upward } from "../../bus/checkout.ts";
-import { unless } from "../../errors.ts";
 import type { Harness, Turn } from "../types.ts";
 import { textOf } from "./frames.ts";
+import { mayWrite } from "./may-write.ts";
 
 const LOOKING = ["read", "search", "think"];
 const EDITING = ["edit", "delete", "move"];
@@ -27,10 +24,12 @@ export class AcpCalls {
     const known = this.open.get(callId);
     const call = { ...known?.call, ...change };
     const ended = call.status === "completed" || call.status === "failed";
-    const announced = known?.announced || mustAnnounce || ended || call.status === "in_progress";
+    // CodeBuddy says "in progress" while a call's input still streams in, and "pending" once it has it all.
+    const hasInput = textOf(call.rawInput) !== "{}" && change.status !== undefined;
+    const isUnderWay = hasInput && (known !== undefined || change.status === "in_progress");
+    const announced = known?.announced || mustAnnounce || ended || isUnderWay;
     if (announced && !known?.announced) {
-      const tool = call.kind && call.kind !== "other" ? call.kind : (call.title ?? "tool");
-      this.harness.emit({ type: "tool_use", tool, callId, text: textOf(call.rawInput ?? call.title) });
+      this.harness.emit({ type: "tool_use", tool: nameOf(call), callId, text: textOf(call.rawInput ?? call.title) });
     }
     this.open.set(callId, { call, announced });
     if (ended) {
@@ -53,30 +52,22 @@ export class AcpCalls {
     return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
   }
 
-  private allows({ kind, title, locations }: ToolCallUpdate): boolean {
-    const { permission, mcpServers, cwd, writableDirs } = this.turn;
-    if (permission === "full" || LOOKING.includes(kind ?? "")) return true;
-    if (!kind || kind === "other") return mcpServers.some(({ name }) => isToolOf(name, title ?? ""));
-    if (permission === "read-only" || !EDITING.includes(kind) || !locations?.length) return false;
-    const folders = [cwd, ...writableDirs].map(followLinks);
-    return locations.every(({ path }) => {
-      const real = followLinks(resolve(cwd, path));
-      // Whatever is written under .git, git will later run.
-      return folders.some((folder) => isWithin(real, folder) && !relative(folder, real).split(sep).includes(".git"));
-    });
+  private allows(call: ToolCallUpdate): boolean {
+    const { turn } = this;
+    const kind = call.kind ?? "other";
+    if (turn.permission === "full" || LOOKING.includes(kind)) return true;
+    if (kind === "other") return turn.mcpServers.some(({ name }) => isToolOf(name, nameOf(call)));
+    const paths = (call.locations ?? []).map(({ path }) => path);
+    return EDITING.includes(kind) && paths.length > 0 && paths.every((path) => mayWrite(turn, path));
   }
 }
 
-function isToolOf(server: string, title: string): boolean {
-  const prefixes = [`${server}_`, `mcp_${server}_`, `mcp__${server}__`];
-  return prefixes.some((prefix) => title.startsWith(prefix)) || title.endsWith(`(${server} MCP Server)`);
+// ACP has no field for a tool's name. Gemini CLI puts an MCP tool's in the call's id, and others in the title.
+function nameOf({ kind, title, toolCallId }: ToolCallUpdate): string {
+  if (kind && kind !== "other") return kind;
+  return /^(mcp_.+?)__/.exec(toolCallId)?.[1] ?? title ?? "tool";
 }
 
-/** The real path of a file that may not exist yet. */
-function followLinks(path: string): string {
-  for (const existing of upward(path)) {
-    const real = unless(["ENOENT", "ENOTDIR", "EACCES"], () => realpathSync.native(existing));
-    if (real) return join(real, relative(existing, path));
-  }
-  return path;
+function isToolOf(server: string, tool: string): boolean {
+  return [`${server}_`, `mcp_${server}_`, `mcp__${server}__`].some((prefix) => tool.startsWith(prefix));
 }

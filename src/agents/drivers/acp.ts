@@ -14,8 +14,8 @@ import { framesOf, noteUnsupported, textOf } from "./frames.ts";
 export interface AcpDialect {
   readonly args?: readonly string[];
   readonly env?: Record<string, string>;
-  /** Its prompt response does not hold the whole turn's usage. */
-  readonly ignoreUsage?: boolean;
+  /** Puts right the usage in its prompt response. */
+  fixUsage?(usage: PromptUsage): PromptUsage;
   onSession?(id: string): void;
   onUpdate?(update: SessionUpdate): void;
 }
@@ -66,7 +66,8 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     if (turn.conversation) await drain();
     prompted = true;
     const response = await peer.request("session/prompt", { sessionId, prompt: [{ type: "text", text: turn.prompt }] });
-    if (!dialect.ignoreUsage) spend(harness, (response as { usage?: PromptUsage }).usage ?? {});
+    const usage = (response as { usage?: PromptUsage }).usage ?? {};
+    spend(harness, dialect.fixUsage?.(usage) ?? usage);
     await drain();
     // Some agents end the turn as cancelled when a tool is refused.
     const finished = response.stopReason === "end_turn" || (response.stopReason === "cancelled" && calls.refusedAny);

@@ -9,11 +9,12 @@ export const driveClaude: Driver = (turn, harness) =>
     // `full` approves each request, since Claude Code refuses its bypass mode to root.
     args: [
       ...confinement(turn, harness, isTrusted(turn.cwd, harness), { alwaysLoad: true }),
+      `--permission-mode=${turn.permission === "read-only" ? "default" : "acceptEdits"}`,
       "--permission-prompt-tool=stdio",
     ],
     spend: (result) => spend(harness, result),
-    verdict: (allowed, updatedInput) =>
-      allowed
+    verdict: (_tool, updatedInput) =>
+      turn.permission === "full"
         ? { behavior: "allow", updatedInput }
         : { behavior: "deny", message: `This run has "${turn.permission}" permission, which does not allow that.` },
   });

@@ -2,19 +2,30 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { isWithin } from "../../bus/checkout.ts";
 import type { Driver, Harness, Turn } from "../types.ts";
+import { mayWrite } from "./may-write.ts";
 import { confinement, driveStreamJson, spendByModel } from "./stream-json.ts";
 import { readUserSettings } from "./user-settings.ts";
+
+const EDIT_TOOLS = ["Write", "Edit", "MultiEdit"];
 
 export const driveCodeBuddy: Driver = (turn, harness) =>
   driveStreamJson(turn, harness, {
     args: codeBuddyFlags(turn, harness),
     // Its `usage` covers the whole conversation, and `modelUsage` this process.
     spend: ({ modelUsage }) => spendByModel(harness, modelUsage ?? {}),
-    verdict: (allowed) => ({ allowed }),
+    verdict: (tool, input) => ({
+      allowed:
+        turn.permission === "full" ||
+        (EDIT_TOOLS.includes(tool) && typeof input?.file_path === "string" && mayWrite(turn, input.file_path)),
+    }),
   });
 
 export function codeBuddyFlags(turn: Turn, harness: Harness): string[] {
-  return confinement(turn, harness, isTrusted(turn.cwd, harness), { defer_loading: false });
+  // Its acceptEdits mode would write anywhere on the disk.
+  return [
+    "--permission-mode=default",
+    ...confinement(turn, harness, isTrusted(turn.cwd, harness), { defer_loading: false }),
+  ];
 }
 
 // Of CodeBuddy's glob patterns only `FOLDER/**` is understood. Any other counts as no trust.

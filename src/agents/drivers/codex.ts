@@ -38,7 +38,12 @@ const OFFLINE_MS = 120_000;
 const SANDBOX_REFUSAL = /read-only file system|operation not permitted/i;
 
 export const driveCodex: Driver = async (turn, harness) => {
-  const agent = harness.launch(argumentsFor(turn));
+  const agent = harness.launch(argumentsFor(turn), {
+    onLog(line) {
+      const refusal = /patch rejected: .*/.exec(line);
+      if (refusal) harness.denied(refusal[0]);
+    },
+  });
   agent.end(turn.prompt);
   let outcome: Outcome | undefined;
   let started = false;

@@ -22,6 +22,8 @@ export const driveGemini: Driver = (turn, harness) => {
       ...(readOnly ? [`--admin-policy=${harness.file("ask.toml", ALWAYS_ASK)}`] : []),
       ...(readOnly ? [] : turn.writableDirs.map((dir) => `--include-directories=${dir}`)),
     ],
+    // Its total leaves out the thoughts, though they are not in its output.
+    fixUsage: (usage) => ({ ...usage, totalTokens: (usage.totalTokens ?? 0) + (usage.thoughtTokens ?? 0) }),
     // Gemini keeps to the user's trust by itself. Distrust costs the run its MCP servers too, so it is a last resort.
     env: readOnly && hasProjectSettings(turn) ? { GEMINI_CLI_TRUST_WORKSPACE: "false" } : {},
   });

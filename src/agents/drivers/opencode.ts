@@ -16,7 +16,7 @@ export const driveOpenCode: Driver = async (turn, harness) => {
   const outcome = await driveAcpDialect(turn, harness, {
     args: ["acp"],
     env,
-    ignoreUsage: true,
+    fixUsage: () => ({}),
     onSession(id) {
       session = id;
     },
@@ -31,11 +31,16 @@ export const driveOpenCode: Driver = async (turn, harness) => {
 
 function configFor(turn: Turn, { env }: Harness): string {
   const inherited = (parseJson(env.OPENCODE_CONFIG_CONTENT) ?? {}) as { agent?: object };
+  // Some tools take only a bare action.
+  const rules = Object.entries(rulesFor(turn)).map(([tool, rule]) => [
+    tool,
+    Object.keys(rule).join() === "*" ? rule["*"] : rule,
+  ]);
   return JSON.stringify({
     instructions: projectFolders(turn.cwd).map((folder) => join(folder, "AGENTS.md")),
     ...inherited,
     default_agent: AGENT,
-    agent: { ...inherited.agent, [AGENT]: { mode: "primary", permission: rulesFor(turn) } },
+    agent: { ...inherited.agent, [AGENT]: { mode: "primary", permission: Object.fromEntries(rules) } },
   });
 }
 

@@ -22,7 +22,7 @@ export interface Frame {
   readonly session_id?: string;
   readonly message?: { readonly content?: Block[] | string };
   readonly request_id?: string;
-  readonly request?: { readonly subtype: string; readonly input?: unknown };
+  readonly request?: { readonly subtype: string; readonly tool_name: string; readonly input?: object };
   readonly attempt?: number;
   readonly error_status?: number;
   readonly error?: unknown;
@@ -40,19 +40,19 @@ export interface Dialect {
   /** Reports what a `result` frame says this turn has cost. */
   spend(result: Frame): void;
   /** The reply to a request for permission. */
-  verdict(allowed: boolean, input: unknown): object;
+  verdict(tool: string, input: { readonly file_path?: unknown } | undefined): object;
 }
 
 const READING_TOOLS = ["Read", "Glob", "Grep", "WebSearch"];
 
-/** The flags that hold either CLI to the turn's permission and give it the run's MCP servers. */
+/** The flags that both CLIs take for the turn's tools, folders and MCP servers. */
 export function confinement(turn: Turn, harness: Harness, trusted: boolean, serverFields: object): string[] {
   const entry = ({ name, ...server }: McpServer) => [name, { type: "stdio", ...server, ...serverFields }];
   const servers = JSON.stringify({ mcpServers: Object.fromEntries(turn.mcpServers.map(entry)) });
   const readOnly = turn.permission === "read-only";
   return [
     // Taking tools away holds even where the user's own settings would allow them.
-    ...(readOnly ? ["--permission-mode=default", `--tools=${READING_TOOLS}`] : ["--permission-mode=acceptEdits"]),
+    ...(readOnly ? [`--tools=${READING_TOOLS}`] : []),
     ...(readOnly || !trusted ? ["--setting-sources=user", "--strict-mcp-config"] : []),
     ...(readOnly ? [] : turn.writableDirs.map((dir) => `--add-dir=${dir}`)),
     ...(turn.mcpServers.length > 0 ? [`--mcp-config=${harness.file("mcp.json", servers)}`] : []),
@@ -90,7 +90,7 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
     if (frame.subtype === "init" && frame.session_id) harness.remember(frame.session_id);
     if (frame.type === "assistant" || frame.type === "user") emitBlocks(turn, harness, frame);
     if (frame.request?.subtype === "can_use_tool") {
-      const response = dialect.verdict(turn.permission === "full", frame.request.input);
+      const response = dialect.verdict(frame.request.tool_name, frame.request.input);
       send({ type: "control_response", response: { subtype: "success", request_id: frame.request_id, response } });
     }
     if (frame.subtype === "api_retry") {

@@ -7,7 +7,7 @@ import { runPaths, type Store } from "../store.ts";
 import type { AgentEvent } from "../types.ts";
 
 /** Longer prose is split over several events, and a tool's input or result is cut, so that any event fits a page. */
-const EVENT_CHARS = 8_000;
+const EVENT_CHARS = 4_000;
 const BATCH_CHARS = 32 * 1024;
 const BATCH_MS = 10;
 /** How long streamed fragments are gathered into one event. */

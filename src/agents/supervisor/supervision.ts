@@ -82,7 +82,7 @@ export class Supervision implements Harness {
     return { usage: this.usage, exitCode: this.exitCode, denied: this.denials.length > 0 ? this.denials : undefined };
   }
 
-  launch(args: readonly string[], { env, fixedArgs }: LaunchOptions = {}): AgentProcess {
+  launch(args: readonly string[], { env, fixedArgs, onLog }: LaunchOptions = {}): AgentProcess {
     if (this.isStopping) throw new Error("The run is being stopped");
     const { program, descriptor, graceMs } = this.order;
     const agent = launchAgent({
@@ -95,7 +95,10 @@ export class Supervision implements Harness {
         setTimeout(() => this.isClosed || this.renew());
       },
       onOutput: (bytes) => this.countOutput(bytes),
-      onLog: (text) => this.emit({ type: "log", text }),
+      onLog: (text) => {
+        this.emit({ type: "log", text });
+        onLog?.(text);
+      },
       onLinger: () => this.descendants.stop(graceMs),
       onFailure: (error) => this.fail(error),
     });

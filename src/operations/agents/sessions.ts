@@ -1,6 +1,6 @@
 // A run as callers see it. The tools call it a session, as the original bridge did.
 import * as v from "valibot";
-import { readAnswer, type StoredEvent } from "../../agents/output.ts";
+import { type Answer, readAnswer, type StoredEvent } from "../../agents/output.ts";
 import { durationOf, lastTurn, type Run, statusOf } from "../../agents/run.ts";
 import type { Store } from "../../agents/store.ts";
 import { oneLine, printable, shorten, span } from "../../text.ts";
@@ -26,6 +26,13 @@ export function roomFor({ pageSize }: Context, shares: number): number {
   return pageSize ? Math.floor((pageSize * 0.75) / shares) : MAX_ANSWER_BYTES;
 }
 
+/** JSON spells some characters out, so text that fits the room may not once it is quoted. */
+function fitAnswer(store: Store, run: Run, room: number): Answer {
+  const answer = readAnswer(store, run, room);
+  const size = room < MAX_ANSWER_BYTES ? JSON.stringify(answer.text).length : 0;
+  return size > room * 1.25 + 2 ? readAnswer(store, run, Math.floor((room * room) / size)) : answer;
+}
+
 /** How the latest turn ended, or undefined while it runs. */
 export function resultOf(store: Store, run: Run, room: number) {
   const turn = lastTurn(run);
@@ -35,7 +42,7 @@ export function resultOf(store: Store, run: Run, room: number) {
     sessionId: run.id,
     agentId: run.agent,
     status,
-    ...readAnswer(store, run, room),
+    ...fitAnswer(store, run, room),
     error: error && shorten(error, Math.max(room, 300)),
     exitCode,
     usage,
