@@ -3,6 +3,7 @@ import { listProcesses, type Member, type ProcessRow, signal } from "./processes
 
 /** The word that starts a supervisor or its guard. */
 export const INTERNAL_VERB = "__run";
+const INTERNAL_COMMAND = / __run (supervise|guard) /;
 const KILL_ROUNDS = 200;
 
 /**
@@ -36,8 +37,7 @@ export class Descendants {
     const isRoot = (row: ProcessRow): boolean =>
       known.get(row.pid) === row.start || this.launched.includes(row.group) || row.isMarked(this.runId);
     // A run that this one started has its own supervisor, and outlives its starter.
-    const isOurs = (row: ProcessRow): boolean =>
-      !new RegExp(` ${INTERNAL_VERB} (supervise|guard) `).test(row.command());
+    const isOurs = (row: ProcessRow): boolean => !INTERNAL_COMMAND.test(row.command());
     const found = new Set(young.filter((row) => isRoot(row) && isOurs(row)));
     for (const { pid, start } of found) {
       for (const row of young) if (row.parent === pid && row.start >= start && isOurs(row)) found.add(row);
