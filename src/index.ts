@@ -15,7 +15,7 @@ import { type Bus, busPath } from "./bus/layout.ts";
 import { type LogEvent, latestEvents } from "./bus/log.ts";
 import type { Draft, Message } from "./bus/message.ts";
 import { pendingAsks } from "./bus/open-asks.ts";
-import { join, leave, requireParticipant } from "./bus/participants.ts";
+import { join, leave, requireParticipant, requireSpeaker } from "./bus/participants.ts";
 import { openReading, watchMail } from "./bus/reading.ts";
 import { createBus, findBus, openBus } from "./bus/root.ts";
 import { type Roster, readRoster } from "./bus/roster.ts";
@@ -61,7 +61,7 @@ function open(root: string): Bus {
 
 function openAs(root: string, name: string): [Bus, string] {
   const bus = open(root);
-  return [bus, requireParticipant(bus, name)];
+  return [bus, requireSpeaker(bus, name)];
 }
 
 /** Makes a bus in `folder`, or opens the one that is there, and gives its root. */
@@ -193,7 +193,8 @@ export function list(root: string): Roster {
 }
 
 export function readState(root: string, name: string): states.State {
-  const [bus, stored] = openAs(root, name);
+  const bus = open(root);
+  const stored = requireParticipant(bus, name);
   return showState(bus, states.readState(bus, stored));
 }
 

@@ -6,6 +6,7 @@ import { requireGroup, requireMember, withGroup } from "./groups.ts";
 import { type Bus, groupPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { checkBody } from "./message.ts";
+import { requireLocal } from "./sites.ts";
 
 /** `at` and `from` are null for a line that a person added by hand. */
 export interface BoardEntry {
@@ -25,7 +26,7 @@ const ENTRY = /^[-*] (\S+) · \*\*([^*\s]+)\*\* · ([^—]*) —(?: |$)/;
 const INDENT = "  ";
 
 export function readBoard(bus: Bus, typed: string): Board {
-  const { name } = requireGroup(bus, typed);
+  const { name } = requireGroup(bus, requireLocal(typed, "use its board"));
   return { group: name, entries: parseBoard(readText(groupPath(bus, name, "board.md")) ?? "") };
 }
 
@@ -61,7 +62,7 @@ export function writeBoard(
   if (!text)
     throw new BusError("invalid_input", "The board entry is blank. Write the conclusion that others should know.");
   const kind = oneLine(shorten(typedKind.trim(), 100)).replaceAll("—", "-") || "note";
-  return withGroup(bus, typed, (group, owner) => {
+  return withGroup(bus, requireLocal(typed, "use its board"), (group, owner) => {
     requireMember(group, from);
     const path = groupPath(bus, group.name, "board.md");
     const entry = { at: new Date().toISOString(), from, kind, text };

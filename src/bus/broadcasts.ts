@@ -11,6 +11,7 @@ import { findInMailbox, placeInInbox } from "./mailbox.ts";
 import { parseMessage } from "./message.ts";
 import { fold, sameName } from "./names.ts";
 import { markOf, numbersAfter } from "./order.ts";
+import { isRemote } from "./sites.ts";
 
 /** The last broadcast that has been linked into the inbox. */
 const CursorSchema = v.object({ number: v.pipe(v.number(), v.safeInteger()), mark: v.string() });
@@ -43,6 +44,8 @@ function passedNumber(bus: Bus, group: Group, name: string, cursors: Cursors): n
 }
 
 export function* dueBroadcasts(bus: Bus, name: string, group: Group, cursors: Cursors): Generator<Due> {
+  // What we have of a group at another site is only its history; the relay brings each member its copy.
+  if (isRemote(group.name)) return;
   for (const number of numbersAfter(bus, group.name, passedNumber(bus, group, name, cursors))) {
     const path = orderPath(bus, group.name, number);
     const text = unlessDamaged(() => readText(path) ?? null);

@@ -12,6 +12,7 @@ import { MAX_SUBJECT_LENGTH } from "./message.ts";
 import { checkName, fold, sameName } from "./names.ts";
 import { lastNumber } from "./order.ts";
 import { findParticipant, requireParticipant } from "./participants.ts";
+import { requireLocal } from "./sites.ts";
 
 /** Makes a group with no members. For one that exists, only sets the purpose. */
 export function createGroup(bus: Bus, typed: string, purpose?: string): Group {
@@ -40,7 +41,7 @@ export function createGroup(bus: Bus, typed: string, purpose?: string): Group {
 /** A new member starts after the latest broadcast, so it gets no history. */
 export function addMembers(bus: Bus, typed: string, names: readonly string[]): Group {
   const joining = new Set(names.map((name) => requireParticipant(bus, name)));
-  return withGroup(bus, typed, (group, owner) => {
+  return withOwnGroup(bus, typed, (group, owner) => {
     const added = [...joining].filter((name) => !isMember(group, name));
     if (added.length === 0) return group;
     const start = lastNumber(bus, group);
@@ -50,7 +51,7 @@ export function addMembers(bus: Bus, typed: string, names: readonly string[]): G
 }
 
 export function removeMembers(bus: Bus, typed: string, names: readonly string[]): Group {
-  return withGroup(bus, typed, (group, owner) => {
+  return withOwnGroup(bus, typed, (group, owner) => {
     const stranger = names.find((name) => !isMember(group, name));
     if (stranger !== undefined)
       throw new BusError(
@@ -67,7 +68,7 @@ export function removeMembers(bus: Bus, typed: string, names: readonly string[])
 export function renameGroup(bus: Bus, typed: string, newName: string): Group {
   const name = checkName(newName.replace(/^#/, ""), "group");
   return withLock(bus.disk, "groups", () =>
-    withGroup(bus, typed, (group, owner) => {
+    withOwnGroup(bus, typed, (group, owner) => {
       if ((findGroupName(bus, name) ?? group.name) !== group.name)
         throw new BusError("name_taken", `There is a group ${quote(name)} already. Choose another name.`);
       // Saved first: a group that has no id of its own goes by its folder's name, and must keep that one.
@@ -83,7 +84,7 @@ export function renameGroup(bus: Bus, typed: string, newName: string): Group {
 
 /** Members still get what was sent to them. The folder, with its board, waits under `deleted/` for gc. */
 export function deleteGroup(bus: Bus, typed: string): Group {
-  return withGroup(bus, typed, (group, owner) => {
+  return withOwnGroup(bus, typed, (group, owner) => {
     deliverWhatIsDue(bus, group, group.members, owner);
     const deleted = ensureFolder(bus.disk, busPath(bus, "deleted"));
     rename(groupPath(bus, group.name), pathOf(deleted, `${Date.now()}-${newToken()}`));
@@ -91,6 +92,10 @@ export function deleteGroup(bus: Bus, typed: string): Group {
     logEvents(bus, [{ op: "group", group: group.name, change: "delete" }]);
     return group;
   });
+}
+
+function withOwnGroup(bus: Bus, typed: string, change: (group: Group, owner: Owner) => Group): Group {
+  return withGroup(bus, requireLocal(typed, "change it"), change);
 }
 
 function deliverWhatIsDue(bus: Bus, group: Group, members: readonly string[], owner: Owner): void {

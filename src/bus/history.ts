@@ -10,6 +10,7 @@ import { type Message, readGoodMessage } from "./message.ts";
 import { isAddress, sameName } from "./names.ts";
 import { askEntries } from "./open-asks.ts";
 import { findParticipant } from "./participants.ts";
+import { isRemote } from "./sites.ts";
 
 /** Finds a message anywhere on the bus, looking first where the participant `near` would have it. */
 export function findMessage(bus: Bus, id: string, near?: string): Message | undefined {
@@ -64,7 +65,7 @@ export function threadOf(bus: Bus, message: Message): Message[] {
   return [...thread.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-/** The recipients who have read a message. */
+/** The recipients who have read a message. Of one at another site we know only that it was passed on. */
 export function readersOf(bus: Bus, { id, from, to }: Message): string[] {
   const file = `${id}.json`;
   // Found by the file, not by name, since the group may have been renamed since.
@@ -73,6 +74,7 @@ export function readersOf(bus: Bus, { id, from, to }: Message): string[] {
       ? [to.direct]
       : (readGroups(bus).groups.find(({ name }) => exists(groupPath(bus, name, "broadcast", file)))?.members ?? []);
   return recipients
+    .filter((recipient) => !isRemote(recipient))
     .flatMap((recipient) => findParticipant(bus, recipient) ?? [])
     .filter((name) => ("direct" in to || !sameName(name, from)) && isArchived(bus, name, file));
 }

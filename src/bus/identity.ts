@@ -1,7 +1,7 @@
 import { BusError } from "../errors.ts";
 import { quote } from "../text.ts";
 import type { Bus } from "./layout.ts";
-import { requireParticipant } from "./participants.ts";
+import { requireSpeaker } from "./participants.ts";
 import { findPeerFile } from "./peer-file.ts";
 
 /** A name, and what gave it: a flag, a variable or the path of a file. */
@@ -32,5 +32,5 @@ export function identify(bus: Bus, peer: string | undefined, cwd: string): Ident
       "no_peer",
       "This folder has no name on the bus. Join with: agent-bus join NAME (or give --peer NAME)",
     );
-  return { ...wanted, name: requireParticipant(bus, wanted.name) };
+  return { ...wanted, name: requireSpeaker(bus, wanted.name) };
 }

@@ -11,7 +11,8 @@ import { readEditedFile } from "./edited-file.ts";
 import { releaseHolds } from "./holds/store.ts";
 import { type Bus, busPath, participantPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
-import { checkName, findNamedFolder, namedFolders } from "./names.ts";
+import { checkName, findNamedFolder, namedFolders, sameName } from "./names.ts";
+import { isRemote, nameOf, requireLocal } from "./sites.ts";
 import { newState, updateState } from "./state.ts";
 
 export const ProfileSchema = v.looseObject({
@@ -44,7 +45,10 @@ export function findParticipant(bus: Bus, typed: string): string | undefined {
 export function requireParticipant(bus: Bus, typed: string): string {
   const name = findParticipant(bus, typed);
   if (!name) {
-    const hint = didYouMean(typed, listParticipants(bus));
+    const others = listParticipants(bus);
+    const hint =
+      didYouMean(others.find((other) => sameName(nameOf(other), typed)) ?? typed, others) ||
+      (isRemote(typed) ? " One at another site is known here once both sites have run: agent-bus relay." : "");
     throw new BusError(
       "unknown_participant",
       `No participant ${quote(typed)} on bus ${oneLine(bus.name)}.${hint} See everyone with: agent-bus list`,
@@ -56,6 +60,11 @@ export function requireParticipant(bus: Bus, typed: string): string {
       `${name} has left this bus. Its mail is kept, and it can come back with: agent-bus join ${name}`,
     );
   return name;
+}
+
+/** As `requireParticipant`, for one that is to speak or read its mail. */
+export function requireSpeaker(bus: Bus, typed: string): string {
+  return requireParticipant(bus, requireLocal(typed, "act under that name"));
 }
 
 export function readProfile(bus: Bus, name: string): Profile {
@@ -100,7 +109,7 @@ export function join(bus: Bus, typed: string, { role, folder }: JoinOptions = {}
 export function leave(bus: Bus, typed: string): string {
   const known = findParticipant(bus, typed);
   if (known && hasLeft(bus, known)) return known;
-  const name = requireParticipant(bus, typed);
+  const name = requireSpeaker(bus, typed);
   unlessDamaged(() => releaseHolds(bus, name));
   withLock(bus.disk, "participants", (owner) => {
     const profile = { v: 1, name, ...readProfile(bus, name), left_at: new Date().toISOString() };

@@ -3,12 +3,19 @@ import { type GroupInfo, groupInfo, readGroups } from "./groups.ts";
 import { type Hold, readHolds, withHolds } from "./holds/store.ts";
 import type { Bus } from "./layout.ts";
 import { listParticipants } from "./participants.ts";
-import { isOnline } from "./presence.ts";
+import { presenceOf } from "./presence.ts";
 import { readState, type State } from "./state.ts";
 import { countUnread } from "./unread.ts";
 
 /** A participant whose state cannot be read has `problem` in its place. */
-export type Participant = (State | { name: string; problem: string }) & { unread: number; online: boolean };
+export type Participant = (State | { name: string; problem: string }) & {
+  /** For one at another site: what has not left this disk yet. */
+  unread: number;
+  online: boolean;
+  /** For one at another site: whether that site is in touch now, and when it last was. */
+  linked?: boolean;
+  seen_at?: string | null;
+};
 
 export interface Roster {
   participants: Participant[];
@@ -26,9 +33,9 @@ export function readRoster(bus: Bus): Roster {
   const participants = listParticipants(bus).map((name): Participant => {
     const state = orProblem(() => withHolds(readState(bus, name), holds));
     const unread = orProblem(() => countUnread(bus, name, groups));
-    const online = isOnline(bus, name);
-    if (unread instanceof Error) return { name, problem: unread.message, unread: 0, online };
-    return { ...(state instanceof Error ? { name, problem: state.message } : state), unread, online };
+    const presence = presenceOf(bus, name);
+    if (unread instanceof Error) return { name, problem: unread.message, unread: 0, ...presence };
+    return { ...(state instanceof Error ? { name, problem: state.message } : state), unread, ...presence };
   });
   return { participants, groups: groups.map(groupInfo), holds, ...(problems.length > 0 && { problems }) };
 }

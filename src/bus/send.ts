@@ -1,12 +1,13 @@
 import { basename } from "node:path";
 import { removeFile } from "../disk/disk.ts";
+import type { Owner } from "../disk/owner.ts";
 import { type Place, publish } from "../disk/publish.ts";
 import { exists } from "../disk/read.ts";
 import { formatJson } from "../disk/text.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { describeFile } from "./artifacts.ts";
 import { pullBroadcasts } from "./broadcasts.ts";
-import { findGroupName, requireGroup, requireMember, withGroup } from "./groups.ts";
+import { findGroupName, type Group, readGroup, requireGroup, requireMember, withGroup } from "./groups.ts";
 import { requireMessage } from "./history.ts";
 import { findId } from "./ids.ts";
 import { type Bus, busPath, groupPath, orderPath, participantPath } from "./layout.ts";
@@ -15,7 +16,9 @@ import { isArchived } from "./mailbox.ts";
 import { addressOf, compose, type Draft, type Envelope, type Message, type Recipient } from "./message.ts";
 import { askEntryPath } from "./open-asks.ts";
 import { lastNumber, noteNumber } from "./order.ts";
+import { keepForRelay } from "./parcels.ts";
 import { findParticipant, requireParticipant } from "./participants.ts";
+import { isRemote, withoutOwnSite } from "./sites.ts";
 
 export const DEFAULT_TTL_MS = 24 * 3_600_000;
 const MAX_TTL_MS = 100 * 365 * DEFAULT_TTL_MS;
@@ -56,7 +59,8 @@ export function deliver(
   );
 }
 
-function resolveRecipient(bus: Bus, typed: string): Recipient {
+function resolveRecipient(bus: Bus, address: string): Recipient {
+  const typed = withoutOwnSite(bus, address);
   if (typed.startsWith("#")) return { group: requireGroup(bus, typed).name };
   const group = findParticipant(bus, typed) ? undefined : findGroupName(bus, typed);
   if (group)
@@ -71,8 +75,14 @@ function send(bus: Bus, envelope: Envelope, draft: Draft): Message {
   const replyTo = draft.replyTo === undefined ? undefined : requireMessage(bus, draft.replyTo, envelope.from).id;
   for (;;) {
     const message = compose(envelope, { ...draft, replyTo });
+    if (message.artifact && leavesSite(bus, message.to)) keepForRelay(bus, message.id, message.artifact);
     if (store(bus, message)) return message;
   }
+}
+
+/** Whether any of the recipients lives at another site. */
+export function leavesSite(bus: Bus, to: Recipient): boolean {
+  return isRemote(addressOf(to)) || ("group" in to && !!readGroup(bus, to.group)?.members.some(isRemote));
 }
 
 /** Writes a finished message, whose names are the stored spellings. False when its id is taken. */
@@ -87,7 +97,7 @@ export function logSend(bus: Bus, { id, kind, from, to, subject, in_reply_to }: 
   logEvents(bus, [{ op: "send", id, kind, from, to: addressOf(to), subject, in_reply_to: in_reply_to ?? undefined }]);
 }
 
-function storeDirect(bus: Bus, message: Message, to: string): boolean {
+export function storeDirect(bus: Bus, message: Message, to: string): boolean {
   const file = `${message.id}.json`;
   if (isArchived(bus, to, file)) return false;
   let stored = false;
@@ -105,21 +115,27 @@ function storeDirect(bus: Bus, message: Message, to: string): boolean {
 function storeBroadcast(bus: Bus, message: Message, name: string): boolean {
   return withGroup(bus, name, (group, owner) => {
     requireMember(group, message.from);
-    const path = groupPath(bus, group.name, "broadcast", `${message.id}.json`);
-    if (exists(path)) return false;
-    let number = lastNumber(bus, group) + 1;
-    const placeAll = (place: Place): void => {
-      // The number comes first: once it has one it is delivered, whatever becomes of this process.
-      while (!place(orderPath(bus, group.name, number))) number++;
-      noteNumber(bus, group.name, number);
-      bestEffort(() => place(path));
-      linkToParent(bus, message, place);
-    };
-    publish(bus.disk, formatJson(message), placeAll, owner.stage());
-    if (number % CATCH_UP_EVERY === 0)
-      bestEffort(() => pullBroadcasts(bus, message.from, [group], () => owner.renew()));
-    return true;
+    // A group at another site does the sending itself, once the relay has taken the message there.
+    if (isRemote(group.name) && !storeDirect(bus, message, group.name)) return false;
+    return addToHistory(bus, message, group, owner);
   });
+}
+
+/** Gives a broadcast the group's next number. Call under the group's lock. */
+export function addToHistory(bus: Bus, message: Message, group: Group, owner: Owner): boolean {
+  const path = groupPath(bus, group.name, "broadcast", `${message.id}.json`);
+  if (exists(path)) return false;
+  let number = lastNumber(bus, group) + 1;
+  const placeAll = (place: Place): void => {
+    // The number comes first: once it has one it is delivered, whatever becomes of this process.
+    while (!place(orderPath(bus, group.name, number))) number++;
+    noteNumber(bus, group.name, number);
+    bestEffort(() => place(path));
+    linkToParent(bus, message, place);
+  };
+  publish(bus.disk, formatJson(message), placeAll, owner.stage());
+  if (number % CATCH_UP_EVERY === 0) bestEffort(() => pullBroadcasts(bus, message.from, [group], () => owner.renew()));
+  return true;
 }
 
 /** The message is delivered by now, so a thread that cannot be recorded must not make the send look failed. */

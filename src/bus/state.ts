@@ -77,7 +77,7 @@ export function updateState(bus: Bus, name: string, patch: StatePatch): State {
   });
 }
 
-function checkState(fields: Record<string, unknown>): State {
+export function checkState(fields: Record<string, unknown>): State {
   const parsed = v.safeParse(StateSchema, fields);
   if (!parsed.success) {
     const [issue] = parsed.issues;

@@ -4,6 +4,7 @@ import { type Catalog, OPERATIONS } from "../operations/catalog.ts";
 export const VERBS: Catalog = {
   ...OPERATIONS,
   ui: async () => (await import("../panel/verb.ts")).ui,
+  relay: async () => (await import("../relay/verb.ts")).relay,
   mcp: async () => (await import("../mcp/verb.ts")).mcp,
   completion: async () => (await import("./completion/verb.ts")).completion,
 };

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { type Board, type BoardEntry, readBoard, writeBoard } from "../bus/board.ts";
 import { sameName } from "../bus/names.ts";
-import { requireParticipant } from "../bus/participants.ts";
+import { requireSpeaker } from "../bus/participants.ts";
 import { oneLine } from "../text.ts";
 import { text } from "./fields.ts";
 import { defineOperation, defineTool } from "./operation.ts";
@@ -24,7 +24,7 @@ export const board = defineOperation({
       const written = writeBoard(
         bus,
         group,
-        from === undefined ? context.me().name : requireParticipant(bus, from),
+        from === undefined ? context.me().name : requireSpeaker(bus, from),
         message,
         kind,
       );

@@ -5,6 +5,7 @@ import { checkMail, checkParticipants, checkQuarantine, checkRoot } from "../bus
 import type { Finding } from "../bus/upkeep/finding.ts";
 import { checkGroups } from "../bus/upkeep/group-checks.ts";
 import { checkLocks, checkTemporaries } from "../bus/upkeep/leftovers.ts";
+import { checkRelay } from "../bus/upkeep/relay-upkeep.ts";
 import { explain } from "../errors.ts";
 import { oneLine, plural } from "../text.ts";
 import { toggle } from "./fields.ts";
@@ -24,6 +25,7 @@ const CHECKS: Record<string, Check> = {
   locks: onBus(checkLocks),
   temporary: onBus(checkTemporaries),
   quarantine: onBus(checkQuarantine),
+  relay: onBus(checkRelay),
 };
 
 /** Skips the check when the bus does not open, which `root` reports. */

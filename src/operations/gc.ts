@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { cleanLeftovers } from "../bus/upkeep/leftovers.ts";
 import { cleanBroadcasts, cleanDeletedGroups } from "../bus/upkeep/old-broadcasts.ts";
 import { cleanLogs, cleanMessages } from "../bus/upkeep/old-mail.ts";
+import { cleanParcels } from "../bus/upkeep/relay-upkeep.ts";
 import { Sweep } from "../bus/upkeep/sweep.ts";
 import { explain } from "../errors.ts";
 import { oneLine, plural, span } from "../text.ts";
@@ -20,6 +21,7 @@ interface Cleaner {
 const CLEANERS: Record<string, Cleaner> = {
   broadcasts: { noun: "broadcast", clean: cleanBroadcasts },
   messages: { noun: "read message", clean: cleanMessages },
+  files: { noun: "relayed file", clean: cleanParcels },
   groups: { noun: "deleted group", clean: cleanDeletedGroups },
   logs: { noun: "daily log", clean: cleanLogs },
   leftovers: { noun: "leftover file", clean: cleanLeftovers },

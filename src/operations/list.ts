@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { type Participant, readRoster } from "../bus/roster.ts";
+import { isRemote } from "../bus/sites.ts";
 import { oneLine, shorten } from "../text.ts";
 import { renderGroups } from "./group.ts";
 import { renderHolds } from "./holds.ts";
@@ -12,12 +13,20 @@ const HOLDS_SHOWN = 10;
 
 function row(participant: Participant, view: View): string[] {
   const name = `${participant.online ? view.good("●") : view.dim("○")} ${view.name(participant.name)}`;
-  const unread = participant.unread > 0 ? view.warn(`${participant.unread} unread`) : "";
+  const waiting = isRemote(participant.name) ? "unsent" : "unread";
+  const unread = participant.unread > 0 ? view.warn(`${participant.unread} ${waiting}`) : "";
   if ("problem" in participant) return [name, view.bad("damaged"), "see: agent-bus doctor", unread, ""];
   const { phase, now, role, blockers, updated_at } = participant;
   const doing = phase === "blocked" ? [now, blockers.map(itemText).join("; ")].filter(Boolean).join(": ") : now;
   const summary = doing ? shorten(oneLine(doing), 60) : view.dim(shorten(oneLine(role), 60) || "—");
-  return [name, paintPhase(phase, view), summary, unread, view.dim(age(updated_at))];
+  const away = participant.linked === false && participant.seen_at && `site last seen ${age(participant.seen_at)}`;
+  return [
+    name,
+    paintPhase(phase, view),
+    summary,
+    unread,
+    view.dim([age(updated_at), away].filter(Boolean).join(" · ")),
+  ];
 }
 
 export const list = defineOperation({

@@ -15,6 +15,7 @@ function renderEvent({ at, op, ...fields }: LogEvent, view: View): string {
     send: () =>
       `${who("from")} → ${field("to")} ${view.dim(`[${field("kind")}]`)} ${field("subject")} ${view.dim(field("id"))}`,
     recv: () => `${who("by")} read from ${field("from")} ${view.dim(field("id"))}`,
+    relay: () => `${who("from")} → ${field("to")} ${view.dim(field("id"))}`,
     state: () => `${who("name")} ${field("from")} → ${field("to")}`,
     group: () => `#${field("group")} ${field("change")} ${field("names")}`,
     board: () => `${who("from")} wrote on #${field("group")} ${view.dim(`[${field("kind")}]`)}`,

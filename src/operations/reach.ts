@@ -1,6 +1,9 @@
 import type { Message } from "../bus/message.ts";
 import { isOnline } from "../bus/presence.ts";
+import { leavesSite } from "../bus/send.ts";
+import { isRemote } from "../bus/sites.ts";
 import type { Context } from "./operation.ts";
+import { describeRelaying, whyNotRelayed } from "./remote-reach.ts";
 
 /** A message as its sender gets it back. `delivery` says in a sentence how it will reach its recipient. */
 export type Sent = Message & { delivery: string };
@@ -12,7 +15,12 @@ export function reach(message: Message, context: Context): Sent | Promise<Sent> 
 }
 
 function describeDelivery({ to }: Message, context: Context): string {
-  if ("group" in to) return "It is waiting for each of the other members.";
+  const address = "group" in to ? to.group : to.direct;
+  if (isRemote(address)) return describeRelaying(context.bus(), address);
+  if ("group" in to) {
+    const reason = leavesSite(context.bus(), to) && whyNotRelayed(context.bus());
+    return `It is waiting for each of the other members.${reason ? ` For those at other sites it stays on this disk, since ${reason}.` : ""}`;
+  }
   if (isOnline(context.bus(), to.direct)) return `${to.direct} is online.`;
   return `${to.direct} is not running; the message is waiting in its inbox.`;
 }

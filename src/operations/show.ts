@@ -2,6 +2,8 @@ import * as v from "valibot";
 import { verifyArtifact } from "../bus/artifacts.ts";
 import { orProblem } from "../bus/edited-file.ts";
 import { readersOf, requireMessage, threadOf } from "../bus/history.ts";
+import { addressOf } from "../bus/message.ts";
+import { isRemote } from "../bus/sites.ts";
 import { count, text } from "./fields.ts";
 import { defineOperation, defineTool } from "./operation.ts";
 import { clip, page, previews } from "./paging.ts";
@@ -25,7 +27,8 @@ export const show = defineOperation({
   },
   *render({ message, thread, read_by }, view) {
     yield renderMessage(message, view);
-    yield view.dim(read_by.length > 0 ? `  Read by ${read_by.join(", ")}` : "  Not read yet");
+    const nobody = isRemote(addressOf(message.to)) ? "Other sites do not say who has read it" : "Not read yet";
+    yield view.dim(`  ${read_by.length > 0 ? `Read by ${read_by.join(", ")}` : nobody}`);
     if (thread.length > 1) yield* [view.bold("\nThread"), ...thread.map((each) => renderBrief(each, view))];
   },
 });

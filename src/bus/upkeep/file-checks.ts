@@ -9,7 +9,7 @@ import { findId } from "../ids.ts";
 import { answerPath, type Bus, busPath, isMessageFile, MARKER_FILE, participantPath } from "../layout.ts";
 import { inboxFiles } from "../mailbox.ts";
 import { readMessage } from "../message.ts";
-import { isAddress } from "../names.ts";
+import { isAddress, isName } from "../names.ts";
 import { repairAnswer } from "../open-asks.ts";
 import { allParticipants, ProfileSchema } from "../participants.ts";
 import { keepCopy, quarantine } from "../quarantine.ts";
@@ -40,7 +40,8 @@ export function checkRoot(bus: Bus): readonly Finding[] {
 export function checkParticipants(bus: Bus): readonly Finding[] {
   const folder = busPath(bus, "participants");
   const names = (hasFolder(bus.disk, folder) ? listNames(folder) : [])
-    .filter((name) => isAddress(name) && orProblem(() => hasFolder(bus.disk, pathOf(folder, name))) === true)
+    // What belongs to another site is the relay's to write.
+    .filter((name) => isName(name) && orProblem(() => hasFolder(bus.disk, pathOf(folder, name))) === true)
     .sort();
   const findings = names.flatMap((name) => {
     const profile = participantPath(bus, name, "profile.json");

@@ -7,7 +7,7 @@ import { removeMembers } from "../group-changes.ts";
 import { type Group, readGroup, withGroup } from "../groups.ts";
 import { type Bus, busPath, groupPath, isMessageFile, orderPath } from "../layout.ts";
 import { readGoodMessage } from "../message.ts";
-import { isAddress } from "../names.ts";
+import { isName } from "../names.ts";
 import { lastNumber, listNumbers, noteNumber } from "../order.ts";
 import { findParticipant } from "../participants.ts";
 import { quarantine } from "../quarantine.ts";
@@ -17,7 +17,7 @@ import { broadcastId } from "./old-broadcasts.ts";
 
 export function checkGroups(bus: Bus): readonly Finding[] {
   const folder = busPath(bus, "groups");
-  const names = (hasFolder(bus.disk, folder) ? listNames(folder) : []).filter(isAddress).sort();
+  const names = (hasFolder(bus.disk, folder) ? listNames(folder) : []).filter(isName).sort();
   const findings = names.flatMap((name) => checkGroup(bus, name));
   return orWell(findings, `${plural(names.length, "group")}, whose members all exist`);
 }

@@ -10,6 +10,7 @@ import { isArchived, isInInbox } from "../mailbox.ts";
 import { addressOf, expiryOf, type Message, readGoodMessage } from "../message.ts";
 import { askEntries } from "../open-asks.ts";
 import { allParticipants, findParticipant } from "../participants.ts";
+import { isRemote, readRelayStatus } from "../sites.ts";
 import { numberedIds } from "./old-broadcasts.ts";
 import type { Sweep } from "./sweep.ts";
 
@@ -28,11 +29,16 @@ export function cleanMessages(sweep: Sweep): number {
     return 0;
   });
   const numbered = numberedIds(sweep);
+  const { unsettled_from } = readRelayStatus(bus);
+  // The server sends a message again until a relay has told it that it was read.
+  const mayReturn = ({ id, from, to }: Message): boolean =>
+    unsettled_from !== undefined && id >= unsettled_from && (isRemote(from) || isRemote(addressOf(to)));
   const others = sweep.each(archives, ([name, files]) => {
     const spent = files.filter((file) => {
       const path = participantPath(bus, name, "archive", file);
       const message = sweep.has(path) ? readGoodMessage(path) : undefined;
-      return message && !numbered.has(message.id) && isClosed(sweep, message) && !isInInbox(bus, name, file);
+      if (!message || numbered.has(message.id) || mayReturn(message)) return false;
+      return isClosed(sweep, message) && !isInInbox(bus, name, file);
     });
     for (const { id, expiry, path } of askEntries(bus, name))
       if (hasLapsed(sweep, id, expiry) && !isInInbox(bus, name, `${id}.json`)) sweep.remove(path);

@@ -4,6 +4,7 @@ import { groupInfo, requireGroup } from "../../bus/groups.ts";
 import { sameName } from "../../bus/names.ts";
 import { join, listParticipants, requireParticipant } from "../../bus/participants.ts";
 import { findProjects } from "../../bus/projects.ts";
+import { isRemote } from "../../bus/sites.ts";
 import type { Candidate } from "../parent.ts";
 import { defineRoute, type PanelContext } from "./route.ts";
 
@@ -31,9 +32,10 @@ export const invite = defineRoute({
     const bus = context.bus();
     const group = requireGroup(bus, input.group).name;
     const candidate = everyCandidate(context).find(({ name }) => sameName(name, input.name));
-    const name = candidate
-      ? join(bus, candidate.name, { folder: candidate.folder }).name
-      : requireParticipant(bus, input.name);
+    const name =
+      candidate && !isRemote(candidate.name)
+        ? join(bus, candidate.name, { folder: candidate.folder }).name
+        : requireParticipant(bus, input.name);
     const changed = addMembers(bus, group, [name]);
     context.parent.tell({ added: { name, group } });
     return groupInfo(changed);

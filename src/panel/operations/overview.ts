@@ -8,7 +8,7 @@ import { sameName } from "../../bus/names.ts";
 import { pendingAsks } from "../../bus/open-asks.ts";
 import { listParticipants } from "../../bus/participants.ts";
 import { isPerson, someUnread } from "../../bus/person.ts";
-import { isOnline } from "../../bus/presence.ts";
+import { presenceOf } from "../../bus/presence.ts";
 import { type Phase, readState } from "../../bus/state.ts";
 import { exists } from "../../disk/read.ts";
 import { shown } from "./conversation.ts";
@@ -27,7 +27,7 @@ export interface Member {
 function memberOf(bus: Bus, name: string): Member {
   const state = orProblem(() => readState(bus, name));
   const { phase, now } = state instanceof Error ? ({ phase: "idle", now: "" } as const) : state;
-  return { name, online: isOnline(bus, name), phase, now };
+  return { name, online: presenceOf(bus, name).online, phase, now };
 }
 
 /** By `#group` or sender. A long backlog is counted only in part. */

@@ -1,0 +1,43 @@
+import { plural } from "../../text.ts";
+import { findMessage } from "../history.ts";
+import { findId, timeOfId } from "../ids.ts";
+import { type Bus, busPath, isMessageFile, participantPath } from "../layout.ts";
+import { findParticipant } from "../participants.ts";
+import { outboxes, readLink, readRelayStatus } from "../sites.ts";
+import { listUnread } from "../unread.ts";
+import type { Finding } from "./finding.ts";
+import type { Sweep } from "./sweep.ts";
+
+/** A file is put in place just before its message is. */
+const PARCEL_GRACE_MS = 60_000;
+
+/** Nothing on a bus that was never linked. Reads files only. */
+export function checkRelay(bus: Bus): readonly Finding[] {
+  const link = readLink(bus);
+  if (!link) return [];
+  const { running, connected, problem } = readRelayStatus(bus);
+  if (connected) return [{ status: "ok", detail: `linked as ${link.site}` }];
+  const waiting = outboxes(bus).reduce((sum, address) => sum + listUnread(bus, address).length, 0);
+  const unsent = `${plural(waiting, "message")} for other sites on disk`;
+  if (running) return [{ status: "warn", detail: `the relay is not linked, with ${unsent}`, cure: problem }];
+  const cure = waiting > 0 ? `Run: agent-bus relay --server URL --as ${link.site}` : undefined;
+  return [{ status: cure ? "warn" : "ok", detail: `the relay is not running, with ${unsent}`, cure }];
+}
+
+/** Removes the files that came from, or waited for, another site, once their message has gone. */
+export function cleanParcels(sweep: Sweep): number {
+  const { bus } = sweep;
+  const isOld = (name: string): boolean => timeOfId(name) < Math.min(sweep.before, Date.now() - PARCEL_GRACE_MS);
+  // What was posted to a group elsewhere. Nobody's mailbox has these, so nothing else removes them.
+  for (const address of outboxes(bus).filter((address) => !findParticipant(bus, address)))
+    for (const file of sweep.list(participantPath(bus, address, "archive")))
+      if (isMessageFile(file) && isOld(file)) sweep.remove(participantPath(bus, address, "archive", file));
+  const spent = [["files"], ["relay", "outgoing"]].flatMap((folder) =>
+    sweep
+      .list(busPath(bus, ...folder))
+      .filter((id) => findId(id) === id && isOld(id) && !findMessage(bus, id))
+      .map((id) => busPath(bus, ...folder, id)),
+  );
+  for (const path of spent) sweep.remove(path);
+  return spent.length;
+}

@@ -1,0 +1,135 @@
+// The inbox of NAME@SITE is an outbox. A message moves to its archive once the server has it.
+import { pullBroadcasts } from "../bus/broadcasts.ts";
+import { orProblem } from "../bus/edited-file.ts";
+import { type Group, readGroups } from "../bus/groups.ts";
+import { type Bus, busPath, groupPath, participantPath } from "../bus/layout.ts";
+import { logEvents } from "../bus/log.ts";
+import { dropIfRead, inboxFiles, isInInbox } from "../bus/mailbox.ts";
+import { type Message, readMessage } from "../bus/message.ts";
+import { fold } from "../bus/names.ts";
+import { settleAsks } from "../bus/open-asks.ts";
+import { outgoingPath } from "../bus/parcels.ts";
+import { quarantine } from "../bus/quarantine.ts";
+import { isRemote, outboxes, siteOf } from "../bus/sites.ts";
+import { ensureFolder, removeFile } from "../disk/disk.ts";
+import { rename } from "../disk/link.ts";
+import { ABSENT, DamagedFile, exists } from "../disk/read.ts";
+import { Watcher } from "../disk/watch.ts";
+import { unless } from "../errors.ts";
+import type { Journal } from "./journal.ts";
+import { letterOf } from "./letter.ts";
+import { letterKey, putFile, putText } from "./objects.ts";
+import { type Server, subjectOf, toWord } from "./server.ts";
+
+const HEAL_EVERY_MS = 5_000;
+
+/** A file and the outbox that holds it, as `FILE/ADDRESS`, which sorts in the order sent. */
+type Waiting = `${string}/${string}`;
+
+export class Outbox {
+  private readonly bus: Bus;
+  private readonly server: Server;
+  private readonly journal: Journal;
+  private addresses: string[] = [];
+  private groups: Group[] = [];
+  private healedAt = 0;
+
+  constructor(bus: Bus, server: Server, journal: Journal) {
+    this.bus = bus;
+    this.server = server;
+    this.journal = journal;
+  }
+
+  async keepForwarding(signal: AbortSignal): Promise<void> {
+    const watcher = new Watcher(() => this.folders());
+    try {
+      for (; !signal.aborted; await watcher.sleep(undefined, signal)) await this.forwardAll(signal);
+    } finally {
+      watcher.close();
+    }
+  }
+
+  /** Forwards everything that is waiting now. */
+  async forwardAll(signal: AbortSignal): Promise<void> {
+    let before = this.list();
+    for (let isBehind = before.length > 0; isBehind && !signal.aborted; ) {
+      // A listing is no snapshot, and may show a message yet miss an earlier one. The next one has that too.
+      const [known, now] = [new Set(before), this.list()];
+      const firstNew = now.findIndex((waiting) => !known.has(waiting));
+      const ready = firstNew === -1 ? now : now.slice(0, firstNew);
+      // Each waits for the one before it to be stored: were that refused, a later one must not pass it.
+      const lanes = Map.groupBy(ready, (waiting) => fold(siteOf(waiting.split("/")[1] as string) as string));
+      await Promise.all(
+        [...lanes].map(async ([site, lane]) => {
+          for (const waiting of lane) if (!signal.aborted) await this.forward(site, waiting);
+        }),
+      );
+      before = now;
+      isBehind = now.slice(ready.length).some((waiting) => known.has(waiting));
+    }
+  }
+
+  private list(): Waiting[] {
+    const { bus } = this;
+    this.addresses = outboxes(bus);
+    this.groups = readGroups(bus).groups.filter(({ name }) => !isRemote(name));
+    const heals = Date.now() - this.healedAt > HEAL_EVERY_MS;
+    if (heals) this.healedAt = Date.now();
+    return this.addresses
+      .flatMap((address) => {
+        if (heals) settleAsks(bus, address);
+        pullBroadcasts(bus, address, this.groups);
+        return inboxFiles(bus, address).map((file): Waiting => `${file}/${address}`);
+      })
+      .sort();
+  }
+
+  private folders(): string[] {
+    const { bus } = this;
+    return [
+      busPath(bus, "participants"),
+      busPath(bus, "groups"),
+      ...this.addresses.map((address) => participantPath(bus, address, "inbox")),
+      ...this.groups.flatMap(({ name, members }) => [
+        groupPath(bus, name),
+        ...(members.some(isRemote) ? [groupPath(bus, name, "order")] : []),
+      ]),
+    ].filter(exists);
+  }
+
+  private async forward(site: string, waiting: Waiting): Promise<void> {
+    const { bus, journal } = this;
+    const [file, address] = waiting.split("/") as [string, string];
+    const path = participantPath(bus, address, "inbox", file);
+    dropIfRead(bus, address, file);
+    const message = orProblem(() => readMessage(path));
+    if (message instanceof DamagedFile)
+      return journal.problem(`${file} was set aside as ${quarantine(bus, address, path)}, since ${message.problem}.`);
+    if (message instanceof Error) return journal.problem(message.message);
+    if (!message) return;
+    await this.publish(site, address, message);
+    ensureFolder(bus.disk, participantPath(bus, address, "archive"));
+    unless(ABSENT, () => rename(path, participantPath(bus, address, "archive", file)));
+    if (message.artifact && !this.addresses.some((other) => isInInbox(bus, other, file)))
+      removeFile(outgoingPath(bus, message.id));
+    logEvents(bus, [{ op: "relay", id: message.id, from: message.from, to: address }]);
+    journal.sent++;
+  }
+
+  private async publish(site: string, address: string, message: Message): Promise<void> {
+    const { bus, server } = this;
+    const letter = letterOf(message, address);
+    const key = letterKey(site, server.site, letter.for, message.id);
+    if (message.artifact) {
+      if (await putFile(server, key, bus, message, message.artifact)) letter.parts.push("file");
+      else this.journal.problem(`${message.id} went to ${address} without its file, which has changed or gone.`);
+    }
+    let payload = Buffer.from(JSON.stringify(letter));
+    if (payload.length > server.payloadBytes - Buffer.byteLength(key)) {
+      await putText(server, key, message);
+      letter.parts.push("text");
+      payload = Buffer.from(JSON.stringify({ ...letter, message: { ...letter.message, subject: "", body: "" } }));
+    }
+    await server.client.publish(subjectOf(server, "mail", toWord(site), toWord(server.site)), payload, { msgID: key });
+  }
+}

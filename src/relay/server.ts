@@ -1,0 +1,77 @@
+// What one bus keeps on a NATS server, and the names that it goes by there.
+import {
+  DiscardPolicy,
+  JetStreamApiCodes,
+  JetStreamApiError,
+  type JetStreamClient,
+  type JetStreamManager,
+  jetstreamManager,
+  RetentionPolicy,
+  StorageType,
+} from "@nats-io/jetstream";
+import { type KV, Kvm } from "@nats-io/kv";
+import { type ObjectStore, Objm } from "@nats-io/obj";
+import { type NatsConnection, nanos } from "@nats-io/transport-node";
+import { fold, isName } from "../bus/names.ts";
+import type { Link } from "../bus/sites.ts";
+
+export const PATIENCE_MS = 10_000;
+/** Room for the headers, which count towards the server's payload limit. */
+const HEADER_BYTES = 512;
+const MAX_PAYLOAD_BYTES = 128 * 1024;
+
+export interface Server extends Link {
+  readonly connection: NatsConnection;
+  readonly client: JetStreamClient;
+  readonly manager: JetStreamManager;
+  /** A work queue: a message leaves it when its site acknowledges that it was read. */
+  readonly stream: string;
+  /** Each site's lease, participants and groups. */
+  readonly roster: KV;
+  /** Delivered files, and texts too long for one message. */
+  readonly objects: ObjectStore;
+  /** The most that we put in one message. */
+  readonly payloadBytes: number;
+}
+
+/** A name as one word of a subject or key: `api.v2` is `api_2ev2`. */
+export function toWord(name: string): string {
+  return fold(name).replace(/[^a-z0-9-]/gu, (other) => Buffer.from(other).toString("hex").replace(/../g, "_$&"));
+}
+
+/** Undefined unless `word` is exactly what `toWord` makes of a name. */
+export function fromWord(word: string): string | undefined {
+  const name = word.replace(/(_[0-9a-f]{2})+/g, (hex) => Buffer.from(hex.replaceAll("_", ""), "hex").toString());
+  return isName(name) && toWord(name) === word ? name : undefined;
+}
+
+export function subjectOf({ bus }: Link, ...words: string[]): string {
+  return ["agent-bus", toWord(bus), ...words].join(".");
+}
+
+/** Opens the bus's stream and buckets, making any that is missing. */
+export async function openServer(connection: NatsConnection, link: Link, replicas: number): Promise<Server> {
+  const manager = await jetstreamManager(connection, { timeout: PATIENCE_MS });
+  const client = manager.jetstream();
+  const name = `agent-bus-${toWord(link.bus)}`;
+  const storage = StorageType.File;
+  const [roster, objects] = await Promise.all([
+    new Kvm(client).create(name, { history: 1, storage, replicas, allow_direct: false }),
+    new Objm(client).create(name, { storage, replicas }),
+    manager.streams.info(name).catch((error: unknown) => {
+      if (!(error instanceof JetStreamApiError) || error.code !== JetStreamApiCodes.StreamNotFound) throw error;
+      return manager.streams.add({
+        name,
+        subjects: [subjectOf(link, "mail", "*", "*")],
+        retention: RetentionPolicy.Workqueue,
+        // A full stream must refuse new mail, which then waits on its sender's disk, and not drop unread mail.
+        discard: DiscardPolicy.New,
+        duplicate_window: nanos(10 * 60_000),
+        storage,
+        num_replicas: replicas,
+      });
+    }),
+  ]);
+  const payloadBytes = Math.min((connection.info?.max_payload ?? Infinity) - HEADER_BYTES, MAX_PAYLOAD_BYTES);
+  return { ...link, connection, client, manager, stream: name, roster, objects, payloadBytes };
+}
