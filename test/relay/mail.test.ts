@@ -66,7 +66,9 @@ describe.if(!!NATS_SERVER)("mail between sites", () => {
   test("with the relay or the server down, a send waits on disk and says so", async () => {
     await using server = await natsServer();
     const { laptop, ci } = twoSites(server);
-    expect(laptop.web("send", "api@ci", "-s", "One").delivery).toContain("on this disk, since the relay is not running");
+    expect(laptop.web("send", "api@ci", "-s", "One").delivery).toContain(
+      "on this disk, since the relay is not running",
+    );
     expect(laptop.top("doctor").checks).toContainEqual(expect.objectContaining({ name: "relay", status: "warn" }));
     await server.kill();
     expect(laptop.tryOnce().error.code).toBe("relay_unreachable");
@@ -114,7 +116,11 @@ describe.if(!!NATS_SERVER)("mail between sites", () => {
     await until(async () => (await server.kept()) === 0);
     expect(laptop.web.subjects()).toEqual([]);
     expect(laptop.top("search", "From away").messages).toHaveLength(1);
-    for (const args of [["group", "rm", "team@ci", "dev"], ["group", "delete", "team@ci"], ["board", "team@ci"]])
+    for (const args of [
+      ["group", "rm", "team@ci", "dev"],
+      ["group", "delete", "team@ci"],
+      ["board", "team@ci"],
+    ])
       expect(laptop.web.fails(...args).code).toBe("remote_name");
     for (const site of [laptop, ci, box]) expect(site.top("doctor").checks.filter(({ ok }) => !ok)).toEqual([]);
     expect(laptop.top("gc", "--older-than", "0").problems).toBeUndefined();

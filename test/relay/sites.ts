@@ -9,7 +9,8 @@ import { newBus, run, scratch, start, until } from "../support/bus.ts";
 
 export const NATS_SERVER = Bun.which("nats-server", { PATH: `${process.env.PATH}:/usr/sbin` });
 
-if (!NATS_SERVER) console.warn("nats-server is not installed, so the relay's tests are skipped. Debian: apt-get install nats-server");
+if (!NATS_SERVER)
+  console.warn("nats-server is not installed, so the relay's tests are skipped. Debian: apt-get install nats-server");
 
 export function freePort() {
   const probe = createServer();
