@@ -1,12 +1,11 @@
-import { timingSafeEqual } from "node:crypto";
-import { Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
-import { secureHeaders } from "hono/secure-headers";
-import { MAX_BODY_BYTES } from "../bus/message.ts";
+import type { IncomingMessage, RequestListener } from "node:http";
+import { addRoute, createRouter, findRoute } from "rou3";
+import { MAX_BODY_BYTES, textTooLarge } from "../bus/message.ts";
 import { parseJson } from "../disk/text.ts";
 import { BusError, explain } from "../errors.ts";
 import { parseInput } from "../operations/operation.ts";
 import type { PageAssets } from "./bundle-page.ts";
+import { checkSource, checkToken, isSecret, securityHeaders } from "./guards.ts";
 import type { PanelContext, Route } from "./operations/route.ts";
 import { ROUTES } from "./routes.ts";
 
@@ -15,11 +14,18 @@ export interface Site {
   readonly token: string;
   /** Exchanged once for the token. A browser is started with this, since other users can read its command line. */
   readonly ticket: string;
-  /** The one origin that may show the panel in a frame. */
   readonly embedder: string | undefined;
   readonly assets: PageAssets;
   readonly context: PanelContext;
 }
+
+interface Reply {
+  readonly status: number;
+  readonly headers: Record<string, string>;
+  readonly body: string;
+}
+
+type Handler = (request: IncomingMessage, params?: Record<string, string>) => Reply | Promise<Reply>;
 
 const PAGE = `<!doctype html>
 <html lang="en">
@@ -34,82 +40,65 @@ const PAGE = `<!doctype html>
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="#4f5bd5"/>
 <path d="M6 16h20M11 16v-5M21 16v5" stroke="#fff" stroke-width="2.4" stroke-linecap="round"/>
-<circle cx="11" cy="9.500" r="3" fill="#fff"/><circle cx="21" cy="22.500" r="3" fill="#fff"/></svg>`;
+<circle cx="11" cy="9.5" r="3" fill="#fff"/><circle cx="21" cy="22.5" r="3" fill="#fff"/></svg>`;
 
-const STATUS: Record<string, number> = { no_token: 401, foreign_request: 403, unknown_route: 404, too_large: 413 };
+const STATUS: Record<string, number> = {
+  no_token: 401,
+  foreign_request: 403,
+  unknown_route: 404,
+  too_large: 413,
+  internal: 500,
+};
 
-function isSecret(given: string | undefined, secret: string): boolean {
-  const [a, b] = [Buffer.from(given ?? ""), Buffer.from(secret)];
-  return a.length === b.length && timingSafeEqual(a, b);
+function reply(type: string, body: string, status = 200): Reply {
+  return { status, headers: { "Content-Type": `${type}; charset=utf-8` }, body };
 }
 
-export function createApp({ port, token, ticket, embedder, assets, context }: Site): Hono {
-  const app = new Hono();
-  const hosts = ["127.0.0.1", "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
-  const [self, none] = [["'self'"], ["'none'"]];
+function failure(thrown: unknown): Reply {
+  const { code, message } = explain(thrown);
+  return reply("application/json", JSON.stringify({ error: { code, message } }), STATUS[code] ?? 400);
+}
+
+async function readInput(request: IncomingMessage): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  // Read to the end even past the limit, since a browser sees no reply to a request that was cut off.
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    length += chunk.length;
+    if (length <= 2 * MAX_BODY_BYTES) chunks.push(chunk);
+  }
+  if (length > 2 * MAX_BODY_BYTES) throw textTooLarge();
+  return parseJson(Buffer.concat(chunks).toString());
+}
+
+export function createApp({ port, token, ticket, embedder, assets, context }: Site): RequestListener {
+  const router = createRouter<Handler>();
   let ticketUsed = false;
-
-  app.use(
-    secureHeaders({
-      contentSecurityPolicy: {
-        defaultSrc: none,
-        scriptSrc: self,
-        styleSrc: self,
-        imgSrc: self,
-        connectSrc: self,
-        baseUri: none,
-        formAction: none,
-        frameAncestors: embedder ? [embedder] : none,
-        requireTrustedTypesFor: ["'script'"],
-      },
-      xFrameOptions: false,
-      strictTransportSecurity: false,
-    }),
-    async (c, next) => {
-      c.header("Cache-Control", "no-store");
-      const [host = "", origin] = [c.req.header("host"), c.req.header("origin")];
-      if (!hosts.includes(host) || (origin !== undefined && origin !== `http://${host}`))
-        throw new BusError("foreign_request", `The panel answers only its own page, at http://${hosts[0]}/.`);
-      await next();
-    },
-  );
-
-  app.get("/", (c) => c.html(PAGE));
-  app.get("/page.js", (c) => c.body(assets.script, 200, { "Content-Type": "text/javascript; charset=utf-8" }));
-  app.get("/page.css", (c) => c.body(assets.style, 200, { "Content-Type": "text/css; charset=utf-8" }));
-  app.get("/icon.svg", (c) => c.body(ICON, 200, { "Content-Type": "image/svg+xml" }));
-  app.get("/open/:ticket", (c) => {
-    if (ticketUsed || !isSecret(c.req.param("ticket"), ticket)) return c.redirect("/");
-    ticketUsed = true;
-    return c.redirect(`/?token=${token}`);
+  addRoute(router, "GET", "/", () => reply("text/html", PAGE));
+  addRoute(router, "GET", "/page.js", () => reply("text/javascript", assets.script));
+  addRoute(router, "GET", "/page.css", () => reply("text/css", assets.style));
+  addRoute(router, "GET", "/icon.svg", () => reply("image/svg+xml", ICON));
+  addRoute(router, "GET", "/open/:ticket", (_, params) => {
+    const isGood = !ticketUsed && isSecret(params?.ticket, ticket);
+    ticketUsed ||= isGood;
+    return { status: 302, headers: { Location: isGood ? `/?token=${token}` : "/" }, body: "" };
   });
-
-  app.use(
-    "/api/*",
-    async (c, next) => {
-      if (!isSecret(c.req.header("authorization"), `Bearer ${token}`))
-        throw new BusError("no_token", "The token is missing or old. Open the link that agent-bus ui printed.");
-      await next();
-    },
-    bodyLimit({
-      maxSize: 2 * MAX_BODY_BYTES,
-      onError() {
-        throw new BusError("too_large", "The request is larger than 20 MiB. Hand a file over with: agent-bus deliver");
-      },
-    }),
-  );
   for (const [name, route] of Object.entries<Route>(ROUTES))
-    app.post(`/api/${name}`, async (c) => {
-      const input = parseInput(route.input, parseJson(await c.req.text()));
-      return Response.json((await route.run(input, { ...context, signal: c.req.raw.signal })) ?? {});
+    addRoute(router, "POST", `/api/${name}`, async (request) => {
+      checkToken(request, token);
+      const result = await route.run(parseInput(route.input, await readInput(request)), context);
+      return reply("application/json", JSON.stringify(result ?? {}));
     });
 
-  app.notFound(() => {
-    throw new BusError("unknown_route", "The panel has nothing at this address.");
-  });
-  app.onError((thrown) => {
-    const { code, message } = explain(thrown);
-    return Response.json({ error: { code, message } }, { status: STATUS[code] ?? (code === "internal" ? 500 : 400) });
-  });
-  return app;
+  const respond = async (request: IncomingMessage): Promise<Reply> => {
+    checkSource(request, port);
+    const found = findRoute(router, request.method, request.url?.split("?")[0] ?? "");
+    if (!found) throw new BusError("unknown_route", "The panel has nothing at this address.");
+    return found.data(request, found.params);
+  };
+  const always = securityHeaders(embedder);
+  return async (request, response) => {
+    const { status, headers, body } = await respond(request).catch(failure);
+    response.writeHead(status, { ...always, ...headers }).end(body);
+  };
 }

@@ -5,7 +5,6 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { homedir } from "node:os";
 import { basename } from "node:path";
-import { getRequestListener } from "@hono/node-server";
 import { pageAssets } from "#page-assets";
 import { Activity } from "../bus/activity.ts";
 import { nameFrom } from "../bus/names.ts";
@@ -44,7 +43,7 @@ export async function servePanel(
     if (isPerson(bus, name)) goOffline = goOnline(bus, name);
     const context = panelContext(cli, name);
     const [token, ticket] = [randomBytes(24).toString("base64url"), randomBytes(24).toString("base64url")];
-    server.on("request", getRequestListener(createApp({ port, token, ticket, embedder, assets, context }).fetch));
+    server.on("request", createApp({ port, token, ticket, embedder, assets, context }));
 
     const ends = [once(interruption(), "abort"), context.activity.follow(bus, stop.signal)];
     const url = `http://127.0.0.1:${port}/?token=${token}`;
