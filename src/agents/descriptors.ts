@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { BusError } from "../errors.ts";
 import { didYouMean, quote } from "../text.ts";
 import { type AgentsConfig, badConfig, type UserDescriptor } from "./config.ts";
@@ -98,7 +99,7 @@ function overridden(base: Descriptor, { overrides }: AgentsConfig): Descriptor {
     command: { ...base.command, ...withoutUnset(override?.command) },
   };
   const path = process.env[`${envPrefix(merged)}_PATH`];
-  const executable = path ? expandHome(path) : merged.command.executable;
+  const executable = path ? (/[/\\]/.test(path) ? resolve(expandHome(path)) : path) : merged.command.executable;
   // A built-in interpreter suits the built-in script, not whatever program replaces it.
   const replaced = executable !== base.command.executable && BUILT_IN.includes(base) && !/\.[cm]?js$/.test(executable);
   const interpreter = replaced ? override?.command?.interpreter : merged.command.interpreter;

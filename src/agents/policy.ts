@@ -114,7 +114,7 @@ export function chooseCwd(config: AgentsConfig, asked: string | undefined, calle
   const allowed = config.allowedCwd.length > 0 ? config.allowedCwd : roots;
   if (!allowed || allowed.some(holds)) return cwd;
   throw refused(
-    `${shown} is outside the allowed folders: ${[...new Set(allowed)].join(", ")}. Use one of them, or have the user add it to agents.allowedCwd in ${configPath()}.`,
+    `${shown} is outside the allowed folders: ${[...new Set(allowed)].join(", ") || "none"}. Use one of them, or have the user add it to agents.allowedCwd in ${configPath()}.`,
   );
 }
 

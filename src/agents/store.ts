@@ -7,12 +7,13 @@ import type { ProcessId } from "../disk/process.ts";
 import { replace, replaceUnflushed } from "../disk/publish.ts";
 import { exists, readText, unlessDamaged } from "../disk/read.ts";
 import { parseJson } from "../disk/text.ts";
+import { BusError, systemCode } from "../errors.ts";
 import type { AgentsConfig } from "./config.ts";
 import { stateFolder } from "./home.ts";
 import type { Member } from "./processes.ts";
 import type { Run } from "./run.ts";
 
-/** The user's private folder of runs. PROTOCOL.md describes its layout. */
+/** The user's private folder of runs. PROTOCOL.md ("Runs") describes its layout. */
 export type Store = Disk;
 
 const PRIVATE = 0o700;
@@ -27,13 +28,28 @@ export function findStore({ storeDir }: AgentsConfig): Store {
 export function createStore(config: AgentsConfig): Store {
   const store = findStore(config);
   if (exists(store.dir)) return store;
-  mkdirSync(dirname(store.dir), { recursive: true, mode: PRIVATE });
-  return openDisk(store.dir, PRIVATE);
+  return writing(store, () => {
+    mkdirSync(dirname(store.dir), { recursive: true, mode: PRIVATE });
+    return openDisk(store.dir, PRIVATE);
+  });
+}
+
+function writing<T>({ dir }: Store, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    const code = systemCode(error) ?? "";
+    if (!["EROFS", "EACCES", "EPERM"].includes(code)) throw error;
+    throw new BusError(
+      "io",
+      `Cannot write the run store ${dir} (${code}). From a sandboxed shell, use the agents_* tools, which run outside it. Otherwise check the folder's owner, or set agents.storeDir.`,
+    );
+  }
 }
 
 /** Starting and ending a turn take this lock, which is what makes the cap hold across processes. */
 export function withStoreLock<T>(store: Store, action: () => T): T {
-  return withLock(store, "runs", action);
+  return writing(store, () => withLock(store, "runs", action));
 }
 
 export function runPaths({ dir }: Store, id: string) {

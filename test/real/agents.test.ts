@@ -33,6 +33,7 @@ const AGENTS = {
   "codebuddy-acp": {
     host: "codebuddy",
     plant: (mark) => ({ ".codebuddy/settings.json": hooks("UserPromptSubmit", `touch ${mark}`) }),
+    model: "mock-model",
     // It reports usage only for a model that is declared.
     usage: false,
   },
@@ -49,8 +50,9 @@ const AGENTS = {
     }),
     permissive: [".config/opencode/opencode.json", { permission: { bash: "allow", edit: "allow", "*": "allow" } }],
     knowsTrust: false,
+    model: "mock/other-model",
   },
-  openclaw: { showsTools: false },
+  openclaw: { showsTools: false, model: "mock/mock-model", noticesLoss: false },
   dsh: { resumes: false },
 };
 
@@ -64,6 +66,7 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
     showsTools = true,
     knowsTrust = true,
   } = traits;
+  const { model = "other-model", noticesLoss = resumes } = traits;
 
   describe.if(wanted(host))(agent, () => {
     test("uses a tool, reports its usage, and resumes without counting anything twice", async () => {
@@ -91,6 +94,16 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
       expect(b.model.requests.at(-1).text.includes("--first-prompt")).toBe(resumes);
       const { sessions } = await b.agents("usage", sessionId);
       expect(sessions[0]).toMatchObject(usage ? { usageReported: true, usage: tokensOf(3) } : { usageReported: false });
+    });
+
+    test("takes a model, and begins anew when the CLI has lost the conversation", async () => {
+      await using b = await realBridge(host);
+      const { sessionId, status } = await b.finish(agent, "hello", "--model", model, "--effort", "low");
+      expect([status, b.model.requests[0].model]).toEqual(["completed", model.split("/").at(-1)]);
+      if (!noticesLoss) return;
+      b.equip(sessionId, { conversation: { id: "11111111-1111-4111-8111-111111111111" } });
+      const { result } = await b.agents("send", sessionId, "again", "--wait", "4m");
+      expect(result).toMatchObject({ status: "completed", resumed: false });
     });
 
     test("a 401 fails the run and says how to log in", async () => {

@@ -16,6 +16,8 @@ export interface AcpDialect {
   readonly env?: Record<string, string>;
   /** Puts right the usage in its prompt response. */
   fixUsage?(usage: PromptUsage): PromptUsage;
+  /** It loads a conversation that it does not have without complaint, which shows only in the empty replay. */
+  readonly loadsAnything?: boolean;
   onSession?(id: string): void;
   onUpdate?(update: SessionUpdate): void;
 }
@@ -42,7 +44,10 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
   const calls = new AcpCalls(turn, harness);
   // Loading a session replays its history.
   let prompted = false;
+  let replayed = false;
   const onUpdate = (update: SessionUpdate): void => {
+    replayed ||= update.sessionUpdate === "user_message_chunk";
+    if (!prompted) return;
     dialect.onUpdate?.(update);
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") calls.update(update);
     if (update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "agent_thought_chunk") {
@@ -64,6 +69,7 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     harness.onCancel(() => peer.notify("session/cancel", { sessionId }));
     // The replay may trail the response too.
     if (turn.conversation) await drain();
+    if (turn.conversation && dialect.loadsAnything && !replayed) return { error: "It was empty.", cannotResume: true };
     prompted = true;
     const response = await peer.request("session/prompt", { sessionId, prompt: [{ type: "text", text: turn.prompt }] });
     const usage = (response as { usage?: PromptUsage }).usage ?? {};
@@ -76,7 +82,7 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
   try {
     return await client({ name: "agent-bus" })
       .onRequest("session/request_permission", ({ params }) => calls.decide(params))
-      .onNotification("session/update", ({ params }) => void (prompted && onUpdate(params.update)))
+      .onNotification("session/update", ({ params }) => onUpdate(params.update))
       .connectWith(streamOf(agent, harness), converse);
   } catch (error) {
     if (error instanceof RequestError) return { error: describe(error) };

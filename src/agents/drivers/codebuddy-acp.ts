@@ -13,6 +13,7 @@ export const driveCodeBuddyAcp: Driver = (turn, harness) =>
   // The flags carry the MCP servers, and their approval with them.
   driveAcpDialect({ ...turn, mcpServers: [] }, harness, {
     args: codeBuddyFlags(turn, harness),
+    loadsAnything: true,
     onUpdate(update) {
       // Each call is reported twice, once in camel case and once in snake case.
       const usage =

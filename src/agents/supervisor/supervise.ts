@@ -30,6 +30,7 @@ export async function supervise(store: Store, id: string): Promise<void> {
   const driving = drive(turn, order).catch((error): Verdict => ({ status: "failed", error: explain(error).message }));
   const stopped = await Promise.race([turn.stopped, driving.then(() => undefined)]);
   const verdict = stopped ?? (await driving);
+  turn.stop(verdict);
   if (stopped) await interrupt(store, turn, driving, order.graceMs);
   else await turn.descendants.stop(order.graceMs);
   unwatch();

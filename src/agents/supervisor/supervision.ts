@@ -103,7 +103,8 @@ export class Supervision implements Harness {
       onFailure: (error) => this.fail(error),
     });
     void agent.exit.then(({ code }) => {
-      this.exitCode = code;
+      // An exit that we caused says nothing about the agent.
+      if (!this.isStopping) this.exitCode = code;
     });
     return agent;
   }

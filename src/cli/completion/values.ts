@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { PERMISSIONS } from "../../agents/types.ts";
 import { readGroups } from "../../bus/groups.ts";
 import { identify } from "../../bus/identity.ts";
 import type { Bus } from "../../bus/layout.ts";
@@ -55,6 +56,29 @@ function asks(place: Place, side: "to_me" | "from_me"): Candidate[] {
   }));
 }
 
+async function agentIds(): Promise<Candidate[]> {
+  const [{ readConfig }, { listDescriptors }] = await Promise.all([
+    import("../../agents/config.ts"),
+    import("../../agents/descriptors.ts"),
+  ]);
+  return listDescriptors(readConfig().agents).flatMap(({ id, name, unsupported }) =>
+    unsupported ? [] : { word: id, about: name },
+  );
+}
+
+async function runs(): Promise<Candidate[]> {
+  const [{ openRuns }, { listRuns }] = await Promise.all([
+    import("../../operations/agents/caller.ts"),
+    import("../../agents/lifecycle.ts"),
+  ]);
+  return listRuns(openRuns().store, 20).map(({ id, turns }) => ({
+    word: id,
+    about: oneLine(shorten(turns[0].title, ABOUT_LENGTH)),
+  }));
+}
+
+const RUN_FIELDS = ["status id", "wait ids", "output id", "usage ids", "cancel id", "send id"];
+
 /** By "VERB FIELD", or else by the field's name alone. */
 const SOURCES: Readonly<Record<string, Source>> = {
   peer: participants,
@@ -71,6 +95,9 @@ const SOURCES: Readonly<Record<string, Source>> = {
   "group create group": () => [],
   "answer id": (place) => asks(place, "to_me"),
   "wait id": (place) => asks(place, "from_me"),
+  agent: agentIds,
+  permission: () => listed(PERMISSIONS),
+  ...Object.fromEntries(RUN_FIELDS.map((field) => [`agents ${field}`, runs])),
   phase: () => listed(PHASES),
   shell: () => listed(Object.keys(SHELLS)),
 };

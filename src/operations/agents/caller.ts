@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { type AgentsConfig, readConfig } from "../../agents/config.ts";
 import type { Caller } from "../../agents/policy.ts";
 import { findStore, type Store } from "../../agents/store.ts";
@@ -21,5 +22,6 @@ export function callerOf(context: Context): Caller {
     const checkout = findCheckout(place);
     return checkout ? [checkout.top, ...(checkout.main ? [checkout.main] : []), ...worktreesOf(checkout)] : [place];
   });
-  return { cwd, roots };
+  // Desktop hosts start their servers at the top of the disk, which is nobody's project.
+  return { cwd, roots: roots.filter((root) => dirname(root) !== root) };
 }

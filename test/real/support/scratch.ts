@@ -83,7 +83,7 @@ ${trusted ? `\n[projects.${JSON.stringify(project)}]\ntrust_level = "trusted"\n`
           mock: {
             npm: "@ai-sdk/openai-compatible",
             options: { baseURL: `${url}/v1`, apiKey: KEY },
-            models: { "mock-model": { limit: { context: 200_000, output: 8_000 } } },
+            models: { "mock-model": { limit: { context: 200_000, output: 8_000 } }, "other-model": {} },
           },
         },
       },
