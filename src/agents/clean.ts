@@ -6,16 +6,20 @@ import { exists, listNames } from "../disk/read.ts";
 import { currentRun } from "./lifecycle.ts";
 import { lastTurn, type Run } from "./run.ts";
 import { RUN_ID, readRun, recentPath, runPaths, type Store, withStoreLock } from "./store.ts";
+import { holdsWork, removeWorktree } from "./worktree.ts";
 
-/** Removes the runs that ended before the time `before`, and those whose record is lost. Gives their ids. */
+/** Removes the runs that ended before the time `before`, and those whose record is lost, but none with work in its worktree. Gives their ids. */
 export function cleanRuns(store: Store, before: number, dryRun: boolean): string[] {
   const isOld = (run: Run | undefined): boolean => !run || Date.parse(lastTurn(run).ending?.endedAt ?? "") <= before;
-  const old = listNames(store.dir).filter(
-    (id) => RUN_ID.test(id) && isOld(dryRun ? readRun(store, id) : currentRun(store, id)),
-  );
+  const old = listNames(store.dir).filter((id) => {
+    if (!RUN_ID.test(id)) return false;
+    const run = dryRun ? readRun(store, id) : currentRun(store, id);
+    return isOld(run) && !(run?.worktree && holdsWork(run.worktree));
+  });
   if (dryRun || old.length === 0) return old;
   const removed = old.filter((id) => {
     const grave = temporaryPath(store);
+    const worktree = readRun(store, id)?.worktree;
     // Under the lock, since a follow-up may have begun.
     const buried = withStoreLock(store, () => {
       const { folder } = runPaths(store, id);
@@ -24,6 +28,7 @@ export function cleanRuns(store: Store, before: number, dryRun: boolean): string
       return true;
     });
     removeTree(grave);
+    if (buried && worktree) removeWorktree(worktree);
     return buried;
   });
   withStoreLock(store, () => {

@@ -99,7 +99,27 @@ const AgentsSchema = section({
   maxDepth: v.optional(whole(0, 100), 2),
 });
 
-const ConfigSchema = section({ v: v.optional(v.literal(1, not("1"))), agents: v.optional(AgentsSchema, {}) });
+const BindingSchema = section({
+  bus: Folder,
+  name: Word,
+  agent: Id,
+  cwd: Folder,
+  permission: v.optional(oneOf(PERMISSIONS), "read-only"),
+  remote: v.optional(v.boolean(not("true or false")), false),
+  model: v.optional(Word),
+});
+const WakeSchema = section({
+  bindings: v.optional(list(BindingSchema), []),
+  maxHops: v.optional(whole(1, 1_000), 6),
+  maxPerHour: v.optional(whole(0, 10_000), 30),
+  timeoutMs: v.optional(whole(0, MAX_DELAY_MS), 3_600_000),
+});
+
+const ConfigSchema = section({
+  v: v.optional(v.literal(1, not("1"))),
+  agents: v.optional(AgentsSchema, {}),
+  wake: v.optional(WakeSchema, {}),
+});
 
 export type Config = v.InferOutput<typeof ConfigSchema>;
 export type AgentsConfig = Config["agents"];

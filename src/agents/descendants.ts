@@ -1,9 +1,9 @@
 import { sleepSync } from "../disk/disk.ts";
 import { listProcesses, type Member, type ProcessRow, signal } from "./processes.ts";
 
-/** The word that starts a supervisor or its guard. */
+/** The word that starts a supervisor, its guard or a waker. */
 export const INTERNAL_VERB = "__run";
-const INTERNAL_COMMAND = / __run (supervise|guard) /;
+const INTERNAL_COMMAND = / __run (supervise|guard|wake) /;
 const KILL_ROUNDS = 200;
 
 /**

@@ -6,6 +6,7 @@ import { type WaitOptions, waitFor } from "../disk/watch.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { didYouMean, quote } from "../text.ts";
 import { Descendants } from "./descendants.ts";
+import { depart } from "./participant.ts";
 import { processFinder } from "./processes.ts";
 import { type Ending, isRunning, type Run, withLastTurn } from "./run.ts";
 import {
@@ -19,6 +20,7 @@ import {
   saveRun,
   withStoreLock,
 } from "./store.ts";
+import { changesOf } from "./worktree.ts";
 
 /** How long a slot outlasts its last renewal where its supervisor cannot be seen. */
 const SLOT_LEASE_MS = 10_000;
@@ -27,6 +29,8 @@ const SLOT_LEASE_MS = 10_000;
 export function endTurn(store: Store, run: Run, ending: Omit<Ending, "endedAt">): Run {
   const ended = withLastTurn(run, { ending: { ...ending, endedAt: new Date().toISOString() } });
   const paths = runPaths(store, run.id);
+  // Before the record, so that whoever sees the run ended also finds its report.
+  depart(store, ended);
   saveRun(store, ended);
   removeFile(paths.slot);
   bestEffort(() => removeTree(paths.turn));
@@ -55,7 +59,7 @@ export function settle(store: Store, id: string): Run | undefined {
     new Descendants(id, Number(slot.supervisor.start), slot.members).kill();
   }
   const error = "The run's supervisor died, so its agent was stopped. Continue with agents send, or start a new run.";
-  return endTurn(store, run, { status: "failed", error });
+  return endTurn(store, run, { status: "failed", error, changes: changesOf(run) });
 }
 
 /** The run as it really stands, or undefined when there is none. */
@@ -95,15 +99,23 @@ export function listRuns(store: Store, limit: number): Run[] {
   return [...running, ...others.slice(0, limit).flatMap((id) => currentRun(store, id) ?? [])];
 }
 
-/** Waits until all or any of the runs have ended. False when the time ran out first. */
+/** Something else that ends a wait, and the folders in which it shows. */
+export interface Interruption {
+  readonly folders: readonly string[];
+  hasCome(): boolean;
+}
+
+/** Waits until all or any of the runs have ended, or the interruption comes. False when the time ran out first. */
 export async function waitForRuns(
   store: Store,
   ids: readonly string[],
   until: "all" | "any",
   options: WaitOptions,
+  interruption?: Interruption,
 ): Promise<boolean> {
   const hasEnded = (id: string): boolean => !isRunning(getRun(store, id));
-  const folders = ids.map((id) => runPaths(store, id).folder);
-  const look = (): true | undefined => (until === "all" ? ids.every(hasEnded) : ids.some(hasEnded)) || undefined;
+  const folders = [...ids.map((id) => runPaths(store, id).folder), ...(interruption?.folders ?? [])];
+  const look = (): true | undefined =>
+    (until === "all" ? ids.every(hasEnded) : ids.some(hasEnded)) || interruption?.hasCome() || undefined;
   return (await waitFor(() => folders, look, options)) ?? false;
 }

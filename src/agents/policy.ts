@@ -21,11 +21,13 @@ export interface Caller {
   readonly roots?: readonly string[] | undefined;
   /** The permission of the caller's host session, where the host tells it. */
   readonly ceiling?: Permission | undefined;
+  /** A waker acts for the user, and is no part of the run that happened to start it. */
+  readonly isWaker?: boolean;
 }
 
 const rank = (permission: Permission): number => PERMISSIONS.indexOf(permission);
 const refused = (message: string): BusError => new BusError("run_refused", message);
-const realPath = (path: string): string | undefined =>
+export const realPath = (path: string): string | undefined =>
   unless([...ABSENT, "EACCES", "ELOOP", "ENAMETOOLONG"], () => realpathSync.native(path));
 
 /** The run that this process is part of. The supervisors' records outrank the variable, which an agent can change. */

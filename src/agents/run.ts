@@ -11,6 +11,24 @@ export interface Ending {
   /** Absent when the CLI reported none. */
   readonly usage?: Usage | undefined;
   readonly denied?: readonly string[] | undefined;
+  readonly changes?: Changes | undefined;
+}
+
+/** A run's own checkout of the repository that holds `source`, the folder that was asked for. */
+export interface Worktree {
+  readonly path: string;
+  readonly branch: string;
+  /** The commit that it was made from. */
+  readonly base: string;
+  readonly gitDir: string;
+  readonly source: string;
+}
+
+/** How a worktree differs from its base. Only the first files are named. */
+export interface Changes {
+  readonly changedFiles: readonly string[];
+  readonly changedCount: number;
+  readonly uncommitted: boolean;
 }
 
 export interface TurnRecord {
@@ -44,6 +62,13 @@ export interface Run extends Equipment {
   /** 1 when no other run started it. */
   readonly depth: number;
   readonly parentRun?: string | undefined;
+  /** The bus on which it is a participant under its own id, and whom it reports to there. */
+  readonly bus?: { readonly root: string; readonly parent?: string | undefined } | undefined;
+  /** The sleeping participant whose mail started it. */
+  readonly wokenAs?: string | undefined;
+  /** How many wakes in a row led to it. */
+  readonly hops?: number | undefined;
+  readonly worktree?: Worktree | undefined;
   /** The CLI's own id for the conversation, and how much of its running total the turns have counted. */
   readonly conversation?: { readonly id: string; readonly counted?: Usage | undefined } | undefined;
   readonly turns: readonly [TurnRecord, ...TurnRecord[]];

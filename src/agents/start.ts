@@ -12,6 +12,7 @@ import { withoutParent } from "./environment.ts";
 import { configPath } from "./home.ts";
 import { endTurn, getRun, settle } from "./lifecycle.ts";
 import { resolveProgram } from "./locate.ts";
+import { arrive } from "./participant.ts";
 import {
   type Caller,
   callingRun,
@@ -34,6 +35,7 @@ import {
 } from "./store.ts";
 import { thisProgram } from "./this-program.ts";
 import type { Mode, Permission } from "./types.ts";
+import { removeWorktree } from "./worktree.ts";
 
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 
@@ -63,7 +65,7 @@ export function planRun(config: AgentsConfig, store: Store, request: RunRequest,
   const { prompt, agent, ...settings } = request;
   checkPrompt(prompt);
   const descriptor = findDescriptor(config, agent);
-  const parent = callingRun(store);
+  const parent = caller.isWaker ? undefined : callingRun(store);
   const run: Run = {
     ...settings,
     v: 1,
@@ -71,6 +73,7 @@ export function planRun(config: AgentsConfig, store: Store, request: RunRequest,
     agent: descriptor.id,
     depth: checkDepth(config, parent),
     parentRun: parent?.id,
+    hops: parent?.hops,
     cwd: chooseCwd(config, request.cwd, caller),
     permission: choosePermission(config, request.permission, caller, parent),
     mode: request.mode ?? "spawn",
@@ -83,18 +86,31 @@ export function planRun(config: AgentsConfig, store: Store, request: RunRequest,
   return { run, order };
 }
 
+/** Adds to a run that the policy has passed, before it begins: a place on a bus, a worktree. */
+export type Prepare = (run: Run, store: Store) => Run;
+
 /** Starts a run and returns at once. */
-export function startRun(config: AgentsConfig, request: RunRequest, caller: Caller): Run {
+export function startRun(config: AgentsConfig, request: RunRequest, caller: Caller, prepare: Prepare): Run {
   const store = createStore(config);
-  const { run, order } = planRun(config, store, request, caller);
-  return withStoreLock(store, () => beginTurn(config, store, run, order));
+  const { run: planned, order } = planRun(config, store, request, caller);
+  const run = prepare(planned, store);
+  try {
+    return withStoreLock(store, () => beginTurn(config, store, run, order));
+  } catch (error) {
+    if (run.worktree) removeWorktree(run.worktree);
+    throw error;
+  }
 }
 
 /** Adds a turn to a run that has ended. Today's policy applies, and the caller's own ceiling. */
-export function continueRun(config: AgentsConfig, id: string, prompt: string, caller: Caller): Run {
+export function continueRun(config: AgentsConfig, id: string, prompt: string, caller: Caller, prepare: Prepare): Run {
   const store = createStore(config);
   const known = getRun(store, id);
-  const { agent, cwd, permission, mode } = known;
+  const { agent, permission, mode, wokenAs } = known;
+  if (wokenAs) {
+    throw new BusError("run_refused", `${known.id} was a wake of ${wokenAs}. To go on, send ${wokenAs} a message.`);
+  }
+  const cwd = known.worktree?.source ?? known.cwd;
   const { run: fresh, order } = planRun(config, store, { agent, cwd, permission, mode, prompt }, caller);
   return withStoreLock(store, () => {
     const run = settle(store, known.id) ?? known;
@@ -103,13 +119,16 @@ export function continueRun(config: AgentsConfig, id: string, prompt: string, ca
     }
     const turn: TurnRecord = { ...fresh.turns[0], resumed: run.conversation !== undefined };
     const depth = Math.max(run.depth, fresh.depth);
-    return beginTurn(config, store, { ...run, depth, parentRun: fresh.parentRun, turns: [...run.turns, turn] }, order);
+    const { parentRun, hops } = fresh;
+    const next = prepare({ ...run, depth, parentRun, hops, turns: [...run.turns, turn] }, store);
+    return beginTurn(config, store, next, order);
   });
 }
 
 /** Takes a slot and starts the supervisor. The caller holds the store's lock, which the supervisor waits for. */
 function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, order: Order): Run {
   checkCap(config, durableStore);
+  arrive(run);
   // The supervisor flushes the record, so that the caller need not wait for the disk.
   const store = { ...durableStore, durable: false };
   const paths = runPaths(store, run.id);
@@ -129,9 +148,9 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, order: O
 }
 
 /** Starts a detached copy of this program. A guard learns of its supervisor's death by the end of its stdin. */
-export function spawnInternal(role: "supervise" | "guard", store: Store, id: string) {
+export function spawnInternal(role: "supervise" | "guard" | "wake", store: Store, ...about: string[]) {
   const [program, ...args] = thisProgram();
-  const child = spawn(program, [...args, INTERNAL_VERB, role, store.dir, id], {
+  const child = spawn(program, [...args, INTERNAL_VERB, role, store.dir, ...about], {
     cwd: store.dir,
     env: withoutParent(),
     detached: true,
@@ -154,7 +173,7 @@ function checkCap({ maxConcurrent }: AgentsConfig, store: Store): void {
   );
 }
 
-function programFor(config: AgentsConfig, descriptor: Descriptor): string[] {
+export function programFor(config: AgentsConfig, descriptor: Descriptor): string[] {
   const refusal = (code: string, why: string): BusError =>
     new BusError(code, `agent ${quote(descriptor.id)} cannot be run. ${why} agents probe lists those that can.`);
   const barred = whyBarred(descriptor, config);

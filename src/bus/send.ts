@@ -19,6 +19,7 @@ import { lastNumber, noteNumber } from "./order.ts";
 import { keepForRelay } from "./parcels.ts";
 import { findParticipant, requireParticipant } from "./participants.ts";
 import { isRemote, withoutOwnSite } from "./sites.ts";
+import { flagRecipients } from "./wake-flags.ts";
 
 export const DEFAULT_TTL_MS = 24 * 3_600_000;
 const MAX_TTL_MS = 100 * 365 * DEFAULT_TTL_MS;
@@ -93,7 +94,10 @@ export function store(bus: Bus, message: Message): boolean {
   return stored;
 }
 
-export function logSend(bus: Bus, { id, kind, from, to, subject, in_reply_to }: Message): void {
+/** What follows the storing of any message: its line in the log, and a flag for each sleeper that it may wake. */
+export function logSend(bus: Bus, message: Message): void {
+  const { id, kind, from, to, subject, in_reply_to } = message;
+  flagRecipients(bus, message);
   logEvents(bus, [{ op: "send", id, kind, from, to: addressOf(to), subject, in_reply_to: in_reply_to ?? undefined }]);
 }
 

@@ -35,6 +35,7 @@ export const OPERATIONS: Catalog = {
   release: async () => (await import("./holds.ts")).release,
   holds: async () => (await import("./holds.ts")).holds,
   guard: async () => (await import("./guard.ts")).guard,
+  wake: async () => (await import("./wake.ts")).wake,
   "agents probe": async () => (await import("./agents/probe.ts")).probe,
   "agents run": async () => (await import("./agents/run.ts")).run,
   "agents run-many": async () => (await import("./agents/run-many.ts")).runMany,

@@ -1,18 +1,24 @@
 import * as v from "valibot";
 import { claimAnswer, requireAsk, waitForAnswer } from "../bus/answers.ts";
-import { addressOf, isExpired, type Message } from "../bus/message.ts";
+import { Claims } from "../bus/claims.ts";
+import { type Bus, busPath, participantPath } from "../bus/layout.ts";
+import { isInInbox } from "../bus/mailbox.ts";
+import { addressOf, isExpired, type Message, readGoodMessage } from "../bus/message.ts";
 import { unreadAsks } from "../bus/open-asks.ts";
+import { listNames } from "../disk/read.ts";
 import { span } from "../text.ts";
 import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "./fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
 import { clip, page } from "./paging.ts";
-import { next, renderMessage, type View } from "./view.ts";
+import { next, quoted, renderMessage, type View } from "./view.ts";
 
 export interface Waited {
   request_id: string;
   answer: Message | null;
   expired?: true;
   questions?: Message[];
+  /** Why no answer is coming for now: the run that was to give it failed, or a limit stopped it. */
+  notice?: Message;
   delivery?: string;
   hint?: string;
 }
@@ -36,13 +42,23 @@ export function newQuestions(context: Context): Message[] {
   return items;
 }
 
+/** A notice ends one wait of the asker, which may then wait again. */
+function unreadNotice(bus: Bus, ask: Message): Message | undefined {
+  return listNames(busPath(bus, "replies", ask.id))
+    .filter((file) => isInInbox(bus, ask.from, file))
+    .flatMap((file) => readGoodMessage(participantPath(bus, ask.from, "inbox", file)) ?? [])
+    .find(({ from, meta }) => meta?.notice !== undefined && from === addressOf(ask.to));
+}
+
 export async function awaitAnswer(ask: Message, timeoutMs: number, context: Context): Promise<Waited> {
   const [bus, request_id] = [context.bus(), ask.id];
   let questions: Message[] = [];
+  let notice: Message | undefined;
   context.progress(`Waiting up to ${span(timeoutMs)} for ${addressOf(ask.to)} to answer ${request_id}…`);
   const answer = await waitForAnswer(bus, ask, { timeoutMs, signal: context.signal }, () => {
-    questions = newQuestions(context);
-    return questions.length > 0;
+    notice = unreadNotice(bus, ask);
+    questions = notice ? [] : newQuestions(context);
+    return notice !== undefined || questions.length > 0;
   });
   if (answer) {
     const claims = claimAnswer(bus, context.me().name, request_id, answer);
@@ -50,6 +66,12 @@ export async function awaitAnswer(ask: Message, timeoutMs: number, context: Cont
     return { request_id, answer: clip(answer, context.pageSize) };
   }
   if (isExpired(ask)) return { request_id, answer: null, expired: true };
+  if (notice) {
+    const claims = new Claims(bus, context.me().name);
+    claims.take(`${notice.id}.json`, notice);
+    context.afterOutput((written) => claims.close(written));
+    return { request_id, answer: null, notice: clip(notice, context.pageSize) };
+  }
   if (questions.length > 0)
     return { request_id, answer: null, questions, hint: "You were asked something. Answer it, then call wait again." };
   return {
@@ -59,13 +81,15 @@ export async function awaitAnswer(ask: Message, timeoutMs: number, context: Cont
   };
 }
 
-export function renderWaited({ request_id, answer, expired, delivery }: Waited, view: View): string {
+export function renderWaited({ request_id, answer, expired, notice, delivery }: Waited, view: View): string {
   if (answer) return renderMessage(answer, view);
+  if (notice) return `No answer; the ask is still open.\n${quoted(view, notice.body)}`;
   if (expired) return `${request_id} expired with no answer. Ask again if it still matters.`;
   return `No answer yet; the ask is still open. ${delivery ?? ""}\n${next(view, "To wait more", `wait ${request_id}`)}`;
 }
 
-export function exitCodeOf({ answer }: Waited): number {
+export function exitCodeOf({ answer, notice }: Waited): number {
+  if (notice) return 1;
   return answer ? 0 : TIMED_OUT;
 }
 

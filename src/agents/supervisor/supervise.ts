@@ -10,6 +10,7 @@ import { isRunning, lastTurn, type Run } from "../run.ts";
 import { type Order, spawnInternal } from "../start.ts";
 import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withStoreLock } from "../store.ts";
 import type { Turn } from "../types.ts";
+import { changesOf } from "../worktree.ts";
 import { Supervision, type Verdict } from "./supervision.ts";
 
 /** Listing processes takes about a second on Windows. */
@@ -35,7 +36,7 @@ export async function supervise(store: Store, id: string): Promise<void> {
   else await turn.descendants.stop(order.graceMs);
   unwatch();
   turn.emit({ type: verdict.status === "failed" ? "error" : "status", text: verdict.error ?? verdict.status });
-  const figures = turn.close();
+  const figures = { ...turn.close(), changes: changesOf(run) };
   withStoreLock(store, () => {
     // Where we cannot be seen, a long pause is taken for our death, and the run may have moved on.
     if (readSlot(store, id)?.supervisor.pid === process.pid && isSameTurn(readRun(store, id), run)) {

@@ -4,12 +4,26 @@ import type { Caller } from "../../agents/policy.ts";
 import { findStore, type Store } from "../../agents/store.ts";
 import { findCheckout, worktreesOf } from "../../bus/checkout.ts";
 import { orProblem } from "../../bus/edited-file.ts";
+import type { Bus } from "../../bus/layout.ts";
 import type { Context } from "../operation.ts";
 
 /** The config is read for each call, so that a change needs no restart. */
 export function openRuns(): { config: AgentsConfig; store: Store } {
   const config = readConfig().agents;
   return { config, store: findStore(config) };
+}
+
+/** The caller's bus and its name there, as far as it has them. */
+export function placeOf(context: Context): { bus?: Bus; name?: string } {
+  const bus = orProblem(() => context.bus());
+  if (bus instanceof Error) {
+    if (context.root !== undefined) throw bus;
+    return {};
+  }
+  const me = orProblem(() => context.me());
+  if (!(me instanceof Error)) return { bus, name: me.name };
+  if (context.peer !== undefined) throw me;
+  return { bus };
 }
 
 /** A model may start runs in its project, under its bus's root, and in their worktrees. */

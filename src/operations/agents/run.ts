@@ -1,15 +1,17 @@
 import * as v from "valibot";
 import { MAX_DELAY_MS, readConfig } from "../../agents/config.ts";
 import { countEvents } from "../../agents/output.ts";
+import { onBus } from "../../agents/participant.ts";
 import { lastTurn, type Run } from "../../agents/run.ts";
 import { continueRun, type RunRequest, startRun } from "../../agents/start.ts";
 import { MODES, PERMISSIONS } from "../../agents/types.ts";
+import { inNewWorktree } from "../../agents/worktree.ts";
 import { BusError, explain } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
-import { duration, text } from "../fields.ts";
+import { duration, text, toggle } from "../fields.ts";
 import { type Context, defineOperation, defineTool, parseInput, TIMED_OUT } from "../operation.ts";
 import { next, type View } from "../view.ts";
-import { callerOf, openRuns } from "./caller.ts";
+import { callerOf, openRuns, placeOf } from "./caller.ts";
 import { runId } from "./sessions.ts";
 import { awaitRuns, renderWaited, type Waited } from "./wait.ts";
 
@@ -35,18 +37,26 @@ const Request = v.strictObject({
   idleTimeoutMs: limit,
   mode: v.optional(v.picklist(MODES)),
   permission: v.optional(v.picklist(PERMISSIONS)),
+  worktree: toggle("work on a new git branch and worktree"),
 });
 
 /** Every face starts its runs here. */
-export function launch(request: RunRequest, context: Context) {
+export function launch({ worktree, ...request }: RunRequest & { worktree?: boolean | undefined }, context: Context) {
   const capped = (ms: number | undefined): number | undefined => ms && Math.min(ms, MAX_DELAY_MS);
   const limits = { timeoutMs: capped(request.timeoutMs), idleTimeoutMs: capped(request.idleTimeoutMs) };
-  return started(startRun(readConfig().agents, { ...request, ...limits }, callerOf(context)));
+  const { bus, name } = placeOf(context);
+  return started(
+    startRun(readConfig().agents, { ...request, ...limits }, callerOf(context), (planned, store) => {
+      const run = bus ? onBus(planned, bus, name) : planned;
+      return worktree ? inNewWorktree(store, run) : run;
+    }),
+  );
 }
 
 function started(run: Run) {
   const { id, agent, permission, cwd } = run;
-  return { sessionId: id, agent, status: "running", startedAt: lastTurn(run).startedAt, permission, cwd };
+  const [name, branch] = [run.bus && id, run.worktree?.branch];
+  return { sessionId: id, agent, status: "running", startedAt: lastTurn(run).startedAt, permission, cwd, name, branch };
 }
 
 type Started = ReturnType<typeof started>;
@@ -63,14 +73,14 @@ async function thenWait<T extends Started>(
 }
 
 function renderStarted(start: Started & Partial<Waited>, view: View): string {
-  const { sessionId, agent, permission, cwd, sessions } = start;
-  if (sessions) return renderWaited({ sessions }, view);
+  const { sessionId, agent, permission, cwd, sessions, questions } = start;
+  if (sessions) return renderWaited({ sessions, questions }, view);
   const line = `Started ${view.bold(sessionId)}: ${agent} in ${oneLine(cwd)}, with ${permission} permission.`;
   return `${line}\n${next(view, "To watch it", `agents output ${sessionId} --follow`)}`;
 }
 
-function exitCode({ timedOut, status }: Started & Partial<Waited>): number {
-  if (timedOut) return TIMED_OUT;
+function exitCode({ timedOut, questions, status }: Started & Partial<Waited>): number {
+  if (timedOut || questions) return TIMED_OUT;
   return status === "running" || status === "completed" ? 0 : 1;
 }
 
@@ -90,6 +100,7 @@ export const run = defineOperation({
     idleTimeout: v.optional(duration("stop after this long without output; 0 for never")),
     mode: choice(MODES, "spawn, or connect to a running OpenClaw gateway or opencode serve", "MODE"),
     permission: choice(PERMISSIONS, "read-only, edit (the default) or full", "LEVEL"),
+    worktree: toggle("work in a new git worktree and branch, made from the last commit"),
     wait,
   }),
   positionals: ["agent", "prompt"],
@@ -147,7 +158,11 @@ export const runManyTool = defineTool({
 
 function followUp(id: string, prompt: string, context: Context) {
   const { config, store } = openRuns();
-  const run = continueRun(config, id, prompt, callerOf(context));
+  const { bus, name } = placeOf(context);
+  // It reports to whoever gave it its latest prompt.
+  const run = continueRun(config, id, prompt, callerOf(context), (next) =>
+    bus && name && next.bus?.root === bus.root ? onBus(next, bus, name) : next,
+  );
   const resumed = lastTurn(run).resumed === true;
   const note = resumed ? undefined : `${run.agent} has no conversation to resume, so it sees only this prompt.`;
   return { ...started(run), resumed, messageCount: countEvents(store, run.id), note };

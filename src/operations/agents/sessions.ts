@@ -3,6 +3,7 @@ import * as v from "valibot";
 import { type Answer, readAnswer, type StoredEvent } from "../../agents/output.ts";
 import { durationOf, lastTurn, type Run, statusOf } from "../../agents/run.ts";
 import type { Store } from "../../agents/store.ts";
+import { describeWorktree } from "../../agents/worktree.ts";
 import { oneLine, printable, shorten, span } from "../../text.ts";
 import { text, texts } from "../fields.ts";
 import type { Context } from "../operation.ts";
@@ -37,7 +38,7 @@ function fitAnswer(store: Store, run: Run, room: number): Answer {
 export function resultOf(store: Store, run: Run, room: number) {
   const turn = lastTurn(run);
   if (!turn.ending) return undefined;
-  const { status, error, exitCode, usage, denied } = turn.ending;
+  const { status, error, exitCode, usage, denied, changes } = turn.ending;
   return {
     sessionId: run.id,
     agentId: run.agent,
@@ -47,6 +48,7 @@ export function resultOf(store: Store, run: Run, room: number) {
     exitCode,
     usage,
     denied,
+    worktree: run.worktree && { path: run.worktree.path, branch: run.worktree.branch, ...changes },
     resumed: turn.resumed,
     durationMs: durationOf(turn),
     backendSessionId: run.conversation?.id,
@@ -75,6 +77,7 @@ export function renderResult(result: Result, view: View, withText = true): strin
     error && view.bad(`  ${printable(error).replaceAll("\n", "\n  ")}`),
     result.resumed === false &&
       view.warn("  This turn began a new conversation: the agent did not see the earlier ones."),
+    result.worktree && describeWorktree(result.worktree).replace(/^/gm, "  "),
     ...denied.map((what) => view.warn(`  Denied: ${oneLine(what)}`)),
   ]
     .filter(Boolean)

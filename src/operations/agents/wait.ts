@@ -1,11 +1,15 @@
 import * as v from "valibot";
 import { getRun, waitForRuns } from "../../agents/lifecycle.ts";
 import { countEvents, readEvents } from "../../agents/output.ts";
+import { participantPath } from "../../bus/layout.ts";
+import type { Message } from "../../bus/message.ts";
+import { unreadAsks } from "../../bus/open-asks.ts";
 import { span } from "../../text.ts";
 import { count, duration } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
-import { next, type View } from "../view.ts";
-import { openRuns } from "./caller.ts";
+import { next, renderMessage, type View } from "../view.ts";
+import { newQuestions } from "../wait.ts";
+import { openRuns, placeOf } from "./caller.ts";
 import { headOf, paintStatus, renderEvent, renderResult, resultOf, roomFor, runIds, sessionIds } from "./sessions.ts";
 
 const UNTIL = ["all", "any"] as const;
@@ -24,7 +28,23 @@ export async function awaitRuns(
   const ids = [...new Set(typed.map((id) => getRun(store, id).id))];
   const began = Date.now();
   context.progress(`Waiting up to ${span(timeoutMs)} for ${ids.join(", ")}…`);
-  const timedOut = !(await waitForRuns(store, ids, until, { timeoutMs, signal: context.signal }));
+  const { bus, name } = placeOf(context);
+  let questions: Message[] = [];
+  // A run that waits for its parent's answer would never end.
+  const question =
+    bus && name !== undefined
+      ? {
+          folders: [participantPath(bus, name, "inbox")],
+          hasCome(): boolean {
+            questions =
+              context.face === "mcp"
+                ? newQuestions(context)
+                : unreadAsks(bus, name, () => true).filter(({ from }) => ids.includes(from));
+            return questions.length > 0;
+          },
+        }
+      : undefined;
+  const timedOut = !(await waitForRuns(store, ids, until, { timeoutMs, signal: context.signal }, question));
   const waitedMs = Date.now() - began;
   const room = roomFor(context, ids.length * (since === undefined ? 1 : 2));
   const sessions = ids.map((id) => {
@@ -33,19 +53,28 @@ export async function awaitRuns(
     const nextIndex = page?.nextIndex ?? countEvents(store, id);
     return { ...headOf(run), waitedMs, nextIndex, result: resultOf(store, run, room), events: page?.events };
   });
+  if (questions.length > 0) {
+    const hint =
+      "You were asked something, in a peer's words. Reply with the answer tool, then call agents_wait again.";
+    return { waitedMs, timedOut, until, timeoutMs, sessions, questions, hint };
+  }
   const hint = sessions.every(({ terminal }) => terminal)
     ? "All have ended. Follow up with agents_send."
     : "Some are still running, and nothing was cancelled. Call agents_wait again, or agents_output for progress.";
-  return { waitedMs, timedOut, until, timeoutMs, sessions, hint };
+  return { waitedMs, timedOut, until, timeoutMs, sessions, questions: undefined, hint };
 }
 
 export type Waited = Awaited<ReturnType<typeof awaitRuns>>;
 
-export function renderWaited({ sessions }: Pick<Waited, "sessions">, view: View): string {
+export function renderWaited(
+  { sessions, questions = [] }: Pick<Waited, "sessions"> & { questions: Message[] | undefined },
+  view: View,
+): string {
   const lines = sessions.flatMap(({ sessionId, agentId, status, result, events = [] }) => [
     ...events.map((event) => renderEvent(event, view)),
     result ? renderResult(result, view) : `${view.bold(sessionId)} ${agentId} ${paintStatus(status, view)}`,
   ]);
+  for (const ask of questions) lines.push(renderMessage(ask, view), next(view, "To answer", `answer ${ask.id} -s "…"`));
   const running = sessions.filter(({ terminal }) => !terminal).map(({ sessionId }) => sessionId);
   if (running.length > 0) lines.push(next(view, "To wait more", `agents wait ${running.join(" ")} --timeout 10m`));
   return lines.join("\n");
@@ -66,13 +95,13 @@ export const wait = defineOperation({
   positionals: ["ids"],
   run: ({ ids, until, timeout, since }, context) => awaitRuns(ids, until, timeout, since, context),
   render: renderWaited,
-  exitCode: ({ timedOut }) => (timedOut ? TIMED_OUT : 0),
+  exitCode: ({ timedOut, questions }) => (timedOut || questions ? TIMED_OUT : 0),
 });
 
 export const waitTool = defineTool({
   name: "agents_wait",
   description:
-    "Wait until all or any of the runs end, and get their results. timeoutMs is capped at 60000; timedOut is normal and cancels nothing, so call again. sinceIndex adds events.",
+    "Wait until all or any of the runs end, and get their results. timeoutMs is capped at 60000; timedOut is normal and cancels nothing, so call again. Returns early with questions if you are asked one. sinceIndex adds events.",
   effect: "reads",
   input: v.strictObject({
     sessionIds,

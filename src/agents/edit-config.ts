@@ -1,0 +1,39 @@
+import { mkdirSync, readFileSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import stripJsonComments from "strip-json-comments";
+import { openDisk } from "../disk/disk.ts";
+import { withLock } from "../disk/lock.ts";
+import { replace } from "../disk/publish.ts";
+import { ABSENT } from "../disk/read.ts";
+import { decodeText } from "../disk/text.ts";
+import { unless } from "../errors.ts";
+import { type Config, parseConfig, readConfig } from "./config.ts";
+import { configPath } from "./home.ts";
+
+type Fields = Record<string, unknown>;
+
+/** The key as the file spells it, since any letter case is read. */
+export function keyIn(fields: Fields, key: string): string {
+  return Object.keys(fields).find((typed) => typed.toLowerCase() === key.toLowerCase()) ?? key;
+}
+
+/** Lets `change` alter the config as it is written, and saves that if it is valid. */
+export function editConfig(change: (written: Fields, config: Config) => void): Config {
+  mkdirSync(dirname(configPath()), { recursive: true, mode: 0o700 });
+  const home = openDisk(realpathSync.native(dirname(configPath())));
+  return withLock(home, "config", (owner) => {
+    const config = readConfig();
+    // A dotfile manager may have made it a symlink, which is to stay one.
+    const real = unless(ABSENT, () => realpathSync.native(configPath()));
+    const before = (real && decodeText(readFileSync(real))) || "";
+    const written = JSON.parse(stripJsonComments(before, { trailingCommas: true }).trim() || "{}") as Fields;
+    change(written, config);
+    const after = JSON.stringify(written, null, 2);
+    const changed = parseConfig(after);
+    if (after === before) return changed;
+    const target = real ?? `${home.dir}/config.json`;
+    const disk = { ...openDisk(dirname(target)), mode: 0o700 };
+    replace(disk, target, after, disk.dir === home.dir ? owner.stage() : `${target}.${owner.token}`);
+    return changed;
+  });
+}

@@ -1,0 +1,80 @@
+import { readFileSync } from "node:fs";
+import { orProblem } from "../../bus/edited-file.ts";
+import type { Bus } from "../../bus/layout.ts";
+import type { Message } from "../../bus/message.ts";
+import { isOnline } from "../../bus/presence.ts";
+import { isWaking } from "../../bus/wake-flags.ts";
+import { pathOf } from "../../disk/disk.ts";
+import { replaceUnflushed } from "../../disk/publish.ts";
+import { ABSENT, exists } from "../../disk/read.ts";
+import { bestEffort, unless } from "../../errors.ts";
+import { type Config, readConfig } from "../config.ts";
+import { configPath } from "../home.ts";
+import { runningRuns } from "../lifecycle.ts";
+import { callingRun } from "../policy.ts";
+import { spawnInternal } from "../start.ts";
+import { createStore, type Store } from "../store.ts";
+import type { Permission } from "../types.ts";
+import { type Binding, findBinding } from "./bindings.ts";
+import { readLedger } from "./ledger.ts";
+import { hopLimit, hourlyLimit } from "./limits.ts";
+import { lowest, vouch } from "./origin.ts";
+
+/** Whether what we start would be confined with us, and killed when our command ends. */
+function isInSandbox(): boolean {
+  const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, SANDBOX_RUNTIME } = process.env;
+  if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED || SANDBOX_RUNTIME) return true;
+  const init = unless([...ABSENT, "EACCES", "EPERM"], () => readFileSync("/proc/1/cmdline", "utf8")) ?? "";
+  return /--die-with-parent|codex-linux-sandbox/.test(init);
+}
+
+/** The user's config and store, if this process can start a run that lasts. */
+function openIfCapable(): { config: Config; store: Store } | undefined {
+  if (isInSandbox() || !exists(configPath())) return undefined;
+  const config = readConfig();
+  const store = orProblem(() => {
+    const store = createStore(config.agents);
+    replaceUnflushed(store, pathOf(store.dir, "wakes", "writable"), "");
+    return store;
+  });
+  return store instanceof Error ? undefined : { config, store };
+}
+
+export function launchWakers(bus: Bus, names: readonly string[]): void {
+  const opened = openIfCapable();
+  for (const name of names)
+    if (opened && findBinding(opened.config, bus, name)) spawnInternal("wake", opened.store, bus.root, name);
+}
+
+/** Wakes these recipients of a message that this process has just sent. Says what will happen, for those asleep. */
+export function wakeFor(bus: Bus, message: Message, names: readonly string[], ceiling: Permission | undefined): string {
+  const asleep = names.filter((name) => !isOnline(bus, name));
+  const opened = orProblem(openIfCapable);
+  if (opened instanceof Error)
+    return asleep.length > 0 ? `${asleep.join(", ")} cannot be woken. ${opened.message}` : "";
+  if (!opened) {
+    return asleep.length > 0 && exists(configPath())
+      ? `${asleep.join(", ")} cannot be woken from this sandbox; the next agent-bus process outside it does that.`
+      : "";
+  }
+  const { config, store } = opened;
+  const run = callingRun(store);
+  const origin = { hops: run?.hops ?? 0, permission: lowest("full", ceiling, run?.permission) };
+  const sentences = names.flatMap((name) => {
+    const binding = findBinding(config, bus, name);
+    if (!binding) return [];
+    bestEffort(() => vouch(store, bus, name, message.id, origin));
+    if (!asleep.includes(name)) return [];
+    const isBusy = isWaking(bus, name);
+    const limit = hopLimit(config, name, origin.hops) ?? hourlyLimit(config, name, readLedger(store, bus, name));
+    if (!isBusy) spawnInternal("wake", store, bus.root, name);
+    return limit ?? forecast(config, store, binding, isBusy);
+  });
+  return sentences.join(" ");
+}
+
+function forecast({ agents }: Config, store: Store, { name, agent }: Binding, isBusy: boolean): string {
+  if (isBusy) return `${name} is awake, and gets it in this run or the next.`;
+  if (runningRuns(store).length < agents.maxConcurrent) return `Waking ${name} with ${agent}.`;
+  return `${name} is woken as soon as one of the running runs ends (agents.maxConcurrent is ${agents.maxConcurrent}).`;
+}

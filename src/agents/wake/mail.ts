@@ -1,0 +1,39 @@
+import { readGroups } from "../../bus/groups.ts";
+import { findId } from "../../bus/ids.ts";
+import type { Bus } from "../../bus/layout.ts";
+import type { Message } from "../../bus/message.ts";
+import { isRemote } from "../../bus/sites.ts";
+import { gatherUnread, listUnread, peek } from "../../bus/unread.ts";
+import { callsFor } from "../../bus/wake-flags.ts";
+import { shorten } from "../../text.ts";
+import type { Store } from "../store.ts";
+import type { Binding } from "./bindings.ts";
+import { type Origin, originOf } from "./origin.ts";
+
+/** Of one body, in a prompt. The agent can `show` the rest. */
+const MAX_BODY_CHARS = 12_000;
+
+/** An unread message, with its body cut. It has an origin when it calls for a wake. */
+export interface Letter {
+  readonly message: Message;
+  readonly isCut: boolean;
+  readonly origin: Origin | undefined;
+}
+
+/** The unread mail that a woken run may be given, oldest first. */
+export function readLetters(store: Store, bus: Bus, { name, remote }: Binding): Letter[] {
+  const letters: Letter[] = [];
+  for (const whole of peek(bus, name, gatherUnread(bus, name, readGroups(bus).groups))) {
+    if (isRemote(whole.from) && !remote) continue;
+    const origin = callsFor(whole, name) ? originOf(store, bus, name, whole) : undefined;
+    // Waking a whole group is for people, and not for the agents that they woke.
+    const calls = origin && callsFor(whole, name, origin.hops === 0);
+    const message = { ...whole, body: shorten(whole.body, MAX_BODY_CHARS) };
+    letters.push({ message, isCut: message.body !== whole.body, origin: calls ? origin : undefined });
+  }
+  return letters;
+}
+
+export function unreadIds(bus: Bus, name: string): Set<string> {
+  return new Set(listUnread(bus, name).flatMap(({ file }) => findId(file) ?? []));
+}

@@ -1,0 +1,50 @@
+import type { Bus } from "../../bus/layout.ts";
+import type { Message } from "../../bus/message.ts";
+import { pathOf, removeFile } from "../../disk/disk.ts";
+import { replaceUnflushed } from "../../disk/publish.ts";
+import { listNames } from "../../disk/read.ts";
+import { readRun, readStored, type Store } from "../store.ts";
+import { PERMISSIONS, type Permission } from "../types.ts";
+import { ledgerFolder, readLedger } from "./ledger.ts";
+
+/** What stood behind a message. */
+export interface Origin {
+  /** How many wakes in a row led to it. */
+  readonly hops: number;
+  /** The most that a run woken by it may do. */
+  readonly permission: Permission;
+}
+
+/** The lowest of these. What is not a permission counts for nothing. */
+export function lowest(...permissions: unknown[]): Permission {
+  return PERMISSIONS.find((permission) => permissions.includes(permission)) ?? "read-only";
+}
+
+const vouchers = (store: Store, bus: Bus, name: string): string => pathOf(ledgerFolder(store, bus, name), "vouchers");
+
+/** Records what the process that sent message `id` to `name` knows of itself. A sandbox cannot. */
+export function vouch(store: Store, bus: Bus, name: string, id: string, origin: Origin): void {
+  replaceUnflushed(store, pathOf(vouchers(store, bus, name), id), JSON.stringify({ v: 1, ...origin }));
+}
+
+export function dropVouchers(store: Store, bus: Bus, name: string, unread: () => ReadonlySet<string>): void {
+  const ids = listNames(vouchers(store, bus, name));
+  const kept = unread();
+  for (const id of ids) if (!kept.has(id)) removeFile(pathOf(vouchers(store, bus, name), id));
+}
+
+/** Every source can only lower the permission and raise the hops. */
+export function originOf(store: Store, bus: Bus, name: string, { id, from, created_at, meta }: Message): Origin {
+  const voucher = readStored<Origin & { v: 1 }>(pathOf(vouchers(store, bus, name), id));
+  const sentAt = Date.parse(created_at);
+  const wake = readLedger(store, bus, from).wakes.findLast(
+    ({ at, endedAt = Number.POSITIVE_INFINITY }) => at <= sentAt && sentAt <= endedAt,
+  );
+  const run = readRun(store, from);
+  const hops = [voucher?.hops, wake?.hops, run?.hops, meta?.hops].filter(Number.isSafeInteger) as number[];
+  return {
+    hops: Math.max(0, ...hops),
+    // All that is known of a sender with no voucher is that it could write a file.
+    permission: lowest(voucher?.permission ?? "edit", wake?.permission, run?.permission, meta?.permission),
+  };
+}

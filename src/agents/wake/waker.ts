@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Bus } from "../../bus/layout.ts";
+import { findParticipant, hasLeft } from "../../bus/participants.ts";
+import { isOnline } from "../../bus/presence.ts";
+import { listUnread } from "../../bus/unread.ts";
+import { clearFlag, hasFlag, setFlag, wakerPath } from "../../bus/wake-flags.ts";
+import { isOurs, tryLock, unlock } from "../../disk/lock.ts";
+import { Owner } from "../../disk/owner.ts";
+import { readConfig } from "../config.ts";
+import type { Store } from "../store.ts";
+import { findBinding } from "./bindings.ts";
+import { unreadIds } from "./mail.ts";
+import { dropVouchers } from "./origin.ts";
+import { Waking } from "./waking.ts";
+
+/** Mail that comes this close together goes to one run. */
+const QUIET_MS = 400;
+const MAX_QUIET_ROUNDS = 8;
+
+/** Runs a participant's agent until it has no more mail that calls for it. This is all that a waker process does. */
+export async function attend(store: Store, bus: Bus, name: string): Promise<void> {
+  // A sender that sets the flag just before we unlock starts no waker of its own.
+  while (hasFlag(bus, "due", name)) {
+    if (findParticipant(bus, name) !== name || hasLeft(bus, name)) return clearFlag(bus, "due", name);
+    const owner = new Owner(bus.disk).keepRenewing();
+    try {
+      if (!isOurs(tryLock(owner, wakerPath(bus, name)))) return;
+      const isDone = await drain(store, bus, name);
+      unlock(owner, wakerPath(bus, name));
+      if (!isDone) return;
+    } finally {
+      owner.close();
+    }
+  }
+}
+
+/** False when a live session has taken over. The flag stays set meanwhile, so that our death strands nothing. */
+async function drain(store: Store, bus: Bus, name: string): Promise<boolean> {
+  for (;;) {
+    await quiet(bus, name);
+    // Read each time, so that `wake --off` holds from the next run on.
+    const config = readConfig();
+    const binding = hasLeft(bus, name) ? undefined : findBinding(config, bus, name);
+    if (!binding) {
+      clearFlag(bus, "due", name);
+      return true;
+    }
+    const waking = new Waking(config, store, bus, binding);
+    await waking.finishOpenWake();
+    if (isOnline(bus, name)) return false;
+    if (await waking.wakeOnce()) continue;
+    clearFlag(bus, "due", name);
+    if (waking.hasNewMail()) setFlag(bus, "due", name);
+    else {
+      dropVouchers(store, bus, name, () => unreadIds(bus, name));
+      return true;
+    }
+  }
+}
+
+async function quiet(bus: Bus, name: string): Promise<void> {
+  for (let round = 0, count = -1; round < MAX_QUIET_ROUNDS; round++) {
+    const before = count;
+    count = listUnread(bus, name).length;
+    if (count === before || count === 0) return;
+    await sleep(QUIET_MS);
+  }
+}

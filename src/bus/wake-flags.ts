@@ -1,0 +1,72 @@
+// What a bus knows of wakes. These are hints that keep sending cheap: only the user's own config grants a wake.
+import { hasFolder, isInTree, removeFile } from "../disk/disk.ts";
+import { lockHolder } from "../disk/lock.ts";
+import { append } from "../disk/publish.ts";
+import { exists, listNames } from "../disk/read.ts";
+import { bestEffort } from "../errors.ts";
+import { findGroupName, readGroup } from "./groups.ts";
+import { type Bus, busPath, participantPath } from "./layout.ts";
+import type { Message } from "./message.ts";
+import { fold, isName, sameName } from "./names.ts";
+
+/** `bound`: the user may have allowed a wake. `due`: mail has come for which no waker has looked. */
+export type Flag = "bound" | "due";
+
+export function hasFlag(bus: Bus, flag: Flag, name: string): boolean {
+  return exists(busPath(bus, "wake", flag, name));
+}
+
+export function setFlag(bus: Bus, flag: Flag, name: string): void {
+  append(bus.disk, busPath(bus, "wake", flag, name), "");
+}
+
+export function clearFlag(bus: Bus, flag: Flag, name: string): void {
+  const path = busPath(bus, "wake", flag, name);
+  if (isInTree(bus.disk, path)) removeFile(path);
+}
+
+export function flagged(bus: Bus, flag: Flag): string[] {
+  const folder = busPath(bus, "wake", flag);
+  return exists(folder) && hasFolder(bus.disk, folder) ? listNames(folder).filter(isName) : [];
+}
+
+/** The lock of the one process that runs a participant's agent for its mail. */
+export function wakerPath(bus: Bus, name: string): string {
+  return participantPath(bus, name, "waker");
+}
+
+export function isWaking(bus: Bus, name: string): boolean {
+  const path = wakerPath(bus, name);
+  return exists(path) && lockHolder(bus.disk, path) !== undefined;
+}
+
+/** Whether a message that reaches `name` calls for its attention. `wakesAll` is whether its sender may use `--wake`. */
+export function callsFor(message: Message, name: string, wakesAll = true): boolean {
+  const { from, to, meta, subject, body } = message;
+  if (meta?.notice !== undefined || sameName(from, name)) return false;
+  return "direct" in to || (wakesAll && meta?.wake === true) || mentions(`${subject}\n${body}`, name);
+}
+
+function mentions(text: string, name: string): boolean {
+  if (!/[@＠]/.test(text)) return false;
+  // Only Latin letters continue a word, since Chinese and Japanese put no space around a name.
+  const mention = new RegExp(`(?<![\\w.])@${fold(name).replaceAll(".", "\\.")}(?![\\wà-ɏ@/]|[.-]\\w)`);
+  return mention.test(fold(text));
+}
+
+/** The recipients that a message may wake. */
+export function boundRecipients(bus: Bus, message: Message): string[] {
+  const { to } = message;
+  if ("direct" in to) return hasFlag(bus, "bound", to.direct) && callsFor(message, to.direct) ? [to.direct] : [];
+  const called = flagged(bus, "bound").filter((name) => callsFor(message, name));
+  const group = called.length > 0 ? findGroupName(bus, to.group) : undefined;
+  const members = (group && readGroup(bus, group)?.members) || [];
+  return called.filter((name) => members.some((member) => sameName(member, name)));
+}
+
+/** Leaves word for whichever process can start a run, which the sender may not be. */
+export function flagRecipients(bus: Bus, message: Message): void {
+  bestEffort(() => {
+    for (const name of boundRecipients(bus, message)) setFlag(bus, "due", name);
+  });
+}
