@@ -24,12 +24,13 @@ export function writeAll(fd: number, text: string, onProgress?: () => void): voi
   for (let offset = 0; offset < bytes.length; onProgress?.()) offset += whenReady(() => writeSync(fd, bytes, offset));
 }
 
-/** Reads to the end, or gives undefined as soon as there is more than `limit` bytes. */
-export function readUpTo(fd: number, limit: number): Uint8Array | undefined {
+/** Reads to the end or until `isWhole`, or gives undefined as soon as there is more than `limit` bytes. */
+export function readUpTo(fd: number, limit: number, isWhole?: (bytes: Uint8Array) => boolean): Uint8Array | undefined {
   let bytes = new Uint8Array(64 * 1024);
   let length = 0;
   for (let got = 1; got > 0; length += got) {
     if (length > limit) return undefined;
+    if (isWhole?.(bytes.subarray(0, length))) break;
     if (length === bytes.length) {
       const larger = new Uint8Array(Math.min(length * 4, limit + 1));
       larger.set(bytes);

@@ -1,3 +1,4 @@
+import { relative, sep } from "node:path";
 import { type Disk, pathOf } from "../disk/disk.ts";
 
 export const MARKER_FILE = "bus.json";
@@ -15,6 +16,11 @@ export interface Bus {
 
 export function busPath(bus: Bus, ...parts: string[]): string {
   return pathOf(bus.disk.dir, ...parts);
+}
+
+/** A folder as the bus stores it: from the root, with `/`. */
+export function folderOnBus(bus: Bus, folder: string): string {
+  return relative(bus.root, folder).replaceAll(sep, "/") || ".";
 }
 
 export function participantPath(bus: Bus, name: string, ...parts: string[]): string {

@@ -1,4 +1,3 @@
-import { relative, sep } from "node:path";
 import * as v from "valibot";
 import { ensureFolder, hasFolder } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
@@ -9,7 +8,7 @@ import { BusError } from "../errors.ts";
 import { didYouMean, oneLine, quote } from "../text.ts";
 import { readEditedFile } from "./edited-file.ts";
 import { releaseHolds } from "./holds/store.ts";
-import { type Bus, busPath, participantPath } from "./layout.ts";
+import { type Bus, busPath, folderOnBus, participantPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { checkName, findNamedFolder, namedFolders, sameName } from "./names.ts";
 import { isRemote, nameOf, requireLocal } from "./sites.ts";
@@ -90,7 +89,7 @@ export function join(bus: Bus, typed: string, { role, folder }: JoinOptions = {}
     const known = findParticipant(bus, wanted);
     const name = known ?? wanted;
     const { left_at, ...profile } = readProfile(bus, name);
-    const place = folder === undefined ? profile.folder : relative(bus.root, folder).replaceAll(sep, "/") || ".";
+    const place = folder === undefined ? profile.folder : folderOnBus(bus, folder);
     if (!known || left_at || place !== profile.folder) {
       const text = formatJson({ v: 1, name, joined_at: state.updated_at, ...profile, folder: place });
       replace(bus.disk, participantPath(bus, name, "profile.json"), text, owner.stage());

@@ -1,11 +1,12 @@
-import { appendFileSync, mkdirSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { realpathSync } from "node:fs";
+import { join } from "node:path";
 import { createFile, flushFile, newToken, removeFile } from "../disk/disk.ts";
 import { rename } from "../disk/link.ts";
 import { withLock } from "../disk/lock.ts";
 import { exists, readText } from "../disk/read.ts";
 import { bestEffort } from "../errors.ts";
 import { findCheckout, upward } from "./checkout.ts";
+import { setExcluded } from "./git-exclude.ts";
 import type { Bus } from "./layout.ts";
 import { sameName } from "./names.ts";
 
@@ -46,7 +47,8 @@ export function rememberName(bus: Bus, folder: string, name: string, alone: bool
     if (before.some((other) => sameName(other, name))) return { path, names: before };
     const names = [...before, name];
     writeNames(bus, path, names);
-    bestEffort(() => keepOutOfGit(folder));
+    const checkout = findCheckout(folder);
+    if (checkout) bestEffort(() => setExcluded(checkout, PEER_FILE, true));
     return { path, names };
   });
 }
@@ -69,14 +71,4 @@ function writeNames(bus: Bus, path: string, names: readonly string[]): void {
   } finally {
     removeFile(staged);
   }
-}
-
-function keepOutOfGit(folder: string): void {
-  const checkout = findCheckout(folder);
-  if (!checkout) return;
-  const exclude = join(checkout.commonDir, "info", "exclude");
-  const patterns = readText(exclude) ?? "";
-  if (patterns.split(/\r?\n/).includes(PEER_FILE)) return;
-  mkdirSync(dirname(exclude), { recursive: true });
-  appendFileSync(exclude, `${patterns && !patterns.endsWith("\n") ? "\n" : ""}${PEER_FILE}\n`);
 }

@@ -3,7 +3,7 @@ import { type GroupInfo, groupInfo, readGroups } from "./groups.ts";
 import { type Hold, readHolds, withHolds } from "./holds/store.ts";
 import type { Bus } from "./layout.ts";
 import { listParticipants } from "./participants.ts";
-import { presenceOf } from "./presence.ts";
+import { presenceOf, type SessionInfo } from "./presence.ts";
 import { readState, type State } from "./state.ts";
 import { countUnread } from "./unread.ts";
 
@@ -12,6 +12,8 @@ export type Participant = (State | { name: string; problem: string }) & {
   /** For one at another site: what has not left this disk yet. */
   unread: number;
   online: boolean;
+  /** Its live host session, if it has one. */
+  session?: SessionInfo | undefined;
   /** For one at another site: whether that site is in touch now, and when it last was. */
   linked?: boolean;
   seen_at?: string | null;

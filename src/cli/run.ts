@@ -1,9 +1,8 @@
 import type { Written } from "../bus/claims.ts";
-import { type Identity, identify } from "../bus/identity.ts";
+import { type Identity, identify, refuseRenamingRun } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
-import { sameName } from "../bus/names.ts";
-import { rememberName } from "../bus/peer-file.ts";
 import { openBus } from "../bus/root.ts";
+import { speakFromShell } from "../bus/seats-taking.ts";
 import { BusError, explain } from "../errors.ts";
 import { type Context, type Operation, parseInput } from "../operations/operation.ts";
 import { didYouMean, quote } from "../text.ts";
@@ -103,8 +102,8 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
     json,
     bus: () => (bus ??= openBus(root, cwd)),
     me: () => (me ??= identify(context.bus(), peer, cwd)),
-    speakAs: (name, alone) =>
-      rememberName(context.bus(), cwd, name, alone).names.filter((other) => !sameName(other, name)),
+    checkName: refuseRenamingRun,
+    speakAs: (name, alone) => speakFromShell(context.bus(), cwd, name, alone),
     afterOutput,
     emit: (item, render) => output.text(json ? JSON.stringify(item) : render(output.view)),
     progress: (text) => output.progress(text),

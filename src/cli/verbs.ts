@@ -5,6 +5,8 @@ export const VERBS: Catalog = {
   ...OPERATIONS,
   ui: async () => (await import("../panel/verb.ts")).ui,
   relay: async () => (await import("../relay/verb.ts")).relay,
+  setup: async () => (await import("../operations/setup.ts")).setup,
+  hook: async () => (await import("../operations/hook.ts")).hook,
   mcp: async () => (await import("../mcp/verb.ts")).mcp,
   completion: async () => (await import("./completion/verb.ts")).completion,
 };

@@ -11,6 +11,8 @@ import {
 import type { Written } from "../bus/claims.ts";
 import { parseJson } from "../disk/text.ts";
 import { bestEffort } from "../errors.ts";
+import { CHANNEL_CAPABILITY } from "../hosts/codebuddy.ts";
+import { HOOK_TOOL } from "../hosts/host.ts";
 import type { Context } from "../operations/operation.ts";
 import { interruption, STDOUT, writeAll } from "../stdio.ts";
 import { didYouMean, quote } from "../text.ts";
@@ -87,18 +89,21 @@ class Stdio implements Transport {
 export async function serve(toolsets: readonly Toolset[], session: Session): Promise<void> {
   const tools = new Map(toolsets.flatMap(({ tools }) => tools.map((tool) => [tool.name, tool] as const)));
   const instructions = toolsets.map((set) => set.instructions).join("\n\n");
-  const server = new Server({ name: "agent-bus", version: VERSION }, { capabilities: { tools: {} }, instructions });
+  const capabilities = { tools: {}, experimental: { [CHANNEL_CAPABILITY]: {} } };
+  const server = new Server({ name: "agent-bus", version: VERSION }, { capabilities, instructions });
   const parting = new AbortController();
   const calls = new Set<Promise<unknown>>();
   const stdio = new Stdio(() => parting.abort());
   interruption().addEventListener("abort", () => parting.abort());
 
-  // Joining now, and not at the first call, lets others see us and write to us at once.
-  server.oninitialized = () => bestEffort(() => session.me());
+  server.oninitialized = () =>
+    session.open(server.getClientVersion()?.name, (method, params) => server.notification({ method, params }));
   server.setRequestHandler(ListToolsRequestSchema, async () => ({
     tools: [...tools.values()].map((await import("./listing.ts")).listTool),
   }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
+    if (params.name === HOOK_TOOL)
+      return { content: [{ type: "text", text: await session.hook(params.arguments, params._meta) }] };
     const tool = tools.get(params.name);
     if (!tool)
       throw new McpError(
@@ -122,8 +127,9 @@ export async function serve(toolsets: readonly Toolset[], session: Session): Pro
       },
       bus: () => session.bus(),
       me: () => session.me(),
+      checkName: (name) => session.checkName(name),
       speakAs(name) {
-        session.speakAs(name, "the join tool");
+        session.speakAs(name);
         return [];
       },
       afterOutput: (each) => settlers.push(each),
@@ -140,7 +146,7 @@ export async function serve(toolsets: readonly Toolset[], session: Session): Pro
         notify();
       },
     };
-    const call = callTool(tool, params.arguments, context);
+    const call = session.during(params._meta, () => callTool(tool, params.arguments, context));
     calls.add(call);
     const result = await call;
     calls.delete(call);

@@ -1,11 +1,20 @@
-import { realpathSync } from "node:fs";
-import { basename } from "node:path";
-import { type Identity, wantedIdentity } from "../bus/identity.ts";
+import { environmentName, type Identity, isRun, refuseRenamingRun } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
-import { nameFrom } from "../bus/names.ts";
-import { join } from "../bus/participants.ts";
+import { hasLeft, join } from "../bus/participants.ts";
 import { goOnline } from "../bus/presence.ts";
 import { openBus } from "../bus/root.ts";
+import { type Permission, refreshSeat, type Seat, updateSeat } from "../bus/seats.ts";
+import { checkNameIsFree, moveSeat, takeSeat } from "../bus/seats-taking.ts";
+import { thisProcess } from "../disk/process.ts";
+import { BusError, bestEffort } from "../errors.ts";
+import { describeArrival } from "../hosts/arrival.ts";
+import { codexCaller } from "../hosts/codex.ts";
+import { readEvent } from "../hosts/event.ts";
+import { respond } from "../hosts/hook.ts";
+import type { Fields, Host, Line } from "../hosts/host.ts";
+import { NOT_FOR_SUBAGENTS } from "../hosts/refusals.ts";
+import { keepRinging } from "../hosts/ringer.ts";
+import { HOSTS } from "../hosts/table.ts";
 
 export interface SessionOptions {
   readonly cwd: string;
@@ -13,15 +22,36 @@ export interface SessionOptions {
   readonly peer: string | undefined;
 }
 
+/** Codex also starts a server for each subagent and cleared conversation, which say what they are within this time. */
+const INTRODUCTION_MS = 1_000;
+
 /** Whom one MCP server speaks for. The bus is looked for until it is found, since it may be made after we start. */
 export class Session {
   readonly options: SessionOptions;
+  /** The host session's mode, as its host told this process. The copy on the seat can be written from a sandbox. */
+  permission: Permission | undefined;
   private opened: Bus | undefined;
-  private identity: Identity | undefined;
+  private host: Host | undefined;
+  private notify: Line["notify"] = async () => {};
+  private id: string | undefined;
+  private isSubagent = false;
+  private held: Seat | undefined;
   private goOffline: (() => void) | undefined;
+  private ringing: AbortController | undefined;
+  private calls = 0;
 
   constructor(options: SessionOptions) {
     this.options = options;
+  }
+
+  /** Sits down now, and not at the first call, so that others can see us and write to us at once. */
+  open(client: string | undefined, notify: Line["notify"]): void {
+    this.host = HOSTS.find((host) => host.client === client);
+    this.notify = notify;
+    this.id = process.env[this.host?.sessionVariable ?? ""] || undefined;
+    const sit = (): void => bestEffort(() => this.held ?? this.seat());
+    if (this.host?.shared) setTimeout(sit, INTRODUCTION_MS).unref();
+    else sit();
   }
 
   bus(): Bus {
@@ -30,24 +60,95 @@ export class Session {
   }
 
   me(): Identity {
-    if (this.identity) return this.identity;
-    const { cwd, peer } = this.options;
-    const wanted = wantedIdentity(this.bus(), peer, cwd) ?? {
-      name: nameFrom(basename(cwd)),
-      source: "the folder's name",
-    };
-    return this.speakAs(join(this.bus(), wanted.name, { folder: realpathSync.native(cwd) }).name, wanted.source);
+    const { name } = this.seat();
+    if (hasLeft(this.bus(), name)) join(this.bus(), name);
+    return { name, source: "this session's seat" };
   }
 
-  speakAs(name: string, source: string): Identity {
-    this.close();
-    this.goOffline = goOnline(this.bus(), name);
-    this.identity = { name, source };
-    return this.identity;
+  checkName(name: string): void {
+    refuseRenamingRun(name);
+    checkNameIsFree(this.bus(), this.seat(), name);
+  }
+
+  speakAs(name: string): void {
+    this.hold(moveSeat(this.bus(), this.seat(), name));
+  }
+
+  /** Brackets a tool call, during which the doorbell is still. */
+  async during<T>(meta: Fields | undefined, call: () => Promise<T>): Promise<T> {
+    const { thread, root = thread, permission } = codexCaller(meta);
+    this.learn(thread, root);
+    this.permission = permission ?? this.permission;
+    if (permission && permission !== this.held?.permission)
+      bestEffort(() => this.hold(updateSeat(this.bus(), this.seat(), () => ({ permission }))));
+    this.calls++;
+    try {
+      return await call();
+    } finally {
+      this.calls--;
+    }
+  }
+
+  /** Answers a hook that came as a tool call. No fault of ours reaches the host. */
+  async hook(input: unknown, meta: Fields | undefined): Promise<string> {
+    try {
+      const event = this.host && readEvent(this.host, input);
+      if (!this.host || !event) return "";
+      this.learn(codexCaller(meta).thread ?? event.session, event.session);
+      if (!event.isSubagent) this.permission = event.permission ?? this.permission;
+      const reply = await respond(this.bus(), this.host, this.seat(event.follows), event);
+      return reply ? JSON.stringify(reply) : "";
+    } catch {
+      return "";
+    }
   }
 
   close(): void {
-    this.goOffline?.();
-    this.goOffline = undefined;
+    this.hold(undefined);
+  }
+
+  private learn(id: string | undefined, root: string | undefined): void {
+    if (id === undefined) return;
+    this.id = id;
+    this.isSubagent = root !== undefined && root !== id;
+    const { held } = this;
+    if (!this.isSubagent || !held || held.sessions.length > 0) return;
+    bestEffort(() => updateSeat(this.bus(), held, () => ({ status: "ended" })));
+    this.hold(undefined);
+  }
+
+  private seat(follows = false): Seat {
+    if (this.isSubagent) throw new BusError("no_peer", NOT_FOR_SUBAGENTS);
+    const bus = this.bus();
+    const current = this.held && refreshSeat(bus, this.held);
+    const { peer = isRun() ? environmentName() : undefined, cwd } = this.options;
+    if (peer === undefined && isRun()) throw new BusError("no_peer", "This run has no name on the bus.");
+    const isKnown = this.id === undefined || current?.sessions.includes(this.id) || this.isGuest(current);
+    if (current && current.status !== "ended" && isKnown) return this.hold(current);
+
+    const arrival = describeArrival(this.host, cwd, peer);
+    const seat = takeSeat(bus, { ...arrival, session: this.id, server: thisProcess(), held: current, follows });
+    const line = { session: this.id, hostPid: arrival.process?.pid, hostCommandLine: arrival.commandLine };
+    const doorbell = isRun() || this.isGuest(seat) ? undefined : this.host?.doorbell;
+    const household = { isInCall: () => this.calls > 0, onSeat: (seen: Seat | undefined) => this.hold(seen) };
+    this.ringing?.abort();
+    this.ringing = new AbortController();
+    void keepRinging(bus, this.hold(seat), doorbell, { ...line, notify: this.notify }, household, this.ringing.signal);
+    return seat;
+  }
+
+  /** `--peer` named a participant that another session has. */
+  private isGuest(seat: Seat | undefined): boolean {
+    return seat !== undefined && seat.server?.pid !== process.pid;
+  }
+
+  private hold<T extends Seat | undefined>(seat: T): T {
+    if (seat?.name !== this.held?.name) {
+      this.goOffline?.();
+      this.goOffline = seat && goOnline(this.bus(), seat.name);
+    }
+    if (!seat) this.ringing?.abort();
+    this.held = seat;
+    return seat;
   }
 }

@@ -25,6 +25,7 @@ const CHECKS: Record<string, Check> = {
   locks: onBus(checkLocks),
   temporary: onBus(checkTemporaries),
   quarantine: onBus(checkQuarantine),
+  hosts: onBus(async (bus, { cwd }) => (await import("./doctor-hosts.ts")).checkHosts(bus, cwd)),
   relay: onBus(checkRelay),
 };
 

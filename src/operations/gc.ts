@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { cleanLeftovers } from "../bus/upkeep/leftovers.ts";
 import { cleanBroadcasts, cleanDeletedGroups } from "../bus/upkeep/old-broadcasts.ts";
 import { cleanLogs, cleanMessages } from "../bus/upkeep/old-mail.ts";
+import { cleanSessions } from "../bus/upkeep/old-sessions.ts";
 import { cleanParcels } from "../bus/upkeep/relay-upkeep.ts";
 import { Sweep } from "../bus/upkeep/sweep.ts";
 import { explain } from "../errors.ts";
@@ -24,6 +25,7 @@ const CLEANERS: Record<string, Cleaner> = {
   files: { noun: "relayed file", clean: cleanParcels },
   groups: { noun: "deleted group", clean: cleanDeletedGroups },
   logs: { noun: "daily log", clean: cleanLogs },
+  sessions: { noun: "ended session", clean: cleanSessions },
   leftovers: { noun: "leftover file", clean: cleanLeftovers },
 };
 

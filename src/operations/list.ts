@@ -19,13 +19,14 @@ function row(participant: Participant, view: View): string[] {
   const { phase, now, role, blockers, updated_at } = participant;
   const doing = phase === "blocked" ? [now, blockers.map(itemText).join("; ")].filter(Boolean).join(": ") : now;
   const summary = doing ? shorten(oneLine(doing), 60) : view.dim(shorten(oneLine(role), 60) || "—");
+  const session = [participant.session?.host, participant.session?.status].filter(Boolean).join(" ");
   const away = participant.linked === false && participant.seen_at && `site last seen ${age(participant.seen_at)}`;
   return [
     name,
     paintPhase(phase, view),
     summary,
     unread,
-    view.dim([age(updated_at), away].filter(Boolean).join(" · ")),
+    view.dim([age(updated_at), session, away].filter(Boolean).join(" · ")),
   ];
 }
 
@@ -38,6 +39,8 @@ export const list = defineOperation({
     yield participants.length > 0
       ? table(participants.map((each) => row(each, view)))
       : next(view, "Nobody is here yet. To join", "join NAME");
+    for (const { name, unread, session } of participants)
+      if (unread > 0 && session?.cannot_wake) yield view.warn(`! Mail for ${name} waits: ${session.cannot_wake}.`);
     if (groups.length > 0) yield `\n${renderGroups(groups, view)}`;
     if (holds.length > 0) yield `\n${view.bold("Held")}\n${renderHolds(holds.slice(0, HOLDS_SHOWN), view)}`;
     if (holds.length > HOLDS_SHOWN) yield next(view, `${holds.length - HOLDS_SHOWN} more`, "holds");

@@ -18,6 +18,7 @@ export const join = defineOperation({
   positionals: ["name"],
   run(input, context) {
     const bus = context.bus();
+    context.checkName?.(input.name);
     const { name, created } = participants.join(bus, input.name, {
       role: input.role,
       folder: realpathSync.native(context.cwd),

@@ -23,6 +23,8 @@ export interface Context {
   bus(): Bus;
   /** Who is speaking. Throws when nobody is. */
   me(): Identity;
+  /** Throws unless the caller may take that name. */
+  checkName?(name: string): void;
   /** Makes `name`, which has joined, the caller's own. Gives any other names that share its place. */
   speakAs(name: string, alone: boolean): string[];
   /** Calls `settle` once the result has been written out, or has failed to be. This is when mail is marked read. */

@@ -1,5 +1,5 @@
 import type { Message } from "../bus/message.ts";
-import { isOnline } from "../bus/presence.ts";
+import { isOnline, type SessionInfo, sessionInfo } from "../bus/presence.ts";
 import { leavesSite } from "../bus/send.ts";
 import { isRemote } from "../bus/sites.ts";
 import type { Context } from "./operation.ts";
@@ -21,6 +21,14 @@ function describeDelivery({ to }: Message, context: Context): string {
     const reason = leavesSite(context.bus(), to) && whyNotRelayed(context.bus());
     return `It is waiting for each of the other members.${reason ? ` For those at other sites it stays on this disk, since ${reason}.` : ""}`;
   }
+  const session = sessionInfo(context.bus(), to.direct);
+  if (session) return describeSession(to.direct, session);
   if (isOnline(context.bus(), to.direct)) return `${to.direct} is online.`;
   return `${to.direct} is not running; the message is waiting in its inbox.`;
+}
+
+function describeSession(name: string, { status, cannot_wake }: SessionInfo): string {
+  if (status === "busy") return `${name} is working, and will be shown it after its current step.`;
+  if (!cannot_wake) return `${name} is ${status ?? "online"}, and is being woken.`;
+  return `${name} is ${status ?? "online"}, and will see it on its next turn: ${cannot_wake}.`;
 }

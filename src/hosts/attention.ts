@@ -1,0 +1,53 @@
+// When a session is told of a message: once as a preview, once by a longer turn, once by doorbell.
+import type { Bus } from "../bus/layout.ts";
+import type { Message } from "../bus/message.ts";
+import { isPaused, WAKE_LIMIT, WAKE_REST_MS } from "../bus/presence.ts";
+import { type Seat, updateSeat } from "../bus/seats.ts";
+import { listUnread, peek, type Unread } from "../bus/unread.ts";
+
+export type Telling = "shown" | "continued" | "rung";
+
+export interface News {
+  /** The oldest few. */
+  readonly messages: Message[];
+  readonly more: number;
+}
+
+const PREVIEWS = 4;
+
+/** The unread mail of which the session was told in none of these ways. */
+export function untold(seat: Seat, unread: readonly Unread[], ways: readonly Telling[]): Unread[] {
+  if (unread.length === 0) return [];
+  const told = new Set(ways.flatMap((way) => seat[way]));
+  return unread.filter(({ file }) => !told.has(file));
+}
+
+/**
+ * Records that the session is being told of its new mail, and gives that mail. Of two hooks at once, one gets it.
+ * Undefined when there is none, or when mail has taken all the turns that it may.
+ */
+export function takeNews(bus: Bus, seat: Seat, way: Telling, unless: readonly Telling[] = []): News | undefined {
+  const ways = [way, ...unless];
+  if (untold(seat, listUnread(bus, seat.name), ways).length === 0) return undefined;
+  let news: News | undefined;
+  updateSeat(bus, seat, (current) => {
+    const unread = listUnread(bus, current.name);
+    const fresh = untold(current, unread, ways);
+    news = firstFew(bus, current.name, fresh);
+    const files = unread.map(({ file }) => file);
+    if (way === "shown") return { shown: files };
+    if (!news) return { [way]: files };
+    // Mail that the limit holds back is marked too, so that a loop which has died is not revived.
+    if (isPaused(current)) news = undefined;
+    const wakes = Date.now() - current.woke_at > WAKE_REST_MS ? 1 : Math.min(current.wakes + 1, WAKE_LIMIT);
+    return { [way]: files, wakes, woke_at: Date.now(), ...(news && way === "continued" && { shown: files }) };
+  });
+  return news;
+}
+
+function firstFew(bus: Bus, name: string, fresh: readonly Unread[]): News | undefined {
+  const messages: Message[] = [];
+  for (const message of peek(bus, name, fresh))
+    if (messages.push(message) === PREVIEWS) return { messages, more: fresh.length - PREVIEWS };
+  return messages.length > 0 ? { messages, more: 0 } : undefined;
+}

@@ -1,0 +1,42 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { orProblem } from "../bus/edited-file.ts";
+import { type Bus, participantPath } from "../bus/layout.ts";
+import { isLive } from "../bus/presence.ts";
+import { refreshSeat, type Seat } from "../bus/seats.ts";
+import { listUnread, mailFolders } from "../bus/unread.ts";
+import { waitFor } from "../disk/watch.ts";
+import { type Telling, takeNews, untold } from "./attention.ts";
+import { doorbellText } from "./notices.ts";
+
+/** Lets a burst share one ring, and a reader that is already waiting take the mail first. */
+const SETTLE_MS = 100;
+/** A busy session will soon run a hook, but one that was interrupted looks busy too, and runs none. */
+const BUSY_SETTLE_MS = 1_500;
+
+export interface RingOptions {
+  readonly signal?: AbortSignal;
+  /** Whether the session can be rung just now. */
+  mayRing?(seat: Seat): boolean;
+}
+
+/** Waits until the session should be woken, and gives the text for it. Undefined once the seat is no longer its. */
+export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}): Promise<string | undefined> {
+  const { signal, mayRing = () => true } = options;
+  let seat = taken;
+  const unless = (): Telling[] => (seat.status === "busy" ? ["continued", "shown"] : ["continued"]);
+  const look = (): "due" | "gone" | undefined => {
+    const current = refreshSeat(bus, seat);
+    if (!current || !isLive(bus, current)) return "gone";
+    seat = current;
+    if (!mayRing(seat)) return undefined;
+    const unread = orProblem(() => listUnread(bus, seat.name));
+    return unread instanceof Error || untold(seat, unread, ["rung", ...unless()]).length === 0 ? undefined : "due";
+  };
+  const folders = (): string[] => [participantPath(bus, seat.name), ...mailFolders(bus, seat.name)];
+  while ((await waitFor(folders, look, { signal })) === "due") {
+    await sleep(seat.status === "busy" ? BUSY_SETTLE_MS : SETTLE_MS, undefined, { signal });
+    const news = look() === "due" && takeNews(bus, seat, "rung", unless());
+    if (news) return doorbellText(seat.name, news);
+  }
+  return undefined;
+}

@@ -1,0 +1,73 @@
+import type { Bus } from "../bus/layout.ts";
+import { isOnline } from "../bus/presence.ts";
+import { type Seat, updateSeat } from "../bus/seats.ts";
+import { countUnread } from "../bus/unread.ts";
+import { takeNews } from "./attention.ts";
+import type { HookEvent } from "./event.ts";
+import type { Host } from "./host.ts";
+
+/** Loaded only when there is something to say, which is seldom. */
+const notices = (): Promise<typeof import("./notices.ts")> => import("./notices.ts");
+
+/** What to print for a hook of the session in `seat`, if anything. Consumes no mail. */
+export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent): Promise<object | undefined> {
+  const { moment, permission = seat.permission } = event;
+  if (moment === "before-tool") {
+    const reason = (await import("./refusals.ts")).reasonToRefuse(bus, host, seat, event);
+    if (reason)
+      return host.refusal?.(reason) ?? reply(event, { permissionDecision: "deny", permissionDecisionReason: reason });
+  }
+  if (event.isSubagent) return undefined;
+  const note = (change: Partial<Seat>): Seat => {
+    const wanted = { ...change, permission };
+    const isNew = Object.entries(wanted).some(([key, value]) => seat[key] !== value);
+    return (isNew && updateSeat(bus, seat, () => wanted)) || seat;
+  };
+
+  switch (moment) {
+    case "start":
+      return greet(bus, note({ status: seat.status === "busy" ? "busy" : "idle", greeted: true, shown: [] }), event);
+    case "prompt": {
+      const isPerson = seat.wakes > 0 && event.prompt !== "" && !(await notices()).isOurNotice(event.prompt);
+      const busy = note({ status: "busy", greeted: true, ...(isPerson && { wakes: 0 }) });
+      return seat.greeted ? showNews(bus, busy, event) : greet(bus, busy, event);
+    }
+    case "after-tool":
+      return showNews(bus, note({ status: "busy" }), event);
+    case "stop": {
+      const news = takeNews(bus, seat, "continued");
+      note({ status: news ? "busy" : "idle" });
+      return news && { decision: "block", reason: (await notices()).preview(seat.name, news) };
+    }
+    case "idle": {
+      const reason = await (await import("./doorbell.ts")).awaitRing(bus, note({ status: "idle", doorbell: "ready" }));
+      return reason === undefined ? undefined : { reason };
+    }
+    case "before-tool":
+      note({});
+      return undefined;
+    default:
+      note({ status: moment === "end" ? "ended" : "idle" });
+      return undefined;
+  }
+}
+
+async function greet(bus: Bus, seat: Seat, event: HookEvent): Promise<object> {
+  const news = takeNews(bus, seat, "shown");
+  return reply(event, { additionalContext: (await notices()).greeting(bus, seat, news) });
+}
+
+async function showNews(bus: Bus, seat: Seat, event: HookEvent): Promise<object | undefined> {
+  const news = takeNews(bus, seat, "shown");
+  const { wanted } = seat;
+  const orphaned = wanted === undefined || isOnline(bus, wanted) ? 0 : countUnread(bus, wanted);
+  if (!news && orphaned === 0) return undefined;
+  const { preview, vacancy } = await notices();
+  if (orphaned > 0) updateSeat(bus, seat, () => ({ wanted: undefined }));
+  const texts = [news && preview(seat.name, news), wanted && orphaned > 0 && vacancy(wanted, orphaned)];
+  return reply(event, { additionalContext: texts.filter(Boolean).join("\n") });
+}
+
+function reply(event: HookEvent, fields: object): object {
+  return { hookSpecificOutput: { hookEventName: event.name, ...fields } };
+}

@@ -1,0 +1,104 @@
+import { orProblem } from "../../bus/edited-file.ts";
+import { explain } from "../../errors.ts";
+import { oneLine } from "../../text.ts";
+import type { Host, Plan } from "../host.ts";
+import { HOSTS } from "../table.ts";
+import { applyEdit, checkWritable, type Edit, isPresent, planEdit, readConfig } from "./config-file.ts";
+import { excludeFile } from "./git.ts";
+import { valueAt } from "./settings.ts";
+import { type Placed, placeFiles } from "./targets.ts";
+
+export interface FileChange {
+  path: string;
+  host: string;
+  change: "created" | "updated" | "removed";
+  /** It names a path of this machine, or is local by the host's convention, and is kept out of git. */
+  excluded?: true;
+}
+
+export interface HostOutcome {
+  host: string;
+  title: string;
+  files: FileChange[];
+  notes: string[];
+  /** Why none of its files was changed. */
+  problem?: string;
+}
+
+export interface ConfigureOptions {
+  readonly remove: boolean;
+  readonly dryRun: boolean;
+}
+
+/** Configures each host in full or not at all. One host's bad file does not hold up the others. */
+export function configure(hosts: readonly Host[], plan: Plan, options: ConfigureOptions): HostOutcome[] {
+  const staying = options.remove ? HOSTS.filter((host) => !hosts.includes(host) && isConfigured(host, plan)) : [];
+  const stillNeeded = new Set(staying.flatMap((host) => host.files(plan).map(({ paths }) => paths[0])));
+  return hosts.map((host) => {
+    const outcome: HostOutcome = { host: host.id, title: host.title, files: [], notes: [] };
+    try {
+      const placed = placeFiles(host.files, plan, options.remove).filter(({ path }) => !stillNeeded.has(path));
+      if (options.remove && isOnAnotherBus(placed, plan)) return outcome;
+      const edits = placed.flatMap((target) => {
+        const edit = planEdit(target, options.remove);
+        return edit ? [{ target, edit }] : [];
+      });
+      for (const { edit } of edits) checkWritable(edit);
+      if (!options.remove) outcome.notes = [host.advice, ...placed.flatMap(shadowed)];
+      for (const { target, edit } of edits) {
+        const excluded = target.excluded && !options.remove;
+        if (!options.dryRun) {
+          if (excluded || options.remove) excludeFile(edit.path, excluded);
+          applyEdit(edit);
+        }
+        outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
+      }
+    } catch (error) {
+      outcome.problem = explain(error).message;
+    }
+    return outcome;
+  });
+}
+
+function changeOf({ before, after }: Edit): FileChange["change"] {
+  return after === undefined ? "removed" : before === undefined ? "created" : "updated";
+}
+
+/** Whether a file that no other host shares holds anything of ours. */
+export function isConfigured(host: Host, plan: Plan): boolean {
+  const found = orProblem(() => {
+    const placed = placeFiles(host.files, plan, true);
+    return !isOnAnotherBus(placed, plan) && placed.slice(-1).some(isPresent);
+  });
+  return found === true;
+}
+
+/** The arguments of the MCP server, as the host's config has them now. */
+export function configuredServer(placed: readonly Placed[]): string[] | undefined {
+  for (const target of placed) {
+    const server = "settings" in target ? target.settings.find((setting) => "fields" in setting) : undefined;
+    const { command, args = [] } = ((server && valueAt(readConfig(target.path), server.at)) || {}) as Record<
+      string,
+      unknown
+    >;
+    if (command) return [command, args].flat().map(String);
+  }
+  return undefined;
+}
+
+/** A host with no project files is told its bus, and setup in another project may have told it since. */
+function isOnAnotherBus(placed: readonly Placed[], { root }: Plan): boolean {
+  const words = placed.some(({ usersPath }) => usersPath) ? [] : (configuredServer(placed) ?? []);
+  return words.includes("--root") && !words.includes(root);
+}
+
+function shadowed(target: Placed): string[] {
+  const { path, usersPath } = target;
+  if (!usersPath || usersPath === path || "text" in target) return [];
+  return target.settings.flatMap((setting) => {
+    const theirs = "replacesUsers" in setting && orProblem(() => valueAt(readConfig(usersPath), setting.at));
+    return Array.isArray(theirs) && theirs.length > 0
+      ? `Here, "${setting.at.join(".")}" in ${oneLine(path)} takes the place of the list in ${oneLine(usersPath)}. Copy over what you need of that.`
+      : [];
+  });
+}

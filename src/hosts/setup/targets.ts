@@ -1,0 +1,78 @@
+// Which file gets a host's settings: the project's, unless that would put a path of this machine into a commit.
+import { lstatSync, realpathSync } from "node:fs";
+import { isAbsolute, join, relative, sep } from "node:path";
+import { findCheckout, isWithin, upward } from "../../bus/checkout.ts";
+import { orProblem } from "../../bus/edited-file.ts";
+import { BUS_FOLDER } from "../../bus/layout.ts";
+import { ABSENT, exists } from "../../disk/read.ts";
+import { BusError, unless } from "../../errors.ts";
+import { oneLine } from "../../text.ts";
+import type { ConfigFile, Plan } from "../host.ts";
+import { isPresent, type Target } from "./config-file.ts";
+import { standingInGit } from "./git.ts";
+
+export type Placed = Target & {
+  /** It must be kept out of git. */
+  readonly excluded: boolean;
+  /** The user's own file for the same host, when this is the project's. */
+  readonly usersPath?: string | undefined;
+};
+
+export function makePlan(given: Omit<Plan, "busFolder">): Plan {
+  const busFolder = join(given.root, BUS_FOLDER);
+  const isPortable = isWithin(given.folder, given.root) && !findCheckout(given.folder)?.main;
+  return { ...given, busFolder: (from) => (isPortable ? relative(from, busFolder).replaceAll(sep, "/") : busFolder) };
+}
+
+function inProject(file: ConfigFile): Target {
+  const path = file.paths.find(exists) ?? file.paths[0];
+  return "text" in file ? { path, text: file.text } : { path, settings: file.settings };
+}
+
+/** `absolute` is the same file planned with no relative path, which would mean another place in the user's own. */
+function inUsersFile(absolute: ConfigFile): Target | undefined {
+  if (!absolute.userFile) return undefined;
+  const { path, under = [] } = absolute.userFile;
+  if ("text" in absolute) return { path, text: absolute.text };
+  return { path, settings: absolute.settings.map((setting) => ({ ...setting, at: [...under, ...setting.at] })) };
+}
+
+function namesThisMachine(target: Target, { program }: Plan): boolean {
+  if ("text" in target) return program.some(isAbsolute);
+  const isPath = (value: unknown): boolean =>
+    typeof value === "object" && value !== null
+      ? Object.values(value).some(isPath)
+      : typeof value === "string" && isAbsolute(value.replace(/^'/, ""));
+  return isPath(target.settings);
+}
+
+/** Where each of a host's files goes. To `remove`, where it is now. */
+export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, remove: boolean): Placed[] {
+  const absolutes = files({ ...plan, busFolder: () => join(plan.root, BUS_FOLDER) });
+  return files(plan).map((file, index) => {
+    const project = inProject(file);
+    const users = inUsersFile(absolutes[index] ?? file);
+    if (!users) return checked({ ...project, excluded: false }, plan);
+    const isPrivate = namesThisMachine(project, plan);
+    const standing = isPrivate || file.local ? standingInGit(project.path) : "outside";
+    // A file that the user made may be meant for a commit, so it is not ours to hide from git.
+    const isShared = standing === "tracked" || (standing === "untracked" && exists(project.path) && !file.local);
+    const isInUsers = (): boolean =>
+      exists(project.path) && !isPresent(project) && orProblem(() => isPresent(users)) === true;
+    if ((isPrivate && isShared && !(remove && isPresent(project))) || (remove && isInUsers()))
+      return { ...users, excluded: false };
+    return checked({ ...project, excluded: standing === "untracked", usersPath: users.path }, plan);
+  });
+}
+
+/** A cloned repository could hold a symlink to any file of the user's. */
+function checked(target: Placed, { folder, home }: Plan): Placed {
+  if (!isWithin(target.path, folder) || isWithin(home, folder)) return target;
+  const nearest = [...upward(target.path)].find((path) => unless(ABSENT, () => lstatSync(path))) ?? folder;
+  const real = unless(ABSENT, () => realpathSync.native(nearest));
+  if (real && isWithin(real, findCheckout(folder)?.top ?? folder)) return target;
+  throw new BusError(
+    "unsafe_path",
+    `${oneLine(target.path)} was left as it is: a symlink leads it out of the project. Replace the link, then run setup again.`,
+  );
+}

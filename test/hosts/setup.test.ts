@@ -1,0 +1,211 @@
+import { expect, test } from "bun:test";
+import { execFileSync } from "node:child_process";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname, join } from "node:path";
+import fc from "fast-check";
+import { json } from "../../src/hosts/setup/json.ts";
+import { COMMAND, environment, run, scratch } from "../support/bus.ts";
+
+const ALL = ["claude", "codex", "gemini", "codebuddy", "opencode", "openclaw"];
+
+function project(files = {}, { onPath = true } = {}) {
+  const [folder, home, bin] = [scratch(), scratch(), scratch()];
+  const script = (name, text) => writeFileSync(join(bin, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
+  if (onPath) script("agent-bus", `exec ${COMMAND.join(" ")} "$@"`);
+  const env = { HOME: home, PATH: `${bin}:/usr/bin:/bin` };
+  const at = (name) => (name.startsWith("~") ? join(home, name.slice(1)) : join(folder, name));
+  for (const [name, text] of Object.entries(files)) {
+    mkdirSync(dirname(at(name)), { recursive: true });
+    writeFileSync(at(name), text);
+  }
+  const git = (...args) => execFileSync("git", args, { cwd: folder, env: environment(env), encoding: "utf8" });
+  git("init", "--quiet");
+  const snapshot = () =>
+    Object.fromEntries(
+      [folder, home]
+        .flatMap((top) => readdirSync(top, { recursive: true }).map((name) => join(top, name)))
+        .filter((path) => !/\/(\.agent-bus|bus\.json)/.test(path) && statSync(path).isFile())
+        .map((path) => [path, readFileSync(path, "utf8")]),
+    );
+  const read = (name) => readFileSync(at(name), "utf8");
+  return { folder, at, git, script, snapshot, read, run: (...args) => run(folder, args, { env }) };
+}
+
+const THEIRS = {
+  ".mcp.json": '\uFEFF{\r\n\t"mcpServers": {\r\n\t\t"db": { "command": "db" }\r\n\t}\r\n}\r\n',
+  ".claude/settings.local.json":
+    '{"permissions":{"allow":["Bash(ls)"]},"hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}',
+  ".codex/config.toml": '# mine\nmodel = "x" # why\n\n[mcp_servers.db]\ncommand = "db"\n# end\n',
+  ".gemini/settings.json": '{\n    // mine\n    "ui": { "theme": "x" } // why\n}\n',
+  "opencode.jsonc": '{\n  /* mine */\n  "model": "x",\n}\n',
+  "~/.openclaw/openclaw.json": "{\n  // mine\n  gateway: { mode: 'local' },\n}\n",
+};
+
+test("with no argument it makes the bus and configures the hosts that are installed", () => {
+  const { run, script, folder, at } = project();
+  script("codex", "");
+  const { json: result } = run("setup", "--json");
+  expect(result).toMatchObject({ root: folder, created: true });
+  expect(result.files.map(({ path }) => path)).toContain(at(".codex/hooks.json"));
+  expect(existsSync(at(".gemini"))).toBe(false);
+});
+
+test("the user's settings, comments and layout stay; a second run changes nothing; --remove undoes it all", () => {
+  const { run, snapshot, read } = project(THEIRS);
+  const before = snapshot();
+  expect(run("setup", ...ALL).status).toBe(0);
+  for (const [name, text] of Object.entries(THEIRS)) {
+    expect(read(name)).toContain("agent-bus");
+    for (const comment of text.match(/(#|\/\/|\/\*) \w+/g) ?? []) expect(read(name)).toContain(comment);
+  }
+  expect(read(".mcp.json")).not.toMatch(/[^\r]\n|\n /);
+  const after = snapshot();
+  expect(run("setup", ...ALL, "--json").json.files).toEqual([]);
+  expect(snapshot()).toEqual(after);
+  expect(run("setup", "--remove").status).toBe(0);
+  expect(snapshot()).toEqual(before);
+});
+
+test("--remove leaves no file or folder that setup made", () => {
+  const { run, folder, snapshot } = project({}, { onPath: false });
+  const before = snapshot();
+  run("setup", ...ALL);
+  run("setup", "--remove");
+  expect(snapshot()).toEqual(before);
+  expect(readdirSync(folder).sort()).toEqual([".agent-bus", ".git", "bus.json"]);
+});
+
+test("--dry-run names the files and writes nothing, not even the bus", () => {
+  const { run, folder } = project();
+  expect(run("setup", "claude", "--dry-run").stdout).toContain("would be created .mcp.json");
+  expect(readdirSync(folder)).toEqual([".git"]);
+});
+
+test("the bus tools are approved, and those that start programs never", () => {
+  const { run, snapshot, read } = project();
+  run("setup", ...ALL);
+  expect(JSON.parse(read(".claude/settings.local.json")).permissions.allow).toContain("mcp__agent-bus__recv");
+  expect(Object.values(snapshot()).join()).not.toMatch(/agents_|"mcp__agent-bus"|"trust"|default_tools_approval/);
+  expect(read(".codex/config.toml")).toMatch(/writable_roots = \[ ?"\.\.\/\.agent-bus" ?\]/);
+});
+
+test.each([true, false])("no path of this machine can be committed (on PATH: %p)", (onPath) => {
+  const { run, git, read, folder } = project(THEIRS, { onPath });
+  git("add", ".mcp.json", ".codex");
+  expect(run("setup", ...ALL).status).toBe(0);
+  git("add", "--all");
+  const staged = git("diff", "--cached");
+  for (const path of [folder, COMMAND[0]]) expect(staged).not.toContain(path);
+  expect(read(onPath ? ".mcp.json" : "~/.claude.json")).toContain("agent-bus");
+  expect(run("doctor").status).toBe(0);
+  run("setup", "--remove");
+  for (const [name, text] of Object.entries(THEIRS)) expect(read(name)).toBe(text);
+  expect(run("doctor").stdout).toContain("No agent host");
+});
+
+test.each([
+  ["half a document", '{"hooks": ', "Unexpected end"],
+  ["a list", "[]", "does not hold an object"],
+  ["a field of another shape", '{"hooks": []}', '"hooks" is not an object'],
+  ["UTF-16", Buffer.from("\uFEFF{}", "utf16le"), "not UTF-8"],
+])("a config that is %s is left untouched, and other hosts go on", (_, text, why) => {
+  const { run, at } = project({ ".claude/settings.local.json": text });
+  const { status, stdout } = run("setup", "claude", "codex");
+  expect(status).toBe(1);
+  expect(stdout).toContain(`${at(".claude/settings.local.json")} was left as it is`);
+  expect(stdout).toContain(why);
+  expect(readFileSync(at(".claude/settings.local.json"))).toEqual(Buffer.from(text));
+  expect([".mcp.json", ".codex/hooks.json"].map((name) => existsSync(at(name)))).toEqual([false, true]);
+});
+
+test("a read-only config gives exit 1 naming the file, and doctor reports the missing hook", () => {
+  const { run, at } = project({ ".gemini/settings.json": "{}" });
+  chmodSync(at(".gemini/settings.json"), 0o444);
+  expect(run("setup", "gemini")).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(at(".gemini/settings.json")),
+  });
+  expect(run("doctor")).toMatchObject({ status: 1, stdout: expect.stringContaining("the AfterAgent hook") });
+});
+
+test("doctor follows a host to a server that answers, and runs no program that a config names", () => {
+  const { run, at, read, script } = project({ "~/.claude.json": "{}" });
+  run("setup", "claude", "gemini");
+  const report = run("doctor").stdout;
+  expect(report).toContain("Gemini CLI has its hooks and a server that answers");
+  expect(report).toContain("Claude Code does not trust this folder yet");
+  expect(run("list", "--json").json.participants).toEqual([]);
+  script("other", `touch ${at("ran")}`);
+  const rename = (from, to) =>
+    writeFileSync(
+      at(".gemini/settings.json"),
+      read(".gemini/settings.json").replaceAll(`"command": "${from}`, `"command": "${to}`),
+    );
+  rename("agent-bus", "other");
+  expect(run("doctor").stdout).toContain("starts other, not this program");
+  expect(existsSync(at("ran"))).toBe(false);
+  rename("other", "gone");
+  expect(run("doctor")).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining("starts gone, which is not there"),
+  });
+  run("setup", "gemini");
+  expect(read(".gemini/settings.json")).not.toContain("gone");
+});
+
+test("the user's symlinked config keeps its link and mode; a project's link to outside is refused", () => {
+  const { run, at, read } = project({ "~/dotfiles/claw.json": "{}\n", "~/.openclaw/keep": "", "~/secret.json": "{}" });
+  chmodSync(at("~/dotfiles/claw.json"), 0o600);
+  symlinkSync(at("~/dotfiles/claw.json"), at("~/.openclaw/openclaw.json"));
+  run("setup", "openclaw");
+  expect(read("~/dotfiles/claw.json")).toContain("agent-bus");
+  expect(lstatSync(at("~/.openclaw/openclaw.json")).isSymbolicLink()).toBe(true);
+  expect(statSync(at("~/dotfiles/claw.json")).mode & 0o777).toBe(0o600);
+  symlinkSync(at("~/secret.json"), at(".mcp.json"));
+  expect(run("setup", "claude").stderr).toContain("a symlink leads it out");
+  expect(read("~/secret.json")).toBe("{}");
+});
+
+test("removing one host leaves the file that it shares with another", () => {
+  const { run, at } = project();
+  run("setup", "claude", "codebuddy");
+  run("setup", "claude", "--remove");
+  expect([".mcp.json", ".claude"].map((name) => existsSync(at(name)))).toEqual([true, false]);
+});
+
+test("it says when a project list hides the user's own", () => {
+  const { run } = project({ "~/.codex/config.toml": '[sandbox_workspace_write]\nwritable_roots = ["/data"]\n' });
+  expect(run("setup", "codex").stdout).toContain("takes the place of the list");
+});
+
+test("any other host gets config to paste and a paragraph, and a typo gets the names", () => {
+  const { run } = project();
+  expect(run("setup", "other").stdout).toMatch(/"mcpServers".*AGENTS\.md/s);
+  expect(run("setup", "cluade").stderr).toContain('Did you mean "claude"');
+});
+
+test("an edit gives the wanted JSON in any layout, and taking it back gives the same bytes", () => {
+  const table = fc.dictionary(
+    fc.constantFrom("a", "b", "c"),
+    fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.parse(JSON.stringify(value).replaceAll("__proto__", "p"))),
+    { noNullPrototype: true },
+  );
+  fc.assert(
+    fc.property(table, table, fc.constantFrom(0, 2, 4, "\t"), (theirs, ours, indent) => {
+      const text = JSON.stringify(theirs, null, indent);
+      expect(json.parse(json.rewrite(text, ours))).toEqual(ours);
+      expect(json.rewrite(json.rewrite(text, { ...theirs, added: ours }), theirs)).toBe(text);
+    }),
+    { seed: 1, numRuns: 300 },
+  );
+});

@@ -1,0 +1,73 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { wanted } from "./support/install.ts";
+import { mcpCall, shell, writeFile } from "./support/model.ts";
+import { team } from "./support/team.ts";
+
+// Each may run shell commands and edit files. The bus tools have only the approval that setup gave them.
+const HEADLESS = {
+  claude: ["claude", "-p", "Go on", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
+  codex: ["codex", "exec", "--dangerously-bypass-hook-trust", "Go on"],
+  gemini: ["gemini", "--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command", "-p", "Go on"],
+  codebuddy: ["codebuddy", "-p", "Go on", "--permission-mode", "dontAsk", "--allowedTools", "Bash", "Write"],
+  // `opencode run` ends at the first idle moment, so a Stop hook shows only in its terminal.
+  opencode: ["opencode", "run", "Go on"],
+  openclaw: ["openclaw", "agent", "--local", "--session-id", "one", "--message", "Go on"],
+};
+
+for (const [host, command] of Object.entries(HEADLESS))
+  test.if(wanted(host))(`${host} is greeted, sees mail mid-turn and at its end, and respects a hold`, async () => {
+    using t = await team([host]);
+    const cwd = t.folder("api");
+    if (host === "gemini" || host === "codebuddy") t.bus(cwd, "setup", host);
+    const name = host === "openclaw" ? host : "api";
+    const held = join(cwd, "held.txt");
+    t.me("hold", held, "--why", "mine for now");
+    const sending = (subject, step) => (request) => {
+      t.me("send", name, "-s", subject);
+      return typeof step === "function" ? step(request) : step;
+    };
+    const model = t.models[host];
+    model.script(
+      sending("Mid-turn news", shell("agent-bus whoami")),
+      mcpCall("agent-bus", "recv"),
+      writeFile(held, "no"),
+      sending("Last-minute news", { text: "Finished." }),
+    );
+
+    const { status, output } = await t.headless(cwd, ...command);
+    expect(status, output).toBe(0);
+    const [first, afterShell, afterRecv, afterEdit, afterStop] = model.requests.map(({ text }) => text);
+    const has = (text, part) => expect(text?.includes(part), `${part} in …${text?.slice(-1500)}\n${output}`).toBe(true);
+    has(first, `You are ${name}`);
+    has(afterShell, "Mid-turn news");
+    if (host !== "openclaw") has(afterShell, "api on bus project");
+    has(afterRecv, "announce");
+    has(afterEdit, "mine for now");
+    expect(existsSync(held)).toBe(false);
+    if (host !== "opencode") has(afterStop, "Last-minute news");
+    expect(model.requests).toHaveLength(host === "opencode" ? 4 : 5);
+    expect(t.participant(name)).toMatchObject({ unread: 1 });
+    expect(t.me("list").participants).toHaveLength(2);
+  });
+
+test.if(wanted("claude"))("a Claude Code subagent is refused its parent's mail", async () => {
+  using t = await team(["claude"]);
+  const model = t.models.claude;
+  const task = {
+    description: "Look",
+    prompt: "Look around",
+    subagent_type: "general-purpose",
+    run_in_background: false,
+  };
+  model.script({ tool: "Agent", input: task }, (request) => {
+    t.me("send", "api", "-s", "For the parent");
+    return mcpCall("agent-bus", "recv")(request);
+  });
+  await t.headless(t.folder("api"), ...HEADLESS.claude);
+  const [, , subagent, parent] = model.requests.map(({ text }) => text);
+  expect([subagent.includes("You are a subagent, and"), subagent.includes("For the parent")]).toEqual([true, false]);
+  expect(parent.includes("For the parent")).toBe(true);
+  expect(t.participant("api").unread).toBe(1);
+});

@@ -1,0 +1,142 @@
+// Interactive sessions in tmux. After each one's first prompt, only the asker is typed to.
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { until } from "../support/bus.ts";
+import { wanted } from "./support/install.ts";
+import { mcpCall, shell } from "./support/model.ts";
+import { team } from "./support/team.ts";
+
+const tool = (name, input) => mcpCall("agent-bus", name, input);
+const idle = (t, name) => until(() => t.participant(name)?.session?.status === "idle", 90_000);
+
+async function openCodex(t, cwd) {
+  const config = join(t.home, ".codex", "config.toml");
+  // As users have it: one daemon behind every terminal.
+  writeFileSync(config, readFileSync(config, "utf8").replace("features.daemon_auto_start = false\n", ""));
+  const terminal = t.open(cwd, "codex");
+  await terminal.shows(/Hooks need review|Ask Codex/);
+  await Bun.sleep(1500);
+  if (/Hooks need review/.test(terminal.screen())) terminal.press("Down", "Enter");
+  await terminal.shows(/Ask Codex/);
+  return terminal;
+}
+
+async function openClaude(t, cwd) {
+  const terminal = t.open(cwd, "claude", "--permission-mode", "acceptEdits", "--allowedTools", "Bash");
+  await terminal.shows(/accept edits on/);
+  return terminal;
+}
+
+/** Types a prompt, and waits for the end of its turn. */
+async function prompt(t, terminal, host, name, ...steps) {
+  const { promise, resolve } = Promise.withResolvers();
+  t.models[host].script(...steps, (request) => {
+    resolve(request.text);
+    return { text: "Done." };
+  });
+  await terminal.enter("Go on");
+  const text = await promise;
+  await idle(t, name);
+  return text;
+}
+
+/** Has a model read its mail and answer the ask in it. Resolves with the time of its first request. */
+function answers(model, subject) {
+  const { promise, resolve } = Promise.withResolvers();
+  model.script(
+    (request) => {
+      resolve(Date.now());
+      return tool("recv")(request);
+    },
+    (request) => {
+      const request_id = request.text
+        .match(/\d{8}T\d{6}Z-[0-9a-f]{8}/g)
+        .sort()
+        .at(-1);
+      return tool("answer", { request_id, subject })(request);
+    },
+  );
+  return promise;
+}
+
+test.if(wanted("claude") && wanted("codex"))("idle Claude Code and Codex answer each other", async () => {
+  using t = await team(["claude", "codex"]);
+  using claude = await openClaude(t, t.folder("web"));
+  using codex = await openCodex(t, t.folder("api"));
+  await until(() => t.participant("api")?.session?.cannot_wake?.includes("first prompt"));
+  expect(await prompt(t, codex, "codex", "api")).toMatch(/You are api.*web \(claude\)/);
+
+  for (const [terminal, host, name, other, to] of [
+    [claude, "claude", "web", "codex", "api"],
+    [codex, "codex", "api", "claude", "web"],
+  ]) {
+    const woken = answers(t.models[other], `Port 8080, says ${to}`);
+    const seen = await prompt(t, terminal, host, name, tool("ask", { to, subject: `Which port, ${to}?` }));
+    expect(seen).toContain(`Port 8080, says ${to}`);
+    const [ask, answer] = [`Which port, ${to}`, `says ${to}`].map((text) => t.me("search", text).messages[0]);
+    const asked = Date.parse(ask.created_at);
+    console.log(
+      `${other}: woken in ${(await woken) - asked} ms, answered in ${Date.parse(answer.created_at) - asked} ms`,
+    );
+    await idle(t, to);
+  }
+  expect(t.me("list").participants.map(({ name, unread }) => [name, unread])).toEqual([
+    ["api", 0],
+    ["me", 0],
+    ["web", 0],
+  ]);
+  expect(t.bus(t.project, "doctor").checks.filter(({ status }) => status !== "ok")).toEqual([]);
+  for (const terminal of [claude, codex]) expect(terminal.screen()).not.toMatch(/hook failed/i);
+});
+
+test.if(wanted("claude"))("Claude Code keeps its name across /clear, beside a second session", async () => {
+  using t = await team(["claude"], { onPath: false });
+  using first = await openClaude(t, t.folder("web"));
+  await idle(t, "web");
+  using second = await openClaude(t, t.folder("web"));
+  await prompt(t, second, "claude", "web-2", tool("join", { name: "shop" }), tool("join", { name: "web-2" }));
+  await second.enter("/clear");
+  await Bun.sleep(2000);
+  const woken = answers(t.models.claude, "Still here");
+  expect(t.me("ask", "web-2", "-s", "There?").delivery).toContain("being woken");
+  await woken;
+  await until(() => t.participant("me").unread === 1);
+  expect(t.me("recv").messages).toMatchObject([{ from: "web-2", subject: "Still here" }]);
+  await first.enter("/exit");
+  await until(() => !t.participant("web").online);
+  expect(t.me("list").participants.map(({ name }) => name)).toEqual(["me", "shop", "web", "web-2"]);
+});
+
+test.if(wanted("codex"))("Codex keeps its name across /clear, and its sandbox opens the bus alone", async () => {
+  using t = await team(["codex"]);
+  using codex = await openCodex(t, t.folder("api"));
+  await prompt(t, codex, "codex", "dba", tool("join", { name: "dba" }));
+  await codex.enter("/clear");
+  await Bun.sleep(2000);
+  const command = "agent-bus send me -s 'From the sandbox'; agent-bus list; touch ../escaped";
+  expect(await prompt(t, codex, "codex", "dba", shell(command))).toMatch(/You are dba.*● dba/);
+  expect(t.me("recv").messages).toMatchObject([{ from: "dba", subject: "From the sandbox" }]);
+  expect(existsSync(join(t.project, "escaped"))).toBe(false);
+  const woken = answers(t.models.codex, "Here");
+  t.me("ask", "dba", "-s", "There?");
+  await woken;
+  await codex.shows(/New mail for dba/);
+});
+
+for (const [host, command, ready] of [
+  ["codebuddy", ["codebuddy", "--channels", "server:agent-bus"], /for shortcuts/],
+  ["opencode", ["opencode"], /Ask anything/],
+])
+  test.if(wanted(host))(`idle ${host} is woken by an ask, and answers it`, async () => {
+    using t = await team([host]);
+    using terminal = t.open(t.project, ...command);
+    await terminal.shows(ready);
+    await until(() => t.participant("project")?.online, 90_000);
+    expect(await prompt(t, terminal, host, "project")).toContain("You are project");
+    await until(() => !t.participant("project").session.cannot_wake);
+    answers(t.models[host], "Awake");
+    t.me("ask", "project", "-s", "There?");
+    await until(() => t.participant("me").unread === 1, 60_000);
+    expect(t.me("recv").messages).toMatchObject([{ from: "project", subject: "Awake" }]);
+  });
