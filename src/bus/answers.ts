@@ -49,15 +49,21 @@ export function storeAnswer(bus: Bus, ask: Message, message: Message): boolean {
   const asker = findParticipant(bus, ask.from);
   const file = `${message.id}.json`;
   if (hasDamagedAnswer(bus, ask.id)) repairAnswer(bus, ask.id);
-  let stored = false;
+  let [stored, delivered] = [false, false];
   publish(bus.disk, formatJson(message), (place) => {
     stored = place(answerPath(bus, ask.id));
-    if (stored && asker && place(participantPath(bus, asker, "inbox", file))) dropIfRead(bus, asker, file);
+    if (!stored || !asker) return;
+    // If this fails, the asker's entry stays, and its next recv fetches the answer.
+    bestEffort(() => {
+      if (place(participantPath(bus, asker, "inbox", file))) dropIfRead(bus, asker, file);
+      delivered = true;
+    });
   });
   if (!stored) return false;
   logSend(bus, message);
   bestEffort(() => {
-    for (const name of asker ? [asker, message.from] : [message.from]) removeFile(askEntryPath(bus, name, ask));
+    if (delivered || !asker)
+      for (const name of [asker ?? message.from, message.from]) removeFile(askEntryPath(bus, name, ask));
     claimOne(bus, message.from, ask).close("all");
   });
   return true;

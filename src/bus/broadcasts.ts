@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { ensureFolder, flush } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
-import { DamagedFile, readText, unlessDamaged } from "../disk/read.ts";
+import { DamagedFile, isRegularFile, readText, unlessDamaged } from "../disk/read.ts";
 import { formatJson, parseJson } from "../disk/text.ts";
 import { BusError, bestEffort, systemCode } from "../errors.ts";
 import { type Group, isMember } from "./groups.ts";
@@ -51,7 +51,9 @@ export function* dueBroadcasts(bus: Bus, name: string, group: Group, cursors: Cu
     const text = unlessDamaged(() => readText(path) ?? null);
     // Gone since we looked: the group was renamed, deleted or cleaned.
     if (text === null) return;
-    yield { number, path, file: mailboxName(bus, name, text, `${group.id}-${number}`) };
+    // A folder cannot be linked, and some systems would link whatever a symlink leads to.
+    const isFile = text !== undefined || isRegularFile(path);
+    yield { number, path, file: isFile ? mailboxName(bus, name, text, `${group.id}-${number}`) : undefined };
   }
 }
 

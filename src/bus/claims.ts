@@ -14,6 +14,7 @@ export type Written = "all" | "some" | "none";
 
 interface Claim extends Pick<Message, "id" | "kind" | "from"> {
   readonly file: string;
+  readonly owner: Owner;
   readonly inherited: boolean;
 }
 
@@ -32,15 +33,23 @@ export class Claims {
   }
 
   /** `gone`: another reader has read it. */
-  take(file: string, { id, kind, from }: Message): Attempt | "gone" {
+  take(file: string, { id, kind, from }: Pick<Message, "id" | "kind" | "from">): Attempt | "gone" {
     const { bus, name } = this;
     const owner = this.begin();
-    owner.renew();
-    const attempt = tryLock(owner, this.lockPath(file));
+    const attempt = unless(ABSENT, () => {
+      owner.renew();
+      return tryLock(owner, this.lockPath(file));
+    });
+    if (!attempt) {
+      // We were paused past our lease and fenced, or someone removed a folder. What we held is anyone's now.
+      owner.close();
+      this.owner = undefined;
+      return this.take(file, { id, kind, from });
+    }
     if (!isOurs(attempt)) return attempt;
     // In this order, since gc removes an archived message once its twin has left the inbox.
     if (!isArchived(bus, name, file) && isInInbox(bus, name, file)) {
-      this.held.push({ file, id, kind, from, inherited: attempt === "inherited" });
+      this.held.push({ file, id, kind, from, owner, inherited: attempt === "inherited" });
       return attempt;
     }
     unlock(owner, this.lockPath(file));
@@ -49,13 +58,13 @@ export class Claims {
 
   /** Call once what was taken has been written out. */
   markRead(): void {
-    const { bus, name, owner } = this;
+    const { bus, name } = this;
     // Emptied first: after a failure here the claims stay locked, so these messages come again with the mark.
     const written = this.held.splice(0);
-    for (let start = 0; owner && start < written.length; start += LOG_BATCH) {
+    for (let start = 0; start < written.length; start += LOG_BATCH) {
       const batch = written.slice(start, start + LOG_BATCH);
-      bestEffort(() => owner.renew());
-      for (const { file } of batch) {
+      bestEffort(() => this.owner?.renew());
+      for (const { file, owner } of batch) {
         unless(ABSENT, () =>
           rename(participantPath(bus, name, "inbox", file), participantPath(bus, name, "archive", file)),
         );
@@ -70,14 +79,12 @@ export class Claims {
 
   /** Ends this reader. A claim that stays locked is how the next reader learns that it is a redelivery. */
   close(written: Written): void {
-    const { owner } = this;
-    if (!owner) return;
     try {
       if (written === "all") this.markRead();
-      for (const { file, inherited } of this.held.splice(0))
+      for (const { file, inherited, owner } of this.held.splice(0))
         if (written === "none" && !inherited) bestEffort(() => unlock(owner, this.lockPath(file)));
     } finally {
-      owner.close();
+      this.owner?.close();
       this.owner = undefined;
     }
   }

@@ -1,4 +1,4 @@
-import { ensureFolder, flush, newToken, pathOf } from "../disk/disk.ts";
+import { ensureFolder, flush, newToken, pathOf, removeTree } from "../disk/disk.ts";
 import { rename } from "../disk/link.ts";
 import { withLock } from "../disk/lock.ts";
 import type { Owner } from "../disk/owner.ts";
@@ -10,7 +10,7 @@ import { type Bus, busPath, groupPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { MAX_SUBJECT_LENGTH } from "./message.ts";
 import { checkName, fold, sameName } from "./names.ts";
-import { lastNumber } from "./order.ts";
+import { lastNumber, listNumbers } from "./order.ts";
 import { findParticipant, requireParticipant } from "./participants.ts";
 import { requireLocal } from "./sites.ts";
 
@@ -69,12 +69,15 @@ export function renameGroup(bus: Bus, typed: string, newName: string): Group {
   const name = checkName(newName.replace(/^#/, ""), "group");
   return withLock(bus.disk, "groups", () =>
     withOwnGroup(bus, typed, (group, owner) => {
-      if ((findGroupName(bus, name) ?? group.name) !== group.name)
+      const rival = findGroupName(bus, name);
+      if (rival ? rival !== group.name : listNumbers(bus, name).length > 0)
         throw new BusError("name_taken", `There is a group ${quote(name)} already. Choose another name.`);
+      // A process that died while making a group of that name may have left a folder.
+      if (!rival) removeTree(owner.fenced(groupPath(bus, name)));
       // Saved first: a group that has no id of its own goes by its folder's name, and must keep that one.
       const renamed = { ...group, name };
       saveGroup(bus, renamed, owner.stage(), group.name);
-      rename(groupPath(bus, group.name), groupPath(bus, name));
+      rename(owner.fenced(groupPath(bus, group.name)), groupPath(bus, name));
       flush(bus.disk, busPath(bus, "groups"));
       logEvents(bus, [{ op: "group", group: name, change: "rename", names: [group.name] }]);
       return renamed;
@@ -87,7 +90,7 @@ export function deleteGroup(bus: Bus, typed: string): Group {
   return withOwnGroup(bus, typed, (group, owner) => {
     deliverWhatIsDue(bus, group, group.members, owner);
     const deleted = ensureFolder(bus.disk, busPath(bus, "deleted"));
-    rename(groupPath(bus, group.name), pathOf(deleted, `${Date.now()}-${newToken()}`));
+    rename(owner.fenced(groupPath(bus, group.name)), pathOf(deleted, `${Date.now()}-${newToken()}`));
     flush(bus.disk, deleted, busPath(bus, "groups"));
     logEvents(bus, [{ op: "group", group: group.name, change: "delete" }]);
     return group;

@@ -1,13 +1,13 @@
-import { hasFolder, isInTree, removeFile } from "../disk/disk.ts";
+import { isInTree, listFolder, removeFile } from "../disk/disk.ts";
 import { link } from "../disk/link.ts";
-import { exists, listNames, readText, unlessDamaged } from "../disk/read.ts";
+import { exists, readText, unlessDamaged } from "../disk/read.ts";
 import { findId } from "./ids.ts";
 import { type Bus, isMessageFile, participantPath } from "./layout.ts";
 import { type Message, readGoodMessage } from "./message.ts";
 
 export function inboxFiles(bus: Bus, name: string): string[] {
   const inbox = participantPath(bus, name, "inbox");
-  return hasFolder(bus.disk, inbox) ? listNames(inbox).filter(isMessageFile) : [];
+  return listFolder(bus.disk, inbox).filter(isMessageFile);
 }
 
 export function isInInbox(bus: Bus, name: string, file: string): boolean {
@@ -43,7 +43,7 @@ export function readFromMailbox(bus: Bus, name: string, id: string): Message | u
 /** The messages, read or unread, whose ids sort from `earliest` on. Costs a listing of all history. */
 export function* mailboxMessages(bus: Bus, name: string, earliest: string): Generator<Message> {
   for (const box of ["inbox", "archive"])
-    for (const file of listNames(participantPath(bus, name, box))) {
+    for (const file of listFolder(bus.disk, participantPath(bus, name, box))) {
       const id = file >= earliest && findId(file);
       const message = id && readFromMailbox(bus, name, id);
       if (message) yield message;

@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { pathOf } from "../disk/disk.ts";
-import { exists, listNames } from "../disk/read.ts";
-import { BusError } from "../errors.ts";
+import { ABSENT, exists, listNames } from "../disk/read.ts";
+import { BusError, unless } from "../errors.ts";
 import { quote } from "../text.ts";
 
 const MAX_NAME_LENGTH = 63;
@@ -72,6 +72,6 @@ export function findNamedFolder(parent: string, typed: string, marker: string): 
   if (!isAddress(typed)) return undefined;
   if (!exists(pathOf(parent, typed, marker))) return namedFolders(parent, marker).find((name) => sameName(name, typed));
   // A disk that ignores case finds any spelling, and only the real path tells the stored one.
-  const stored = basename(realpathSync.native(pathOf(parent, typed)));
+  const stored = basename(unless(ABSENT, () => realpathSync.native(pathOf(parent, typed))) ?? "");
   return sameName(stored, typed) ? stored : undefined;
 }

@@ -1,4 +1,4 @@
-import { ensureFolder, flush, hasFolder, isInTree, removeFile } from "../disk/disk.ts";
+import { ensureFolder, flush, flushStored, hasFolder, isInTree, removeFile } from "../disk/disk.ts";
 import { link } from "../disk/link.ts";
 import { withLock } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
@@ -93,7 +93,10 @@ export function settleAsks(bus: Bus, name: string): void {
   for (const { id, expiry, path } of askEntries(bus, name)) {
     if (isAnswered(bus, id)) {
       const answer = readGoodMessage(answerPath(bus, id));
-      if (answer && "direct" in answer.to && sameName(answer.to.direct, name)) deliverAnswer(bus, name, id, answer);
+      if (!answer) continue;
+      // Its sender may not have flushed it yet, and the entry is all that would keep the ask open without it.
+      flushStored(bus.disk, answerPath(bus, id));
+      if ("direct" in answer.to && sameName(answer.to.direct, name)) deliverAnswer(bus, name, id, answer);
       removeFile(path);
     } else if (expiry <= Date.now() && !isInInbox(bus, name, `${id}.json`)) removeFile(path);
   }

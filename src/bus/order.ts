@@ -1,6 +1,6 @@
-import { hasFolder, isInTree } from "../disk/disk.ts";
+import { isInTree, listFolder } from "../disk/disk.ts";
 import { overwrite } from "../disk/publish.ts";
-import { exists, listNames, readHead } from "../disk/read.ts";
+import { exists, readHead } from "../disk/read.ts";
 import { bestEffort } from "../errors.ts";
 import type { Group } from "./groups.ts";
 import { type Bus, groupPath, orderPath } from "./layout.ts";
@@ -8,7 +8,7 @@ import { type Bus, groupPath, orderPath } from "./layout.ts";
 /** Every number in a group's `order/`, rising. Costs a listing, so it is for upkeep and for getting past a gap. */
 export function listNumbers(bus: Bus, group: string): number[] {
   const folder = groupPath(bus, group, "order");
-  return (hasFolder(bus.disk, folder) ? listNames(folder) : [])
+  return listFolder(bus.disk, folder)
     .filter((name) => /^[1-9]\d{0,14}$/.test(name))
     .map(Number)
     .sort((a, b) => a - b);

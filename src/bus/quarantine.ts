@@ -1,8 +1,7 @@
-import { lstatSync } from "node:fs";
 import { basename } from "node:path";
 import { ensureFolder, flush, newToken, pathOf } from "../disk/disk.ts";
 import { link, rename } from "../disk/link.ts";
-import { ABSENT } from "../disk/read.ts";
+import { ABSENT, isRegularFile } from "../disk/read.ts";
 import { unless } from "../errors.ts";
 import { cut } from "../text.ts";
 import { type Bus, busPath } from "./layout.ts";
@@ -14,8 +13,7 @@ export function quarantine(bus: Bus, owner: string, path: string): string {
 
 /** For a damaged file that is about to be replaced, and whose name must not be missing meanwhile. */
 export function keepCopy(bus: Bus, owner: string, path: string): void {
-  if (lstatSync(path, { throwIfNoEntry: false })?.isFile())
-    setAside(bus, owner, path, (target) => link(bus.disk, path, target));
+  if (isRegularFile(path)) setAside(bus, owner, path, (target) => link(bus.disk, path, target));
   else quarantine(bus, owner, path);
 }
 

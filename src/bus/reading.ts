@@ -50,7 +50,7 @@ export class Reading {
     this.options = options;
     this.problems = problems;
     this.claims = new Claims(bus, name);
-    this.unread = options.keep ? listUnread(bus, name, groups) : gatherUnread(bus, name, groups);
+    this.unread = options.keep ? listUnread(bus, name, groups, problems) : gatherUnread(bus, name, groups, problems);
   }
 
   hasMail(): boolean {
@@ -133,7 +133,7 @@ export class Reading {
       const message = parseMessage(text, path);
       if (!file.startsWith(`${message.id}.`)) throw new DamagedFile(path, "its name is not its id");
       if (!isArchived(bus, name, file)) return [message, text.length];
-      if (readText(participantPath(bus, name, "archive", file)) !== text)
+      if ((readText(participantPath(bus, name, "archive", file)) ?? text) !== text)
         throw new DamagedFile(path, "an earlier message has the same id");
       // A reader with a stale cursor linked this broadcast in again after we archived it.
       if (!options.keep) removeFile(path);

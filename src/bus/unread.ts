@@ -1,3 +1,4 @@
+import { explain, systemCode } from "../errors.ts";
 import { dueBroadcasts, pullBroadcasts, readCursors } from "./broadcasts.ts";
 import { type Group, isMember, readGroups } from "./groups.ts";
 import { type Bus, busPath, groupPath, participantPath } from "./layout.ts";
@@ -11,25 +12,46 @@ export interface Unread {
   readonly path: string;
 }
 
+/** A folder that cannot be entered is told of in `problems`, and blocks no other mail. */
+function noteIfClosed(problems: string[], visit: () => void): void {
+  try {
+    visit();
+  } catch (error) {
+    const { code, message } = explain(error);
+    if (code !== "unsafe_path" && systemCode(error) !== "EACCES") throw error;
+    if (!problems.includes(message)) problems.push(message);
+  }
+}
+
 /** What is unread, oldest first, wherever it lies. Writes nothing. */
-export function listUnread(bus: Bus, name: string, groups: readonly Group[] = readGroups(bus).groups): Unread[] {
+export function listUnread(
+  bus: Bus,
+  name: string,
+  groups: readonly Group[] = readGroups(bus).groups,
+  problems: string[] = [],
+): Unread[] {
   const paths = new Map<string, string>();
   const mine = groups.filter((group) => isMember(group, name));
   const cursors = mine.length > 0 ? readCursors(bus, name) : new Map();
   for (const group of mine)
-    for (const { file, path } of dueBroadcasts(bus, name, group, cursors)) if (file) paths.set(file, path);
+    noteIfClosed(problems, () => {
+      for (const { file, path } of dueBroadcasts(bus, name, group, cursors)) if (file) paths.set(file, path);
+    });
   for (const file of inboxFiles(bus, name)) paths.set(file, participantPath(bus, name, "inbox", file));
   return [...paths.keys()].sort().map((file) => ({ file, path: paths.get(file) as string }));
 }
 
 /** Brings everything that is due into the inbox, and lists it oldest first. */
-export function gatherUnread(bus: Bus, name: string, groups: readonly Group[]): Unread[] {
-  settleAsks(bus, name);
-  pullBroadcasts(bus, name, groups);
+export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], problems: string[]): Unread[] {
+  const pull = (groups: readonly Group[]): void => {
+    for (const group of groups) noteIfClosed(problems, () => pullBroadcasts(bus, name, [group]));
+  };
+  noteIfClosed(problems, () => settleAsks(bus, name));
+  pull(groups);
   const highest = inboxFiles(bus, name).sort().at(-1);
   if (!highest) return [];
   // A listing is no snapshot, and may show a message yet miss an earlier one. A second has all up to the first's end.
-  pullBroadcasts(bus, name, readGroups(bus).groups);
+  pull(readGroups(bus).groups);
   return inboxFiles(bus, name)
     .filter((file) => file <= highest)
     .sort()

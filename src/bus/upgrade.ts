@@ -1,21 +1,23 @@
 import * as v from "valibot";
-import { ensureFolder, flush, pathOf } from "../disk/disk.ts";
+import { ensureFolder, flush, listFolder, pathOf } from "../disk/disk.ts";
 import { linesForward } from "../disk/lines.ts";
 import { link } from "../disk/link.ts";
 import { withLock } from "../disk/lock.ts";
+import type { Owner } from "../disk/owner.ts";
 import { publishOnce, replace } from "../disk/publish.ts";
-import { exists, listNames, readText, unlessDamaged } from "../disk/read.ts";
+import { exists, isRegularFile, readText, unlessDamaged } from "../disk/read.ts";
 import { formatJson, parseJson } from "../disk/text.ts";
-import { bestEffort } from "../errors.ts";
+import { BusError, bestEffort } from "../errors.ts";
 import { readEditedFile } from "./edited-file.ts";
-import { type Group, readGroups, saveGroup } from "./groups.ts";
+import { type Group, readGroup, saveGroup } from "./groups.ts";
 import { findId } from "./ids.ts";
 import { answerPath, type Bus, busPath, groupPath, isMessageFile, orderPath, participantPath } from "./layout.ts";
 import { logFiles } from "./log.ts";
-import { isExpired, type Message, readGoodMessage } from "./message.ts";
-import { fold } from "./names.ts";
+import { isExpired, type Message, readMessage } from "./message.ts";
+import { fold, namedFolders } from "./names.ts";
 import { indexAsk } from "./open-asks.ts";
 import { allParticipants, findParticipant } from "./participants.ts";
+import { keepCopy } from "./quarantine.ts";
 
 const FormatSchema = v.object({ v: v.literal(1) });
 const OriginalCursor = v.union([
@@ -38,22 +40,45 @@ export function ensureFormat(bus: Bus): void {
     if (isStamped()) return;
     // An older bus may be under version control, which an ignore file would silently spoil.
     if (!exists(busPath(bus, "participants"))) publishOnce(bus.disk, busPath(bus, ".gitignore"), "*\n");
-    indexAsksAndAnswers(bus);
-    for (const group of readGroups(bus).groups)
-      if (group.starts === undefined) orderBroadcasts(bus, group, owner.stage());
+    unlessUnusable(() => indexAsksAndAnswers(bus, owner));
+    const groups = namedFolders(busPath(bus, "groups"), "group.json").map((name) =>
+      unlessUnusable(() => readGroup(bus, name)),
+    );
+    for (const group of groups)
+      if (group && group.starts === undefined && !exists(groupPath(bus, group.name, "order", "last")))
+        unlessUnusable(() => orderBroadcasts(bus, group, owner));
+    // Until every group can be read, each command tries again.
+    if (groups.includes(undefined)) return;
+    if (exists(stamp)) keepCopy(bus, "bus", stamp);
     replace(bus.disk, stamp, formatJson({ v: 1 }), owner.stage());
   });
 }
 
-function indexAsksAndAnswers(bus: Bus): void {
+/** Passes over what is damaged, too new or behind a symlink, which doctor reports. A failing disk stops the upgrade. */
+function unlessUnusable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof BusError && error.code !== "unflushed") return undefined;
+    throw error;
+  }
+}
+
+function messageFiles(bus: Bus, folder: string): string[] {
+  const names = unlessUnusable(() => listFolder(bus.disk, folder)) ?? [];
+  return names.filter((file) => isMessageFile(file) && isRegularFile(pathOf(folder, file)));
+}
+
+function indexAsksAndAnswers(bus: Bus, owner: Owner): void {
   const asks: [Message, string][] = [];
   const answers = ensureFolder(bus.disk, busPath(bus, "answers"));
   for (const folder of allParticipants(bus).flatMap((name) =>
     ["archive", "inbox"].map((box) => participantPath(bus, name, box)),
   )) {
-    for (const file of listNames(folder).filter(isMessageFile).sort()) {
+    for (const file of messageFiles(bus, folder).sort()) {
+      owner.renew();
       const path = pathOf(folder, file);
-      const message = readGoodMessage(path);
+      const message = unlessUnusable(() => readMessage(path));
       const askId = message?.kind === "answer" && findId(message.in_reply_to ?? "");
       if (askId) link(bus.disk, path, answerPath(bus, askId));
       if (message?.kind === "ask" && !(isExpired(message) && folder.endsWith("archive")))
@@ -64,11 +89,9 @@ function indexAsksAndAnswers(bus: Bus): void {
   for (const [ask, path] of asks) if (!exists(answerPath(bus, ask.id))) indexAsk(bus, ask, path);
 }
 
-function orderBroadcasts(bus: Bus, group: Group, staged: string): void {
+function orderBroadcasts(bus: Bus, group: Group, owner: Owner): void {
   const folder = groupPath(bus, group.name, "broadcast");
-  const ids = listNames(folder)
-    .filter(isMessageFile)
-    .map((file) => file.slice(0, -".json".length));
+  const ids = messageFiles(bus, folder).map((file) => file.slice(0, -".json".length));
   // The original's ids are random within a second, and its file times do not survive a copy; the log keeps the order.
   const logged = ids.length > 0 ? sendOrder(bus) : new Map<string, number>();
   const rank = (id: string): string => `${id.slice(0, 16)}${String(logged.get(id) ?? "").padStart(12, "0")}${id}`;
@@ -94,7 +117,7 @@ function orderBroadcasts(bus: Bus, group: Group, staged: string): void {
     const firstUnread = ids.findIndex((id) => !isPassed(id));
     starts[fold(name)] = firstUnread < 0 ? ids.length : firstUnread;
   }
-  saveGroup(bus, { ...group, starts }, staged);
+  saveGroup(bus, { ...group, starts }, owner.stage());
 }
 
 function originalCursor(bus: Bus, name: string, group: string): string | undefined {

@@ -9,6 +9,7 @@ import {
   lstatSync,
   mkdirSync,
   openSync,
+  readdirSync,
   rmSync,
   unlinkSync,
   writeFileSync,
@@ -72,6 +73,11 @@ export function isInTree(disk: Disk, path: string): boolean {
   return exists(path) && hasFolder(disk, dirname(path));
 }
 
+/** The names in a folder of the tree, in no order. Refuses a symlink. */
+export function listFolder(disk: Disk, folder: string): string[] {
+  return (hasFolder(disk, folder) && unless(ABSENT, () => readdirSync(folder))) || [];
+}
+
 /** Makes `folder` safe to write in, creating it durably if need be. Every write is preceded by this. */
 export function ensureFolder(disk: Disk, folder: string): string {
   if (hasFolder(disk, folder)) return folder;
@@ -126,8 +132,13 @@ export function flush(disk: Disk, ...folders: string[]): void {
   if (disk.durable) for (const folder of folders) flushFolder(folder);
 }
 
+/** Makes a file that another process has linked survive a power cut. */
+export function flushStored(disk: Disk, path: string): void {
+  flush(disk, path, dirname(path));
+}
+
 function flushFolder(folder: string): void {
-  // Windows cannot flush a folder; NTFS journals its names.
+  // Windows flushes only what is open for writing; NTFS journals its names.
   if (process.platform === "win32") return;
   const fd = openSync(folder, constants.O_RDONLY);
   try {

@@ -1,9 +1,8 @@
 import { lstatSync } from "node:fs";
-import { type Disk, hasFolder, pathOf, removeTree } from "./disk.ts";
+import { type Disk, listFolder, pathOf, removeTree } from "./disk.ts";
 import { isOurs, lockHolder, tryLock, unlock } from "./lock.ts";
 import { currentCard, fence, Owner } from "./owner.ts";
 import { liveness } from "./process.ts";
-import { listNames } from "./read.ts";
 
 /** Something that a process left behind when it died. It blocks nobody, and only takes room. */
 export interface Leftover {
@@ -16,7 +15,7 @@ const ABANDONED_MS = 3_600_000;
 
 export function abandonedTemporaries(disk: Disk): Leftover[] {
   const folder = pathOf(disk.dir, "tmp");
-  return (hasFolder(disk, folder) ? listNames(folder) : []).flatMap((name) => {
+  return listFolder(disk, folder).flatMap((name) => {
     const path = pathOf(folder, name);
     const card = currentCard(disk, name);
     const life = card && liveness(card);
@@ -30,7 +29,7 @@ export function abandonedTemporaries(disk: Disk): Leftover[] {
 
 /** The locks in `folder` whose owners are dead. */
 export function staleLocks(disk: Disk, folder: string): Leftover[] {
-  return (hasFolder(disk, folder) ? listNames(folder) : [])
+  return listFolder(disk, folder)
     .filter((name) => !name.startsWith(".") && !name.endsWith(".reserved"))
     .map((name) => pathOf(folder, name))
     .filter((path) => !lockHolder(disk, path) && lstatSync(path, { throwIfNoEntry: false }))

@@ -1,12 +1,12 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { unless } from "../errors.ts";
-import { ABSENT, READ_FLAGS } from "./read.ts";
+import { ABSENT, isRegularFile, READ_FLAGS } from "./read.ts";
 
 const BLOCK_BYTES = 16 * 1024;
 const NEWLINE = 10;
 
 function openLines(path: string): number | undefined {
-  return unless([...ABSENT, "ELOOP"], () => openSync(path, READ_FLAGS));
+  return isRegularFile(path) ? unless(ABSENT, () => openSync(path, READ_FLAGS)) : undefined;
 }
 
 function readBlock(fd: number, start: number, length: number): Buffer {

@@ -1,5 +1,5 @@
 import { closeSync, linkSync, lstatSync, openSync, readFileSync, renameSync } from "node:fs";
-import { systemCode, unless } from "../errors.ts";
+import { bestEffort, systemCode, unless } from "../errors.ts";
 import { createFile, type Disk, flushFile, removeFile, sleepSync, temporaryPath } from "./disk.ts";
 import { exists, READ_FLAGS } from "./read.ts";
 
@@ -45,7 +45,7 @@ function copyExclusively(disk: Disk, from: string, to: string): boolean {
     });
   } finally {
     closeSync(source);
-    removeFile(copy);
+    bestEffort(() => removeFile(copy));
   }
 }
 
@@ -66,6 +66,6 @@ function whileReserved(target: string, action: () => boolean): boolean {
   try {
     return action();
   } finally {
-    removeFile(reservation);
+    bestEffort(() => removeFile(reservation));
   }
 }

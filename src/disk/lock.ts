@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
 import { BusError, bestEffort, systemCode, unless } from "../errors.ts";
 import { type Disk, ensureFolder, pathOf, removeFile, sleepSync } from "./disk.ts";
@@ -39,6 +40,11 @@ function takeOver(owner: Owner, path: string, deadToken: string): Attempt | unde
     if (deadToken !== "torn") fence(owner.disk, deadToken);
     const holder = readLock(path);
     if ((typeof holder === "string" ? holder : holder.token) !== deadToken) return undefined;
+    // A file cannot be renamed over a folder.
+    if (holder === "torn" && isFolder(path)) {
+      rename(path, owner.stage());
+      return undefined;
+    }
     const staged = owner.stage();
     link(owner.disk, owner.card(), staged);
     rename(staged, path);
@@ -46,6 +52,10 @@ function takeOver(owner: Owner, path: string, deadToken: string): Attempt | unde
   } finally {
     unlock(owner, election);
   }
+}
+
+function isFolder(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 }
 
 /** Releases a lock by moving it into the owner's folder, which fails harmlessly if the owner has been fenced. */

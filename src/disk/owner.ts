@@ -28,6 +28,8 @@ const CardSchema = v.object({
   pid: v.number(),
   start: v.string(),
   at: v.number(),
+  /** The tree that it works in. A copy of that tree has the card too, and its locks must lapse. */
+  dir: v.optional(v.string()),
   note: v.optional(v.string()),
 });
 
@@ -57,7 +59,12 @@ export class Owner {
     this.note = note;
     this.folder = pathOf(ensureFolder(disk, pathOf(disk.dir, "tmp")), this.token);
     createFolder(disk, this.folder);
-    createFile(disk, cardPath(disk, this.token), this.cardText());
+    try {
+      createFile(disk, cardPath(disk, this.token), this.cardText());
+    } catch (error) {
+      this.close();
+      throw error;
+    }
   }
 
   /** The file to link to a lock's name. */
@@ -69,6 +76,11 @@ export class Owner {
   /** A fresh path that stops working once this owner is fenced. */
   stage(): string {
     return pathOf(this.folder, String(this.staged++));
+  }
+
+  /** Spells a path of the tree by way of this owner's folder, so that it too stops working once that is fenced. */
+  fenced(path: string): string {
+    return pathOf(this.folder, "..", "..") + path.slice(this.disk.dir.length);
   }
 
   isFenced(): boolean {
@@ -107,7 +119,7 @@ export class Owner {
   }
 
   private cardText(): string {
-    return `${JSON.stringify({ token: this.token, ...thisProcess(), at: this.renewedAt, note: this.note })}\n`;
+    return `${JSON.stringify({ token: this.token, ...thisProcess(), at: this.renewedAt, dir: this.disk.dir, note: this.note })}\n`;
   }
 }
 
@@ -129,9 +141,9 @@ export function standing(disk: Disk, token: string): Standing {
   const card = currentCard(disk, token);
   if (!card) return "dead";
   const life = liveness(card);
-  if (life === "alive" || life === "dead") return life;
+  if (life === "dead" || (life === "alive" && card.dir === disk.dir)) return life;
   if (Math.abs(Date.now() - card.at) > LEASE_MS) return "dead";
-  return life === "pid-in-use" ? "alive" : "leased";
+  return life === "unknown" || card.dir !== disk.dir ? "leased" : "alive";
 }
 
 /** Takes an owner's folder away in one step, after which none of its staged writes can land. */

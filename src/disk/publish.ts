@@ -1,6 +1,6 @@
 import { closeSync, constants, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { bestEffort } from "../errors.ts";
+import { BusError, bestEffort, systemCode } from "../errors.ts";
 import {
   createFile,
   type Disk,
@@ -35,17 +35,33 @@ export function publish(
         if (placed) folders.push(folder);
         return placed;
       });
-      if (folders.length > 0) flushFile(disk, fd);
-      flush(disk, ...folders);
+      if (folders.length === 0) return;
+      confirm("The message went out, so do not send it again", () => {
+        flushFile(disk, fd);
+        flush(disk, ...folders);
+      });
     });
   } finally {
     bestEffort(() => removeFile(staged));
   }
 }
 
+/** Others can see the change by now, so a failed flush is no success, and yet no reason to repeat it. */
+function confirm(whatHappened: string, flushAll: () => void): void {
+  try {
+    flushAll();
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    throw new BusError(
+      "unflushed",
+      `${whatHappened}. But the disk did not confirm it (${systemCode(error)}), and a power cut may undo it. Check the disk with: agent-bus doctor`,
+    );
+  }
+}
+
 /** Creates `target` whole and durably, so that not even a power cut tears it. False when it exists. */
-export function publishOnce(disk: Disk, target: string, text: string): boolean {
-  return withFlushedCopy(disk, text, temporaryPath(disk), target, (staged) => link(disk, staged, target));
+export function publishOnce(disk: Disk, target: string, text: string, staged = temporaryPath(disk)): boolean {
+  return withFlushedCopy(disk, text, staged, target, () => link(disk, staged, target));
 }
 
 /** Swaps in new content. Under a lock, pass `owner.stage()` as `staged`, so that a fenced owner cannot write. */
@@ -63,7 +79,7 @@ function withFlushedCopy<T>(disk: Disk, text: string, staged: string, target: st
   try {
     createFile(disk, staged, text, (fd) => flushFile(disk, fd));
     const result = put(staged);
-    flush(disk, folder);
+    confirm(`${target} was written`, () => flush(disk, folder));
     return result;
   } finally {
     bestEffort(() => removeFile(staged));

@@ -1,10 +1,11 @@
-import { closeSync, constants, existsSync, fstatSync, openSync, readdirSync, readSync } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { BusError, systemCode, unless } from "../errors.ts";
 import { decodeText } from "./text.ts";
 
 /** Room for the largest message: a 10 MiB body in which every byte needs a six-character JSON escape. */
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+const OR_UNDEFINED = { throwIfNoEntry: false };
 
 /** A symlink in a cloned repository could lead anywhere, and a FIFO would block us. */
 export const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
@@ -32,8 +33,19 @@ export function unlessDamaged<T>(read: () => T): T | undefined {
   }
 }
 
+/** Unlike existsSync, never takes a failing disk for a missing file. */
 export function exists(path: string): boolean {
-  return existsSync(path);
+  try {
+    return statSync(path, OR_UNDEFINED) !== undefined;
+  } catch (error) {
+    if (["EIO", "ESTALE", "ENOMEM"].includes(systemCode(error) ?? "")) throw error;
+    return false;
+  }
+}
+
+/** False for a symlink, too. */
+export function isRegularFile(path: string): boolean {
+  return unless(ABSENT, () => lstatSync(path).isFile()) ?? false;
 }
 
 /** The names in a folder, in no order. A missing folder is an empty one, since copies drop empty folders. */
@@ -52,7 +64,7 @@ export function readText(path: string): string | undefined {
   } catch (error) {
     const code = systemCode(error);
     if (code === "ENOENT" || code === "ENOTDIR") return undefined;
-    if (code === "ELOOP" || code === "EISDIR" || code === "ESPIPE")
+    if (["ELOOP", "EISDIR", "ESPIPE", "ENXIO"].includes(code ?? ""))
       throw new DamagedFile(path, "it is not a regular file");
     throw error;
   } finally {
@@ -60,9 +72,9 @@ export function readText(path: string): string | undefined {
   }
 }
 
-/** The first bytes of a file, for a hint that may be wrong. Empty when it cannot be read. */
+/** The first bytes of a file, for a hint that may be wrong. Empty for anything but a regular file. */
 export function readHead(path: string): string {
-  const fd = unless([...ABSENT, "ELOOP", "EACCES", "ENXIO"], () => openSync(path, READ_FLAGS));
+  const fd = unless([...ABSENT, "ELOOP", "ENXIO"], () => openSync(path, READ_FLAGS));
   if (fd === undefined) return "";
   try {
     return scratch.toString("latin1", 0, unless(["EISDIR", "ESPIPE"], () => readSync(fd, scratch, 0, 256, 0)) ?? 0);

@@ -1,4 +1,4 @@
-import { linkSync, readdirSync, statfsSync, watch } from "node:fs";
+import { accessSync, constants, linkSync, readdirSync, statfsSync, watch } from "node:fs";
 import { createFile, ensureFolder, flushFile, pathOf, removeTree, temporaryPath } from "../../disk/disk.ts";
 import { orProblem } from "../edited-file.ts";
 import type { Bus } from "../layout.ts";
@@ -75,7 +75,7 @@ async function isSeen(folder: string, change: () => void): Promise<boolean> {
 
 /** The folders of the layout, as paths below the bus folder. */
 const FOLDER =
-  /^(tmp|locks|log|answers|deleted|quarantine|replies|participants|groups|participants\/[^/]+\/(inbox|archive|claims|asks)|groups\/[^/]+\/(order|broadcast))$/;
+  /^(tmp|locks|holds|log|answers|deleted|quarantine|replies|participants|groups|participants\/[^/]+\/(inbox|archive|claims|asks)|groups\/[^/]+\/(order|broadcast))$/;
 /** The folders that hold folders of the layout. */
 const PARENT = /^(participants|groups)(\/[^/]+)?$/;
 
@@ -85,6 +85,14 @@ export function checkLayout(bus: Bus): readonly Finding[] {
     readdirSync(pathOf(bus.disk.dir, ...parts), { withFileTypes: true }).flatMap((entry): Finding[] => {
       const place = [...parts, entry.name];
       const path = pathOf(bus.disk.dir, ...place);
+      if (entry.isDirectory() && orProblem(() => accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK)))
+        return [
+          {
+            status: "fault",
+            detail: `${path} is closed to this user`,
+            cure: "Correct its owner and permissions; in a sandbox, allow writes to .agent-bus/.",
+          },
+        ];
       if (entry.isDirectory()) return PARENT.test(place.join("/")) ? misfits(place) : [];
       if (!entry.isSymbolicLink() && !FOLDER.test(place.join("/"))) return [];
       const detail = `${path} is ${entry.isSymbolicLink() ? "a symlink, which is never followed" : "a file where a folder belongs"}`;

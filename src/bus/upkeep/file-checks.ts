@@ -1,17 +1,18 @@
-import { hasFolder, pathOf } from "../../disk/disk.ts";
+import { hasFolder, listFolder, pathOf } from "../../disk/disk.ts";
 import { replace } from "../../disk/publish.ts";
 import { DamagedFile, listNames } from "../../disk/read.ts";
 import { formatJson } from "../../disk/text.ts";
 import { explain } from "../../errors.ts";
 import { plural } from "../../text.ts";
 import { orProblem, readEditedFile } from "../edited-file.ts";
+import { holdsPath, readHolds } from "../holds/store.ts";
 import { findId } from "../ids.ts";
 import { answerPath, type Bus, busPath, isMessageFile, MARKER_FILE, participantPath } from "../layout.ts";
 import { inboxFiles } from "../mailbox.ts";
 import { readMessage } from "../message.ts";
 import { isAddress, isName } from "../names.ts";
 import { repairAnswer } from "../open-asks.ts";
-import { allParticipants, ProfileSchema } from "../participants.ts";
+import { allParticipants, findParticipant, ProfileSchema } from "../participants.ts";
 import { keepCopy, quarantine } from "../quarantine.ts";
 import { isMarker, markerText, readMarkerFields } from "../root.ts";
 import { newState, readState, withState } from "../state.ts";
@@ -39,9 +40,11 @@ export function checkRoot(bus: Bus): readonly Finding[] {
 
 export function checkParticipants(bus: Bus): readonly Finding[] {
   const folder = busPath(bus, "participants");
-  const names = (hasFolder(bus.disk, folder) ? listNames(folder) : [])
+  const names = listFolder(bus.disk, folder)
     // What belongs to another site is the relay's to write.
     .filter((name) => isName(name) && orProblem(() => hasFolder(bus.disk, pathOf(folder, name))) === true)
+    // Not the start of a join that lost to another spelling of its name.
+    .filter((name) => (findParticipant(bus, name) ?? name) === name)
     .sort();
   const findings = names.flatMap((name) => {
     const profile = participantPath(bus, name, "profile.json");
@@ -78,7 +81,7 @@ export function checkMail(bus: Bus): readonly Finding[] {
     }));
   });
   const folder = busPath(bus, "answers");
-  const askIds = (hasFolder(bus.disk, folder) ? listNames(folder) : [])
+  const askIds = listFolder(bus.disk, folder)
     .filter(isMessageFile)
     .flatMap((file) => findId(file) ?? []);
   const findings = [
@@ -98,9 +101,17 @@ export function checkMail(bus: Bus): readonly Finding[] {
   return orWell(findings, "every unread message and answer can be read");
 }
 
+export function checkHolds(bus: Bus): readonly Finding[] {
+  const findings = unreadable(
+    () => readHolds(bus),
+    () => quarantine(bus, "holds", holdsPath(bus)),
+  );
+  return orWell(findings, "the holds can be read");
+}
+
 export function checkQuarantine(bus: Bus): readonly Finding[] {
   const folder = busPath(bus, "quarantine");
-  const owners = hasFolder(bus.disk, folder) ? listNames(folder).filter(isAddress) : [];
+  const owners = listFolder(bus.disk, folder).filter(isAddress);
   const findings = owners.flatMap((owner): Finding[] => {
     const files = listNames(pathOf(folder, owner)).filter((file) => !file.startsWith("."));
     if (files.length === 0) return [];

@@ -1,6 +1,6 @@
-import { ensureFolder, flush, hasFolder, pathOf } from "../../disk/disk.ts";
+import { ensureFolder, flush, listFolder, pathOf } from "../../disk/disk.ts";
 import { link } from "../../disk/link.ts";
-import { exists, listNames, readText } from "../../disk/read.ts";
+import { readText } from "../../disk/read.ts";
 import { plural, quote } from "../../text.ts";
 import { orProblem } from "../edited-file.ts";
 import { removeMembers } from "../group-changes.ts";
@@ -17,7 +17,7 @@ import { broadcastId } from "./old-broadcasts.ts";
 
 export function checkGroups(bus: Bus): readonly Finding[] {
   const folder = busPath(bus, "groups");
-  const names = (hasFolder(bus.disk, folder) ? listNames(folder) : []).filter(isName).sort();
+  const names = listFolder(bus.disk, folder).filter(isName).sort();
   const findings = names.flatMap((name) => checkGroup(bus, name));
   return orWell(findings, `${plural(names.length, "group")}, whose members all exist`);
 }
@@ -29,7 +29,7 @@ function checkGroup(bus: Bus, name: string): Finding[] {
   if (group instanceof Error) return unreadable(() => readGroup(bus, name)).map((finding) => ({ ...finding, cure }));
   if (!group) {
     const detail = `${groupPath(bus, name, "group.json")} is missing`;
-    return exists(groupPath(bus, name, "broadcast")) ? [{ status: "fault", detail, cure }] : [];
+    return listNumbers(bus, name).length > 0 ? [{ status: "fault", detail, cure }] : [];
   }
   const board = groupPath(bus, name, "board.md");
   return [
@@ -57,7 +57,7 @@ function missingMembers(bus: Bus, { name, members }: Group): Finding[] {
 function unnumberedFiles(bus: Bus, group: string): string[] {
   const folder = groupPath(bus, group, "broadcast");
   // Listed first: a sender gives the number first, and gc takes it last.
-  const files = hasFolder(bus.disk, folder) ? listNames(folder).filter(isMessageFile).sort() : [];
+  const files = listFolder(bus.disk, folder).filter(isMessageFile).sort();
   const numbered = new Set(listNumbers(bus, group).map((number) => `${broadcastId(bus, group, number)}.json`));
   return files
     .filter((file) => !numbered.has(file))

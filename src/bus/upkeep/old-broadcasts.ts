@@ -33,9 +33,9 @@ export function cleanBroadcasts(sweep: Sweep): number {
         // Raised first, so that no number is used twice.
         if (floor > group.floor && !sweep.dryRun) saveGroup(bus, { ...group, floor }, owner.stage());
         // In this order, since doctor would send a broadcast that has no number again.
-        for (const { id } of spent) if (id) sweep.remove(groupPath(bus, name, "broadcast", `${id}.json`));
+        for (const { id } of spent) if (id) sweep.remove(groupPath(bus, name, "broadcast", `${id}.json`), owner);
         sweep.settle();
-        for (const { number } of spent) sweep.remove(orderPath(bus, name, number));
+        for (const { number } of spent) sweep.remove(orderPath(bus, name, number), owner);
         sweep.settle();
         return spent.length;
       });

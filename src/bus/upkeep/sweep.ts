@@ -1,7 +1,8 @@
 import { dirname } from "node:path";
-import { flush, hasFolder, removeTree } from "../../disk/disk.ts";
-import { ABSENT, exists, listNames } from "../../disk/read.ts";
-import { unless } from "../../errors.ts";
+import { flush, hasFolder, listFolder, removeTree } from "../../disk/disk.ts";
+import type { Owner } from "../../disk/owner.ts";
+import { ABSENT, exists } from "../../disk/read.ts";
+import { explain, unless } from "../../errors.ts";
 import { orProblem } from "../edited-file.ts";
 import type { Bus } from "../layout.ts";
 
@@ -24,7 +25,7 @@ export class Sweep {
 
   /** The names in a folder of the bus. Throws for a symlink, so that nothing outside is ever removed. */
   list(folder: string): string[] {
-    return hasFolder(this.bus.disk, folder) ? listNames(folder) : [];
+    return listFolder(this.bus.disk, folder);
   }
 
   /** In a dry run, whether the file would still be there. */
@@ -32,11 +33,12 @@ export class Sweep {
     return !this.pretended.has(path) && exists(path);
   }
 
-  remove(path: string): void {
+  /** Under a lock, pass its owner. */
+  remove(path: string, owner?: Owner): void {
     if (this.dryRun) this.pretended.add(path);
     else if (this.unflushed.has(dirname(path)) || hasFolder(this.bus.disk, dirname(path))) {
       this.unflushed.add(dirname(path));
-      removeTree(path);
+      removeTree(owner?.fenced(path) ?? path);
     }
   }
 
@@ -52,8 +54,9 @@ export class Sweep {
     let removed = 0;
     for (const item of items) {
       const count = orProblem(() => clean(item));
-      if (count instanceof Error) this.problems.add(count.message);
-      else removed += count;
+      if (!(count instanceof Error)) removed += count;
+      // A group that was renamed or deleted meanwhile waits for the next run.
+      else if (explain(count).code !== "unknown_group") this.problems.add(explain(count).message);
     }
     return removed;
   }
