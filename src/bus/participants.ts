@@ -96,7 +96,7 @@ export function join(bus: Bus, typed: string, { role, folder }: JoinOptions = {}
     }
     ensureFolder(bus.disk, participantPath(bus, name, "inbox"));
     if (!exists(participantPath(bus, name, "state.json")))
-      publishOnce(bus.disk, participantPath(bus, name, "state.json"), formatJson(state));
+      publishOnce(bus.disk, participantPath(bus, name, "state.json"), formatJson(state), owner.stage());
     if (!known || left_at) logEvents(bus, [{ op: "join", name }]);
     return { name, created: !known };
   });

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import type { Bus } from "../bus/layout.ts";
 import { checkDisk, checkLayout } from "../bus/upkeep/disk-checks.ts";
-import { checkMail, checkParticipants, checkQuarantine, checkRoot } from "../bus/upkeep/file-checks.ts";
+import { checkHolds, checkMail, checkParticipants, checkQuarantine, checkRoot } from "../bus/upkeep/file-checks.ts";
 import type { Finding } from "../bus/upkeep/finding.ts";
 import { checkGroups } from "../bus/upkeep/group-checks.ts";
 import { checkLocks, checkTemporaries } from "../bus/upkeep/leftovers.ts";
@@ -22,6 +22,7 @@ const CHECKS: Record<string, Check> = {
   participants: onBus(checkParticipants),
   groups: onBus(checkGroups),
   mail: onBus(checkMail),
+  holds: onBus(checkHolds),
   locks: onBus(checkLocks),
   temporary: onBus(checkTemporaries),
   quarantine: onBus(checkQuarantine),
