@@ -42,7 +42,7 @@ export function listUnread(
 }
 
 /** Brings everything that is due into the inbox, and lists it oldest first. */
-export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], problems: string[]): Unread[] {
+export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], problems: string[] = []): Unread[] {
   const pull = (groups: readonly Group[]): void => {
     for (const group of groups) noteIfClosed(problems, () => pullBroadcasts(bus, name, [group]));
   };

@@ -68,15 +68,16 @@ function firstDueNumber(bus: Bus, name: string, group: Group, limit: number): nu
 export function numberedIds(sweep: Sweep): Set<string | undefined> {
   const { bus } = sweep;
   // This lock keeps a group from being renamed out of sight meanwhile.
-  return withLock(bus.disk, "groups", (owner) => {
+  const found = withLock(bus.disk, "groups", (owner) => {
     const ids = new Set<string | undefined>();
     for (const group of sweep.list(busPath(bus, "groups")).filter(isAddress))
       for (const number of listNumbers(bus, group)) {
         owner.renew();
         if (sweep.has(orderPath(bus, group, number))) ids.add(broadcastId(bus, group, number));
       }
-    return ids;
+    return owner.isFenced() ? undefined : ids;
   });
+  return found ?? numberedIds(sweep);
 }
 
 export function cleanDeletedGroups(sweep: Sweep): number {
