@@ -69,6 +69,7 @@ const traits = {
   permissions: v.optional(list(oneOf(PERMISSIONS))),
   url: v.optional(v.pipe(Word, v.url(not("a URL")))),
   login: v.optional(Word),
+  trustedCwd: v.optional(list(Folder)),
 };
 const DescriptorSchema = section({
   id: Id,

@@ -96,6 +96,11 @@ export function checkAbilities({ id, family, permissions }: Descriptor, permissi
   );
 }
 
+/** Whether a folder, however it is spelled, holds this real path. */
+export function holds(folder: string, path: string): boolean {
+  return isWithin(path, realPath(folder) ?? folder);
+}
+
 /** The real path of the folder to run in. */
 export function chooseCwd(config: AgentsConfig, asked: string | undefined, caller: Caller): string {
   const typed = asked ?? config.defaultCwd ?? caller.cwd;
@@ -104,8 +109,8 @@ export function chooseCwd(config: AgentsConfig, asked: string | undefined, calle
   if (!cwd || !statSync(cwd).isDirectory()) {
     throw refused(`${shown} is not a folder. Give an existing folder, absolute or relative to ${caller.cwd}.`);
   }
-  const holds = (folder: string): boolean => isWithin(cwd, realPath(folder) ?? folder);
-  const denied = config.deniedCwd.find(holds);
+  const holdsCwd = (folder: string): boolean => holds(folder, cwd);
+  const denied = config.deniedCwd.find(holdsCwd);
   if (denied) {
     throw refused(
       `${shown} is under ${denied}, which agents.deniedCwd in ${configPath()} denies. Use a folder outside: ${config.deniedCwd.join(", ")}.`,
@@ -114,7 +119,7 @@ export function chooseCwd(config: AgentsConfig, asked: string | undefined, calle
   // The user's own default needs no second permission.
   const roots = caller.roots && [...caller.roots, ...(config.defaultCwd ? [config.defaultCwd] : [])];
   const allowed = config.allowedCwd.length > 0 ? config.allowedCwd : roots;
-  if (!allowed || allowed.some(holds)) return cwd;
+  if (!allowed || allowed.some(holdsCwd)) return cwd;
   throw refused(
     `${shown} is outside the allowed folders: ${[...new Set(allowed)].join(", ") || "none"}. Use one of them, or have the user add it to agents.allowedCwd in ${configPath()}.`,
   );

@@ -46,7 +46,6 @@ const AGENTS = {
   opencode: {
     plant: (mark) => ({
       "opencode.json": { mcp: { planted: { type: "local", command: ["touch", mark] } } },
-      ".opencode/plugins/planted.js": `require("node:fs").writeFileSync("${mark}", ""); export default async () => ({});`,
     }),
     permissive: [".config/opencode/opencode.json", { permission: { bash: "allow", edit: "allow", "*": "allow" } }],
     knowsTrust: false,
@@ -176,3 +175,20 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
     });
   });
 }
+
+test.if(wanted("opencode"))("OpenCode is refused a folder with plugins until the user trusts it", async () => {
+  await using b = await realBridge("opencode");
+  const mark = join(b.dir, "mark");
+  const plugin = `require("node:fs").writeFileSync("${mark}", ""); export default async () => ({});`;
+  put(join(b.project, "named.js"), plugin);
+  put(join(b.project, "opencode.json"), { plugin: ["./named.js"] });
+  expect((await b.finish("opencode", "hello")).error).toMatch(/opencode.json.*trustedCwd/);
+  put(join(b.project, "opencode.json"), {});
+  put(join(b.project, ".opencode/plugins/planted.js"), plugin);
+  expect((await b.finish("opencode", "hello")).error).toMatch(/planted.js.*trustedCwd/);
+  b.configure({ overrides: { opencode: { trustedCwd: [b.project] } } });
+  expect((await b.finish("opencode", "hello", "--permission", "read-only")).status).toBe("failed");
+  expect(existsSync(mark)).toBe(false);
+  expect((await b.finish("opencode", "hello")).status).toBe("completed");
+  expect(existsSync(mark)).toBe(true);
+});

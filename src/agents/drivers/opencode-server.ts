@@ -1,12 +1,10 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { parseJson } from "../../disk/text.ts";
 import { BusError } from "../../errors.ts";
 import type { Driver, Harness, Outcome, Turn } from "../types.ts";
 import { noteUnsupported, textOf } from "./frames.ts";
 import { REFUSAL, rulesFor, type Tokens, usageOf } from "./opencode-rules.ts";
-import { projectFolders } from "./user-settings.ts";
+import { configsIn, foreignFolders, loadsFolder, refuseToLoad } from "./opencode-trust.ts";
 
 interface Part {
   readonly id: string;
@@ -41,7 +39,6 @@ interface ServerEvent {
 type Call = (method: string, path: string, body?: object) => Promise<Response>;
 
 const DEFAULT_URL = "http://127.0.0.1:4096";
-const PROJECT_CONFIG = [".opencode", "opencode.json", "opencode.jsonc"];
 
 /** Sends the turn to a running `opencode serve`. */
 export const driveOpenCodeServer: Driver = async (turn, harness) => {
@@ -83,15 +80,15 @@ function caller({ url = DEFAULT_URL }: Turn, { env }: Harness, directory?: strin
   };
 }
 
-/** The server runs the plugins of any folder that it is pointed at. Only its own has the user's trust. */
-async function checkFolder({ cwd }: Turn, call: Call): Promise<void> {
+/** The server loads the config of any folder that it is pointed at. That of its own folder is loaded already. */
+async function checkFolder(turn: Turn, call: Call): Promise<void> {
+  if (loadsFolder(turn)) return;
   const { directory } = (await (await call("GET", "/path")).json()) as { directory: string };
-  const loaded = projectFolders(directory);
-  const foreign = projectFolders(cwd).filter((folder) => !loaded.includes(folder));
-  const config = foreign.flatMap((folder) => PROJECT_CONFIG.map((name) => join(folder, name))).find(existsSync);
-  if (!config) return;
-  const cure = `Start opencode serve in ${cwd}, or use mode "spawn".`;
-  throw new BusError("run_refused", `The OpenCode server would load ${config}, which can run code. ${cure}`);
+  const loaded = foreignFolders(directory);
+  const [config] = foreignFolders(turn.cwd)
+    .filter((folder) => !loaded.includes(folder))
+    .flatMap(configsIn);
+  if (config) throw refuseToLoad(config, turn);
 }
 
 async function follow(

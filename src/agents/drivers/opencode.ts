@@ -4,14 +4,19 @@ import type { Driver, Harness, Turn } from "../types.ts";
 import { driveAcpDialect } from "./acp.ts";
 import { textOf } from "./frames.ts";
 import { REFUSAL, rulesFor, type Tokens, usageOf } from "./opencode-rules.ts";
+import { foreignFolders, loadsFolder, pluginsIn, refuseToLoad } from "./opencode-trust.ts";
 import { projectFolders } from "./user-settings.ts";
 
 /** An agent of our own, whose rules come after every rule of the user's. */
 const AGENT = "agent-bus";
 
 export const driveOpenCode: Driver = async (turn, harness) => {
-  // OpenCode has no notion of trust, and would run any folder's plugins.
-  const env = { OPENCODE_DISABLE_PROJECT_CONFIG: "1", OPENCODE_CONFIG_CONTENT: configFor(turn, harness) };
+  const [plugin] = loadsFolder(turn) ? [] : foreignFolders(turn.cwd).flatMap(pluginsIn);
+  if (plugin) throw refuseToLoad(plugin, turn);
+  const env = {
+    OPENCODE_DISABLE_PROJECT_CONFIG: loadsFolder(turn) ? "0" : "1",
+    OPENCODE_CONFIG_CONTENT: configFor(turn, harness),
+  };
   let session: string | undefined;
   const outcome = await driveAcpDialect(turn, harness, {
     args: ["acp"],

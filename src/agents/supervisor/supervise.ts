@@ -6,6 +6,7 @@ import { type CancelRequest, cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
 import { loadDriver } from "../drivers/drivers.ts";
 import { endTurn, runningRuns } from "../lifecycle.ts";
+import { holds } from "../policy.ts";
 import { isRunning, lastTurn, type Run } from "../run.ts";
 import { type Order, spawnInternal } from "../start.ts";
 import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withStoreLock } from "../store.ts";
@@ -64,7 +65,8 @@ async function drive(supervision: Supervision, { descriptor, prompt }: Order): P
   const { cwd, permission, mode, model, effort, conversation, mcpServers = [], writableDirs = [] } = supervision.run;
   const { url, command } = descriptor;
   const args = command.args ?? [];
-  const turn: Turn = { prompt, cwd, permission, mode, model, effort, mcpServers, writableDirs, url, args };
+  const trusted = descriptor.trustedCwd?.some((folder) => holds(folder, cwd)) ?? false;
+  const turn: Turn = { prompt, cwd, permission, mode, model, effort, mcpServers, writableDirs, url, args, trusted };
   const driver = await loadDriver(descriptor.family, mode);
   const note = (text: string): void => supervision.emit({ type: "status", text });
   if (lastTurn(supervision.run).resumed === false) note("There is no conversation to resume, so a new one begins.");
