@@ -10,16 +10,19 @@ import { listParticipants } from "../../bus/participants.ts";
 import { isPerson, someUnread } from "../../bus/person.ts";
 import { presenceOf } from "../../bus/presence.ts";
 import { type Phase, readState } from "../../bus/state.ts";
+import { isWaking } from "../../bus/wake-flags.ts";
 import { exists } from "../../disk/read.ts";
 import { shown } from "./conversation.ts";
 import { defineRoute } from "./route.ts";
 
 /** What the log does not record, such as who is online, shows within this time. */
-const QUIET_MS = 1_500;
+const QUIET_MS = 1_000;
 
 export interface Member {
   name: string;
   online: boolean;
+  /** A run that its mail started is going. */
+  waking: boolean;
   phase: Phase;
   now: string;
 }
@@ -27,7 +30,7 @@ export interface Member {
 function memberOf(bus: Bus, name: string): Member {
   const state = orProblem(() => readState(bus, name));
   const { phase, now } = state instanceof Error ? ({ phase: "idle", now: "" } as const) : state;
-  return { name, online: presenceOf(bus, name).online, phase, now };
+  return { name, online: presenceOf(bus, name).online, waking: isWaking(bus, name), phase, now };
 }
 
 /** By `#group` or sender. A long backlog is counted only in part. */

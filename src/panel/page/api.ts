@@ -76,7 +76,7 @@ export function useLive<Name extends RouteName>(name: Name, input: Input<Name>):
   return state.key === key ? state : {};
 }
 
-const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
+export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** Refreshes whenever the bus changes. */
 export async function stayLive(): Promise<never> {

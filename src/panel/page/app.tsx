@@ -9,11 +9,15 @@ import { OverviewContext, useOverview } from "./overview.ts";
 import { DialogHost, showDialog } from "./parts/dialog.tsx";
 import { Empty, Problem, View } from "./parts/frame.tsx";
 import { go, linkTo, menuOpen, openThread, place } from "./place.ts";
+import { isBare } from "./preferences.ts";
 import { Sidebar } from "./sidebar.tsx";
 import { Asks } from "./views/asks.tsx";
 import { Holds } from "./views/holds.tsx";
 import { People } from "./views/people.tsx";
+import { Run } from "./views/run.tsx";
+import { Runs } from "./views/runs.tsx";
 import { Search } from "./views/search.tsx";
+import { Settings } from "./views/settings.tsx";
 import { t } from "./words.ts";
 
 function Welcome(): VNode {
@@ -41,6 +45,8 @@ function Current(): VNode {
   if (view === "asks") return <Asks />;
   if (view === "holds") return <Holds />;
   if (view === "search") return <Search />;
+  if (view === "runs") return name ? <Run key={name} id={name} /> : <Runs />;
+  if (view === "settings") return <Settings />;
   return <Welcome />;
 }
 
@@ -82,7 +88,7 @@ export function App(): VNode | null {
           <Unplug /> {t("The panel has stopped. Start it again with: agent-bus ui")}
         </div>
       )}
-      <div class="shell">
+      <div class={isBare ? "shell bare" : "shell"}>
         <Sidebar />
         <Current />
         {openThread.value && <Thread key={openThread.value} id={openThread.value} />}

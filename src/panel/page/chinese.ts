@@ -84,8 +84,6 @@ export const CHINESE = {
   "On the bus": "已在总线上",
   Project: "项目",
   Session: "会话",
-  "Folders under the bus that hold .git or package.json are offered as projects.":
-    "总线目录下含有 .git 或 package.json 的文件夹会作为项目列出。",
 
   // Boards
   Board: "白板",
@@ -129,4 +127,72 @@ export const CHINESE = {
     "范围包括所有群组和私聊。随时按 Ctrl+K 或 ⌘K 来到这里。",
   "Nothing matches.": "没有匹配的结果。",
   "These are the newest {}.": "以上是最新的 {} 条。",
+
+  // Wakes
+  "Projects are folders under the bus that hold .git or package.json. The agent beside one is started there, read-only, to reply.":
+    "项目是总线目录下含有 .git 或 package.json 的文件夹。旁边所选的智能体会在其中以只读方式启动并回复。",
+  "Choose an agent, and mail starts it in that member's folder, read-only. Each wake spends its tokens.":
+    "选定智能体后，来信会让它在该成员的文件夹里以只读方式启动。每次唤醒都会消耗 token。",
+  "The agent that wakes {}": "用来唤醒 {} 的智能体",
+  "Not woken": "不唤醒",
+  thinking: "思考中",
+  "{} is thinking…": "{} 正在思考…",
+  "{} are thinking…": "{} 正在思考…",
+  "{} is working…": "{} 正在工作…",
+  "{} are working…": "{} 正在工作…",
+  "read-only": "只读",
+  edit: "可编辑",
+  full: "完全权限",
+
+  // Runs
+  Runs: "运行",
+  "All runs": "所有运行",
+  "Agents that were started or woken on this machine": "在这台机器上启动或唤醒的智能体",
+  "No runs yet": "还没有运行记录",
+  "Wake a member of a group, or start one with: agent-bus agents run":
+    "唤醒一位群成员，或用 agent-bus agents run 启动一个。",
+  running: "运行中",
+  completed: "已完成",
+  failed: "失败",
+  cancelled: "已取消",
+  timeout: "超时",
+  "Cancel the run": "取消运行",
+  "Stopping…": "正在停止…",
+  "Follow up with {}": "向 {} 追问",
+  "Earlier output": "更早的输出",
+  "All of it is printed by: agent-bus agents output {}": "完整输出请运行：agent-bus agents output {}",
+  "Denied: {}": "被拒绝：{}",
+  "{} tokens": "{} token",
+  "Tokens by agent": "各智能体的 token 用量",
+  "Turns that reported no usage: {}": "{} 轮未报告用量",
+  Period: "时间范围",
+  "24 hours": "24 小时",
+  "7 days": "7 天",
+  "30 days": "30 天",
+
+  // Settings
+  Settings: "设置",
+  "For runs on this machine, on every bus": "适用于这台机器上所有总线的运行",
+  "Default folder": "默认目录",
+  "Where a run works when it names no folder.": "运行未指定目录时，在这里工作。",
+  "the caller's folder": "调用方所在目录",
+  "Runs at once": "并发上限",
+  "Further runs are refused until one ends.": "达到上限后，新的运行会被拒绝，直到有一个结束。",
+  "Allowed folders": "允许的目录",
+  "Runs may start only under these. One a line.": "运行只能在这些目录下启动。每行一个。",
+  "an agent's own project and bus": "智能体自己的项目和总线",
+  "Denied folders": "禁止的目录",
+  "Runs never start under these, even if allowed. One a line.": "即使已被允许，也不会在这些目录下启动。每行一个。",
+  none: "无",
+  "Allowed agents": "允许的智能体",
+  "Only these ids may be run. One a line.": "只能运行这些 id。每行一个。",
+  "every agent": "全部智能体",
+  "Takes effect with the next run; no restart.": "从下一次运行起生效，无需重启。",
+  "Takes effect with the next run or wake; no restart.": "从下一次运行或唤醒起生效，无需重启。",
+  "Takes effect at once; runs that have started go on.": "立即生效，已开始的运行不受影响。",
+  "Default: {}": "默认：{}",
+  Reset: "恢复默认",
+  Saved: "已保存",
+  "Saved in {}. Executables and maxPermission (now “{}”) can be changed only in that file.":
+    "保存在 {}。可执行文件和 maxPermission（当前为“{}”）只能在该文件中修改。",
 } as const;

@@ -16,3 +16,5 @@ function preference<const T extends string>(name: string, choices: readonly [T, 
 
 export const theme = preference("theme", ["system", "light", "dark"]);
 export const language = preference("lang", navigator.language.startsWith("zh") ? ["zh", "en"] : ["en", "zh"]);
+/** One view with no sidebar, for a parent page that has its own navigation. */
+export const isBare = new URLSearchParams(location.search).has("bare");

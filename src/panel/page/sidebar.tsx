@@ -1,5 +1,6 @@
 import {
   ArrowLeftRight,
+  Bot,
   CircleQuestionMark,
   Hash,
   Languages,
@@ -7,6 +8,7 @@ import {
   Moon,
   Plus,
   Search,
+  Settings,
   Sun,
   SunMoon,
   Users,
@@ -71,6 +73,12 @@ export function Sidebar(): VNode {
           </Item>
           <Item to={["holds"]} icon={<Lock />}>
             {t("Holds")}
+          </Item>
+          <Item to={["runs"]} icon={<Bot />}>
+            {t("Runs")}
+          </Item>
+          <Item to={["settings"]} icon={<Settings />}>
+            {t("Settings")}
           </Item>
           <h2>
             {t("Groups")}

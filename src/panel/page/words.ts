@@ -53,3 +53,13 @@ export function age(time: string | number): string {
 export function listOf(names: readonly string[]): string {
   return names.join(language.value === "zh" ? "、" : ", ");
 }
+
+/** "1.2K", or in Chinese "1.2万". */
+export function compact(count: number): string {
+  return count.toLocaleString(language.value, { notation: "compact", maximumFractionDigits: 1 });
+}
+
+export function duration(ms: number): string {
+  const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ["second", 1_000];
+  return Math.round(ms / size).toLocaleString(language.value, { style: "unit", unit });
+}

@@ -1,21 +1,25 @@
 import { UserMinus, UserPlus, Users } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import type { GroupInfo } from "../../../bus/groups.ts";
 import { oneLine } from "../../../text.ts";
-import type { Candidate } from "../../parent.ts";
-import { act, call } from "../api.ts";
+import { act, useLive } from "../api.ts";
 import { useOverview } from "../overview.ts";
 import { useAttempt } from "../parts/attempt.tsx";
-import { Avatar, StandingTag, standingOf } from "../parts/avatar.tsx";
-import { Dialog, showDialog } from "../parts/dialog.tsx";
+import { Avatar, standingOf } from "../parts/avatar.tsx";
+import { showDialog } from "../parts/dialog.tsx";
 import { Empty, IconButton, Page } from "../parts/frame.tsx";
 import { t } from "../words.ts";
+import { AddMembers } from "./add-members.tsx";
+import { useWakers, WakerChoice } from "./waking.tsx";
 
 export function Members({ group }: { group: GroupInfo }): VNode {
   const { members, me } = useOverview();
+  const wakes = useLive("wake", {});
+  const wakers = useWakers() ?? [];
   const attempt = useAttempt();
   const remove = (name: string): void => attempt.run(() => act("group/rm", { group: group.name, names: [name] }));
+  const bind = (name: string, agent: string): void =>
+    attempt.run(() => act("wake", agent ? { name, agent } : { name, off: true }));
   const add = (
     <button type="button" onClick={() => showDialog(<AddMembers group={group.name} />)}>
       <UserPlus /> {t("Add members")}
@@ -32,76 +36,35 @@ export function Members({ group }: { group: GroupInfo }): VNode {
       <ul class="rows">
         {group.members.map((name) => {
           const member = members.find((member) => member.name === name);
+          const binding = wakes.data?.bindings.find((binding) => binding.name === name);
+          const about = [t(standingOf(member)), binding && t(binding.permission), oneLine(member?.now ?? "")];
           return (
             <li key={name}>
-              <Avatar name={name} />
+              <Avatar name={name} presence />
               <div>
                 <strong class="clip">{name}</strong>
-                <span class="clip">{name === me ? t("You") : oneLine(member?.now ?? "")}</span>
+                <span class="clip">{name === me ? t("You") : about.filter(Boolean).join(" · ")}</span>
+                {binding?.problem && <p class="problem">{binding.problem}</p>}
               </div>
-              <StandingTag standing={standingOf(member)} />
+              {name !== me && member && !name.includes("@") && (
+                <WakerChoice
+                  name={name}
+                  wakers={wakers}
+                  agent={binding?.agent ?? ""}
+                  onChange={(agent) => bind(name, agent)}
+                />
+              )}
               <IconButton icon={UserMinus} label={t("Remove {}", name)} onClick={() => remove(name)} />
             </li>
           );
         })}
       </ul>
       {attempt.problem}
+      {wakes.error && <p class="problem">{wakes.error.message}</p>}
       {add}
+      <p class="note">
+        {t("Choose an agent, and mail starts it in that member's folder, read-only. Each wake spends its tokens.")}
+      </p>
     </Page>
-  );
-}
-
-const KINDS = { participant: "On the bus", project: "Project", session: "Session" } as const;
-
-export function AddMembers({ group }: { group: string }): VNode {
-  const { groups, bus } = useOverview();
-  const [candidates, setCandidates] = useState<Candidate[]>();
-  const [filter, setFilter] = useState("");
-  const attempt = useAttempt();
-  // Asked for once, since it walks the folders under the root.
-  useEffect(() => attempt.run(async () => setCandidates((await call("candidates", {})).candidates)), []);
-
-  const members = groups.find(({ name }) => name === group)?.members ?? [];
-  const shown = candidates?.filter(({ name, title = "" }) =>
-    `${name} ${title}`.toLowerCase().includes(filter.toLowerCase()),
-  );
-  const where = (folder: string): string =>
-    folder.startsWith(bus.root) ? `.${folder.slice(bus.root.length)}` : folder;
-  return (
-    <Dialog title={t("Add members to #{}", group)}>
-      <input
-        type="search"
-        placeholder={t("Filter")}
-        aria-label={t("Filter")}
-        onInput={(event) => setFilter(event.currentTarget.value)}
-      />
-      <ul class="rows">
-        {shown?.map(({ name, kind, title, folder }) => (
-          <li key={name}>
-            <Avatar name={name} presence />
-            <div>
-              <strong class="clip">{oneLine(title ?? name)}</strong>
-              <span class="clip">
-                {[t(KINDS[kind]), title && name, folder && oneLine(where(folder))].filter(Boolean).join(" · ")}
-              </span>
-            </div>
-            {members.includes(name) ? (
-              <span class="tag">{t("Member")}</span>
-            ) : (
-              <button
-                type="button"
-                aria-label={t("Add {}", name)}
-                onClick={() => attempt.run(() => act("group/invite", { group, name }))}
-              >
-                {t("Add")}
-              </button>
-            )}
-          </li>
-        ))}
-      </ul>
-      {shown?.length === 0 && <p class="note">{t("Nothing matches.")}</p>}
-      {attempt.problem}
-      <p class="note">{t("Folders under the bus that hold .git or package.json are offered as projects.")}</p>
-    </Dialog>
   );
 }

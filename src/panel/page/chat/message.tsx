@@ -61,7 +61,10 @@ export function Message({ message, continued, parent, within, receipt }: Message
     openThread.value = id;
   };
   return (
-    <article class={`message ${continued ? "continued" : ""} ${mustAnswer ? "calling" : ""}`} data-id={id}>
+    <article
+      class={`message ${continued ? "continued" : ""} ${mustAnswer ? "calling" : message.meta?.notice ? "notice" : ""}`}
+      data-id={id}
+    >
       {continued ? <time>{clock(created_at)}</time> : <Avatar name={from} />}
       <div>
         {!continued && (

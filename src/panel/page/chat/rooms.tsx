@@ -9,12 +9,14 @@ import { showDialog } from "../parts/dialog.tsx";
 import { Empty, IconButton, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { t } from "../words.ts";
+import { AddMembers } from "./add-members.tsx";
 import { Board } from "./board.tsx";
 import { Composer, Toggle } from "./composer.tsx";
 import { DeleteGroup, EditGroup } from "./group-dialogs.tsx";
-import { AddMembers, Members } from "./members.tsx";
+import { Members } from "./members.tsx";
 import { speak } from "./speak.ts";
 import { Timeline } from "./timeline.tsx";
+import { Thinking } from "./waking.tsx";
 import { splitText } from "./wording.ts";
 
 export function GroupChat({ name, tab }: { name: string; tab: string | undefined }): VNode {
@@ -71,6 +73,7 @@ export function GroupChat({ name, tab }: { name: string; tab: string | undefined
       ) : (
         <>
           <Timeline address={address} hint={hint} />
+          <Thinking names={others} />
           <Composer
             place={address}
             placeholder={t("Message {}", address)}
@@ -112,6 +115,7 @@ export function DirectChat({ name, other }: { name: string; other: string | unde
       tools={<StandingTag standing={standingOf(member)} />}
     >
       <Timeline address={name} hint={<p>{t("What you write waits in the inbox of {}.", name)}</p>} />
+      <Thinking names={[name]} />
       <Composer place={name} placeholder={t(asking ? "Ask {}" : "Message {}", name)} onSend={send}>
         <Toggle on={asking} onChange={setAsking}>
           {t("Needs an answer")}

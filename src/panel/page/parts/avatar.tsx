@@ -3,16 +3,25 @@ import type { Member } from "../../operations/overview.ts";
 import { useOverview } from "../overview.ts";
 import { t } from "../words.ts";
 
-/** A name keeps its colour everywhere. */
-export function hueOf(name: string): number {
-  let hash = 7;
-  for (const character of name.toLowerCase()) hash = (hash * 131 + (character.codePointAt(0) ?? 0)) % 9_973;
-  return (hash * 137) % 360;
+const HUES = [275, 165, 55, 345, 230, 120, 20, 310, 195, 90];
+
+/** A name's own colour, or the next free one where a name before it has that. */
+function hueOf(name: string, members: readonly Member[]): number | undefined {
+  const taken = new Set<number>();
+  let slot = 0;
+  for (const each of [...members.slice(0, HUES.length).map(({ name }) => name), name]) {
+    slot = [...each].reduce((sum, letter) => sum + (letter.codePointAt(0) ?? 0), 0) % HUES.length;
+    while (taken.has(slot) && taken.size < HUES.length) slot = (slot + 1) % HUES.length;
+    if (each === name) break;
+    taken.add(slot);
+  }
+  return HUES[slot];
 }
 
-export type Standing = "offline" | "online" | "working" | "blocked" | "delivering";
+export type Standing = "offline" | "online" | "working" | "blocked" | "delivering" | "thinking";
 
-export function standingOf(member: Pick<Member, "online" | "phase"> | undefined): Standing {
+export function standingOf(member: Member | undefined): Standing {
+  if (member?.waking) return "thinking";
   if (member && member.phase !== "idle") return member.phase;
   return member?.online ? "online" : "offline";
 }
@@ -21,7 +30,7 @@ export function Avatar({ name, small, presence }: { name: string; small?: boolea
   const { members } = useOverview();
   const standing = presence ? standingOf(members.find((member) => member.name === name)) : "offline";
   return (
-    <span class={`avatar ${small ? "small" : ""}`} style={{ "--hue": hueOf(name) }} data-letter={[...name][0]}>
+    <span class={`avatar ${small ? "small" : ""}`} style={{ "--hue": hueOf(name, members) }} data-letter={[...name][0]}>
       {standing !== "offline" && <i class={`dot ${standing}`} title={t(standing)} />}
     </span>
   );

@@ -4,7 +4,7 @@ import type { StateItem } from "../../../bus/state.ts";
 import { oneLine } from "../../../text.ts";
 import { useLive } from "../api.ts";
 import { useOverview } from "../overview.ts";
-import { Avatar, StandingTag, standingOf } from "../parts/avatar.tsx";
+import { Avatar, StandingTag } from "../parts/avatar.tsx";
 import { Loaded, Page, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { age, t } from "../words.ts";
@@ -43,7 +43,7 @@ function Person({ participant }: { participant: Participant }): VNode {
           <span class="clip">{name === me ? t("You") : oneLine(state?.role ?? "")}</span>
         </div>
         {state && state.phase !== "idle" && <StandingTag standing={state.phase} />}
-        <StandingTag standing={standingOf({ online, phase: "idle" })} />
+        <StandingTag standing={online ? "online" : "offline"} />
       </header>
       {"problem" in participant && <p class="problem">{participant.problem}</p>}
       {state?.now && <p>{oneLine(state.now)}</p>}
