@@ -20,7 +20,8 @@ const installed = Object.entries({ ...dependencies, ...devDependencies }).every(
   ([name, version]) => existsSync(join(modules, name)) && readManifest(join(modules, name)).version === version,
 );
 if (!installed && process.versions.bun) run(process.execPath, ["install"]);
-else if (!installed) run("npm ci --include=dev", [], { shell: true });
+// `npm install --global` from git passes its own settings down to us.
+else if (!installed) run("npm ci --include=dev --global=false", [], { shell: true });
 
 const PATH = join(modules, ".bin") + delimiter + process.env.PATH;
 run(join(modules, "bun", "bin", "bun.exe"), process.argv.slice(2), { env: { ...process.env, PATH } });
