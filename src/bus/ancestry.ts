@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 
 export interface Ancestor {
   readonly pid: number;
@@ -27,10 +28,12 @@ export function callingProcess(): Ancestor | undefined {
 function describe(pid: number): string {
   try {
     if (process.platform === "win32") return "";
-    if (process.platform !== "linux")
-      return process
-        .getBuiltinModule("node:child_process")
-        .execFileSync("/bin/ps", ["-ww", "-o", "ppid=,command=", "-p", String(pid)], { encoding: "utf8" });
+    if (process.platform !== "linux") {
+      const { execFileSync }: typeof import("node:child_process") = createRequire(import.meta.url)(
+        "node:child_process",
+      );
+      return execFileSync("/bin/ps", ["-ww", "-o", "ppid=,command=", "-p", String(pid)], { encoding: "utf8" });
+    }
     const parent = /^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
     return `${parent} ${readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")}`;
   } catch {
