@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import stripJsonComments from "strip-json-comments";
 import { openDisk } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
 import { ABSENT } from "../disk/read.ts";
 import { decodeText } from "../disk/text.ts";
 import { unless } from "../errors.ts";
+import { json } from "../hosts/setup/json.ts";
 import { type Config, parseConfig, readConfig } from "./config.ts";
 import { configPath } from "./home.ts";
 
@@ -17,7 +17,7 @@ export function keyIn(fields: Fields, key: string): string {
   return Object.keys(fields).find((typed) => typed.toLowerCase() === key.toLowerCase()) ?? key;
 }
 
-/** Lets `change` alter the config as it is written, and saves that if it is valid. */
+/** Lets `change` alter the config as it is written, and saves that if it is valid. Comments and layout stay. */
 export function editConfig(change: (written: Fields, config: Config) => void): Config {
   mkdirSync(dirname(configPath()), { recursive: true, mode: 0o700 });
   const home = openDisk(realpathSync.native(dirname(configPath())));
@@ -26,9 +26,9 @@ export function editConfig(change: (written: Fields, config: Config) => void): C
     // A dotfile manager may have made it a symlink, which is to stay one.
     const real = unless(ABSENT, () => realpathSync.native(configPath()));
     const before = (real && decodeText(readFileSync(real))) || "";
-    const written = JSON.parse(stripJsonComments(before, { trailingCommas: true }).trim() || "{}") as Fields;
+    const written = json.parse(before) as Fields;
     change(written, config);
-    const after = JSON.stringify(written, null, 2);
+    const after = json.rewrite(before, written);
     const changed = parseConfig(after);
     if (after === before) return changed;
     const target = real ?? `${home.dir}/config.json`;

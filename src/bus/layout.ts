@@ -27,6 +27,11 @@ export function participantPath(bus: Bus, name: string, ...parts: string[]): str
   return busPath(bus, "participants", name, ...parts);
 }
 
+/** The lock of the one process that runs a participant's agent for its mail. */
+export function wakerPath(bus: Bus, name: string): string {
+  return participantPath(bus, name, "waker");
+}
+
 export function groupPath(bus: Bus, group: string, ...parts: string[]): string {
   return busPath(bus, "groups", group, ...parts);
 }

@@ -1,13 +1,23 @@
 import { isInTree, listFolder, removeFile } from "../disk/disk.ts";
 import { link } from "../disk/link.ts";
+import { lockHolder } from "../disk/lock.ts";
 import { exists, readText, unlessDamaged } from "../disk/read.ts";
 import { findId } from "./ids.ts";
-import { type Bus, isMessageFile, participantPath } from "./layout.ts";
+import { type Bus, isMessageFile, participantPath, wakerPath } from "./layout.ts";
 import { type Message, readGoodMessage } from "./message.ts";
 
 export function inboxFiles(bus: Bus, name: string): string[] {
   const inbox = participantPath(bus, name, "inbox");
-  return listFolder(bus.disk, inbox).filter(isMessageFile);
+  const files = listFolder(bus.disk, inbox).filter(isMessageFile);
+  return process.env.AGENT_BUS_RUN ? files.filter((file) => !isInPrompt(bus, name, file)) : files;
+}
+
+/** A woken run has this message in its prompt. It stays unread until the run completes, but is no news to that run. */
+export function isInPrompt(bus: Bus, name: string, file: string): boolean {
+  const claim = participantPath(bus, name, "claims", file.slice(0, -".json".length));
+  if (!process.env.AGENT_BUS_RUN || !exists(claim)) return false;
+  const waker = lockHolder(bus.disk, wakerPath(bus, name));
+  return waker !== undefined && lockHolder(bus.disk, claim)?.pid === waker.pid;
 }
 
 export function isInInbox(bus: Bus, name: string, file: string): boolean {

@@ -5,7 +5,7 @@ import { append } from "../disk/publish.ts";
 import { exists, listNames } from "../disk/read.ts";
 import { bestEffort } from "../errors.ts";
 import { findGroupName, readGroup } from "./groups.ts";
-import { type Bus, busPath, participantPath } from "./layout.ts";
+import { type Bus, busPath, wakerPath } from "./layout.ts";
 import type { Message } from "./message.ts";
 import { fold, isName, sameName } from "./names.ts";
 
@@ -30,11 +30,6 @@ export function flagged(bus: Bus, flag: Flag): string[] {
   return exists(folder) && hasFolder(bus.disk, folder) ? listNames(folder).filter(isName) : [];
 }
 
-/** The lock of the one process that runs a participant's agent for its mail. */
-export function wakerPath(bus: Bus, name: string): string {
-  return participantPath(bus, name, "waker");
-}
-
 export function isWaking(bus: Bus, name: string): boolean {
   const path = wakerPath(bus, name);
   return exists(path) && lockHolder(bus.disk, path) !== undefined;
@@ -49,9 +44,13 @@ export function callsFor(message: Message, name: string, wakesAll = true): boole
 
 function mentions(text: string, name: string): boolean {
   if (!/[@＠]/.test(text)) return false;
-  // Only Latin letters continue a word, since Chinese and Japanese put no space around a name.
-  const mention = new RegExp(`(?<![\\w.])@${fold(name).replaceAll(".", "\\.")}(?![\\wà-ɏ@/]|[.-]\\w)`);
-  return mention.test(fold(text));
+  const [folded, mention] = [fold(text), `@${fold(name)}`];
+  for (let at = folded.indexOf(mention); at >= 0; at = folded.indexOf(mention, at + 1)) {
+    const after = folded.slice(at + mention.length, at + mention.length + 2);
+    // Only Latin letters continue a word, since Chinese and Japanese put no space around a name.
+    if (!/\w/.test(folded[at - 1] ?? "") && !/^([\wà-ɏ@/]|[.-]\w)/.test(after)) return true;
+  }
+  return false;
 }
 
 /** The recipients that a message may wake. */

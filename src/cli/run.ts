@@ -1,7 +1,9 @@
+import { keepWaking, wakeDue } from "../agents/wake/due.ts";
 import type { Written } from "../bus/claims.ts";
-import { type Identity, identify, refuseRenamingRun } from "../bus/identity.ts";
+import { orProblem } from "../bus/edited-file.ts";
+import { type Identity, identify, refuseRenamingRun, shellSeat } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
-import { openBus } from "../bus/root.ts";
+import { findBus, openBus } from "../bus/root.ts";
 import { speakFromShell } from "../bus/seats-taking.ts";
 import { BusError, explain } from "../errors.ts";
 import { type Context, type Operation, parseInput } from "../operations/operation.ts";
@@ -71,8 +73,12 @@ async function perform(
 ): Promise<number> {
   const settlers: ((written: Written) => void)[] = [];
   const context = cliContext(scanned, output, (settle) => settlers.push(settle));
+  let stopWaking: (() => void) | undefined;
   try {
-    const result = await operation.run(input, context);
+    const pending = operation.run(input, context);
+    // Whatever stays a while, a server or a wait, starts the wakes that their senders could not.
+    if (pending instanceof Promise) stopWaking = keepWaking(() => findBus(context.root, context.cwd));
+    const result = await pending;
     if (result === undefined || result === null) return 0;
     if (context.json) output.json(result);
     else output.text(operation.render(result, output.view, input));
@@ -81,10 +87,15 @@ async function perform(
   } finally {
     output.clearProgress();
     for (const settle of settlers) settle(output.written);
+    stopWaking?.();
+    const bus = context.openedBus();
+    if (bus) await wakeDue(bus);
   }
 }
 
-function cliContext(scanned: Arguments, output: Output, afterOutput: Context["afterOutput"]): Context {
+type CliContext = Context & { openedBus(): Bus | undefined };
+
+function cliContext(scanned: Arguments, output: Output, afterOutput: Context["afterOutput"]): CliContext {
   const [root, peer, json] = [
     globalValue(scanned, "root"),
     globalValue(scanned, "peer"),
@@ -94,13 +105,18 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
   const cwd = process.cwd();
   let bus: Bus | undefined;
   let me: Identity | undefined;
-  const context: Context = {
+  const context: CliContext = {
     face: "cli",
     cwd,
     root,
     peer,
     json,
     bus: () => (bus ??= openBus(root, cwd)),
+    openedBus: () => bus,
+    permission() {
+      const found = orProblem(context.bus);
+      return found instanceof Error ? undefined : shellSeat(found)?.permission;
+    },
     me: () => (me ??= identify(context.bus(), peer, cwd)),
     checkName: refuseRenamingRun,
     speakAs: (name, alone) => speakFromShell(context.bus(), cwd, name, alone),

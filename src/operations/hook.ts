@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { wakeDue } from "../agents/wake/due.ts";
 import { environmentName, isRun } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
 import { findParticipant } from "../bus/participants.ts";
@@ -44,6 +45,8 @@ async function answer(host: Host, event: HookEvent, context: Context): Promise<o
     const bus = folder ? findBus(context.root, folder) : undefined;
     if (!folder || !bus) continue;
     const seat = await seatFor(bus, host, event, folder, peer);
+    // The mail of a sleeper may have come from this session's sandbox, which hooks run outside of.
+    if (event.moment !== "before-tool") await wakeDue(bus);
     return seat && respond(bus, host, seat, event);
   }
   return undefined;

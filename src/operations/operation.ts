@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Written } from "../bus/claims.ts";
 import type { Identity } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
+import type { Permission } from "../bus/seats.ts";
 import { BusError } from "../errors.ts";
 import { didYouMean, oneLine, shorten } from "../text.ts";
 import type { View } from "./view.ts";
@@ -19,6 +20,8 @@ export interface Context {
   readonly signal?: AbortSignal | undefined;
   /** The most characters that one result should have; absent where there is no limit. */
   readonly pageSize?: number | undefined;
+  /** The mode of the caller's host session, where its host tells it. No run that it starts or wakes has more. */
+  permission?(): Permission | undefined;
   /** Throws when there is no bus. */
   bus(): Bus;
   /** Who is speaking. Throws when nobody is. */

@@ -1,7 +1,10 @@
+import { isAttended } from "../agents/wake/due.ts";
+import { orProblem } from "../bus/edited-file.ts";
 import type { Message } from "../bus/message.ts";
 import { isOnline, type SessionInfo, sessionInfo } from "../bus/presence.ts";
 import { leavesSite } from "../bus/send.ts";
 import { isRemote } from "../bus/sites.ts";
+import { boundRecipients } from "../bus/wake-flags.ts";
 import type { Context } from "./operation.ts";
 import { describeRelaying, whyNotRelayed } from "./remote-reach.ts";
 
@@ -11,7 +14,22 @@ export type Sent = Message & { delivery: string };
 /** The step after every send. */
 export function reach(message: Message, context: Context): Sent | Promise<Sent> {
   // A model has just written the body, and would pay to read it again.
-  return { ...message, ...(context.face === "mcp" && { body: "" }), delivery: describeDelivery(message, context) };
+  const sent = {
+    ...message,
+    ...(context.face === "mcp" && { body: "" }),
+    delivery: describeDelivery(message, context),
+  };
+  const sleepers = boundRecipients(context.bus(), message).filter((name) => !isAttended(context.bus(), name));
+  return sleepers.length > 0 ? wake(sent, sleepers, context) : sent;
+}
+
+/** The message is delivered by now, so a wake that cannot be started must not make the send look failed. */
+async function wake(sent: Sent, names: readonly string[], context: Context): Promise<Sent> {
+  const { wakeFor } = await import("../agents/wake/launch.ts");
+  const outcome = orProblem(() => wakeFor(context.bus(), sent, names, context.permission?.()));
+  const news = outcome instanceof Error ? `${names.join(", ")} cannot be woken. ${outcome.message}` : outcome;
+  const isWholeStory = "direct" in sent.to && news !== "" && !(outcome instanceof Error);
+  return { ...sent, delivery: isWholeStory ? news : `${sent.delivery} ${news}`.trim() };
 }
 
 function describeDelivery({ to }: Message, context: Context): string {

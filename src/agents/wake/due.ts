@@ -10,15 +10,20 @@ const LOOK_MS = 1_000;
 /** Starts the wakes that their senders could not. What goes wrong is left for `wake` and `doctor` to tell. */
 export async function wakeDue(bus: Bus): Promise<void> {
   try {
-    const names = flagged(bus, "due").filter((name) => !isWaking(bus, name) && !isAttended(bus, name));
+    const names = flagged(bus, "due").filter((name) => !isWaking(bus, name) && !leaveToSession(bus, name));
     if (names.length > 0) (await import("./launch.ts")).launchWakers(bus, names);
   } catch {
     // The flags stay for the next process.
   }
 }
 
-/** A live session reads its own mail. The flag stays until it has, since the session may end first. */
-function isAttended(bus: Bus, name: string): boolean {
+/** Whether a live session, and not a run that we woke, is there to read the mail. */
+export function isAttended(bus: Bus, name: string): boolean {
+  return isOnline(bus, name) && !isWaking(bus, name);
+}
+
+/** The flag stays until the session has read its mail, since it may end first. */
+function leaveToSession(bus: Bus, name: string): boolean {
   if (!isOnline(bus, name)) return false;
   if (countUnread(bus, name) > 0) return true;
   clearFlag(bus, "due", name);

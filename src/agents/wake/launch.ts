@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { orProblem } from "../../bus/edited-file.ts";
 import type { Bus } from "../../bus/layout.ts";
 import type { Message } from "../../bus/message.ts";
-import { isOnline } from "../../bus/presence.ts";
 import { isWaking } from "../../bus/wake-flags.ts";
 import { pathOf } from "../../disk/disk.ts";
 import { replaceUnflushed } from "../../disk/publish.ts";
@@ -19,6 +18,8 @@ import { type Binding, findBinding } from "./bindings.ts";
 import { readLedger } from "./ledger.ts";
 import { hopLimit, hourlyLimit } from "./limits.ts";
 import { lowest, vouch } from "./origin.ts";
+
+const START_MS = 200;
 
 /** Whether what we start would be confined with us, and killed when our command ends. */
 function isInSandbox(): boolean {
@@ -40,22 +41,26 @@ function openIfCapable(): { config: Config; store: Store } | undefined {
   return store instanceof Error ? undefined : { config, store };
 }
 
-export function launchWakers(bus: Bus, names: readonly string[]): void {
-  const opened = openIfCapable();
-  for (const name of names)
-    if (opened && findBinding(opened.config, bus, name)) spawnInternal("wake", opened.store, bus.root, name);
+/** A waker takes a moment to get its lock, in which this process should not start a second. */
+const startedAt = new Map<string, number>();
+
+function startWaker(store: Store, bus: Bus, name: string): void {
+  if (Date.now() - (startedAt.get(name) ?? 0) < START_MS) return;
+  startedAt.set(name, Date.now());
+  spawnInternal("wake", store, bus.root, name);
 }
 
-/** Wakes these recipients of a message that this process has just sent. Says what will happen, for those asleep. */
+export function launchWakers(bus: Bus, names: readonly string[]): void {
+  const opened = openIfCapable();
+  for (const name of names) if (opened && findBinding(opened.config, bus, name)) startWaker(opened.store, bus, name);
+}
+
+/** Wakes these recipients of a message that this process has just sent. Says what will happen. */
 export function wakeFor(bus: Bus, message: Message, names: readonly string[], ceiling: Permission | undefined): string {
-  const asleep = names.filter((name) => !isOnline(bus, name));
-  const opened = orProblem(openIfCapable);
-  if (opened instanceof Error)
-    return asleep.length > 0 ? `${asleep.join(", ")} cannot be woken. ${opened.message}` : "";
+  const opened = openIfCapable();
   if (!opened) {
-    return asleep.length > 0 && exists(configPath())
-      ? `${asleep.join(", ")} cannot be woken from this sandbox; the next agent-bus process outside it does that.`
-      : "";
+    const later = `It is waiting. ${names.join(", ")} cannot be woken from this sandbox; the next agent-bus process outside does that.`;
+    return isInSandbox() || exists(configPath()) ? later : "";
   }
   const { config, store } = opened;
   const run = callingRun(store);
@@ -64,10 +69,9 @@ export function wakeFor(bus: Bus, message: Message, names: readonly string[], ce
     const binding = findBinding(config, bus, name);
     if (!binding) return [];
     bestEffort(() => vouch(store, bus, name, message.id, origin));
-    if (!asleep.includes(name)) return [];
     const isBusy = isWaking(bus, name);
     const limit = hopLimit(config, name, origin.hops) ?? hourlyLimit(config, name, readLedger(store, bus, name));
-    if (!isBusy) spawnInternal("wake", store, bus.root, name);
+    if (!isBusy) startWaker(store, bus, name);
     return limit ?? forecast(config, store, binding, isBusy);
   });
   return sentences.join(" ");

@@ -1,5 +1,7 @@
 import type { Bus } from "../../bus/layout.ts";
 import type { Message } from "../../bus/message.ts";
+import { findParticipant } from "../../bus/participants.ts";
+import { readSeat } from "../../bus/seats.ts";
 import { pathOf, removeFile } from "../../disk/disk.ts";
 import { replaceUnflushed } from "../../disk/publish.ts";
 import { listNames } from "../../disk/read.ts";
@@ -41,10 +43,18 @@ export function originOf(store: Store, bus: Bus, name: string, { id, from, creat
     ({ at, endedAt = Number.POSITIVE_INFINITY }) => at <= sentAt && sentAt <= endedAt,
   );
   const run = readRun(store, from);
+  const sender = wake || run ? undefined : findParticipant(bus, from);
+  const seat = sender ? readSeat(bus, sender) : undefined;
   const hops = [voucher?.hops, wake?.hops, run?.hops, meta?.hops].filter(Number.isSafeInteger) as number[];
   return {
     hops: Math.max(0, ...hops),
     // All that is known of a sender with no voucher is that it could write a file.
-    permission: lowest(voucher?.permission ?? "edit", wake?.permission, run?.permission, meta?.permission),
+    permission: lowest(
+      voucher?.permission ?? "edit",
+      wake?.permission,
+      run?.permission,
+      seat?.status === "ended" ? undefined : seat?.permission,
+      meta?.permission,
+    ),
   };
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Bus } from "../../bus/layout.ts";
+import { type Bus, wakerPath } from "../../bus/layout.ts";
 import { findParticipant, hasLeft } from "../../bus/participants.ts";
 import { isOnline } from "../../bus/presence.ts";
 import { listUnread } from "../../bus/unread.ts";
-import { clearFlag, hasFlag, setFlag, wakerPath } from "../../bus/wake-flags.ts";
+import { clearFlag, hasFlag, setFlag } from "../../bus/wake-flags.ts";
 import { isOurs, tryLock, unlock } from "../../disk/lock.ts";
 import { Owner } from "../../disk/owner.ts";
 import { readConfig } from "../config.ts";

@@ -29,7 +29,8 @@ export function placeOf(context: Context): { bus?: Bus; name?: string } {
 /** A model may start runs in its project, under its bus's root, and in their worktrees. */
 export function callerOf(context: Context): Caller {
   const { cwd, face } = context;
-  if (face !== "mcp") return { cwd };
+  const ceiling = context.permission?.();
+  if (face !== "mcp") return { cwd, ceiling };
   const bus = orProblem(() => context.bus());
   const places = bus instanceof Error ? [cwd] : [cwd, bus.root];
   const roots = places.flatMap((place) => {
@@ -37,5 +38,5 @@ export function callerOf(context: Context): Caller {
     return checkout ? [checkout.top, ...(checkout.main ? [checkout.main] : []), ...worktreesOf(checkout)] : [place];
   });
   // Desktop hosts start their servers at the top of the disk, which is nobody's project.
-  return { cwd, roots: roots.filter((root) => dirname(root) !== root) };
+  return { cwd, ceiling, roots: roots.filter((root) => dirname(root) !== root) };
 }
