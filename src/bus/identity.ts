@@ -15,7 +15,13 @@ export interface Identity {
 }
 
 /** Where hosts put their session's id for the commands that it runs. The last is set by our OpenCode plugin. */
-const SESSION_VARIABLES = ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "CODEBUDDY_SESSION_ID", "AGENT_BUS_SESSION"];
+const SESSION_VARIABLES = [
+  "CLAUDE_CODE_SESSION_ID",
+  "CODEX_THREAD_ID",
+  "CODEBUDDY_SESSION_ID",
+  "DSH_SESSION_ID",
+  "AGENT_BUS_SESSION",
+];
 
 export function environmentName(): string | undefined {
   return process.env.AGENT_BUS_PEER?.trim() || undefined;

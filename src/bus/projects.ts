@@ -32,8 +32,8 @@ function projectFolders(root: string): string[] {
   return found;
 }
 
-/** `except` is a participant who works in no project, wherever it joined from. */
-export function findProjects(bus: Bus, except: string): Project[] {
+/** `except` is a participant who works in no project, wherever it joined from. `more` count as projects too. */
+export function findProjects(bus: Bus, except: string, more: readonly string[] = []): Project[] {
   const workers = new Map<string, string>();
   const taken = new Set<string>();
   for (const name of listParticipants(bus)) {
@@ -41,7 +41,7 @@ export function findProjects(bus: Bus, except: string): Project[] {
     if (folder !== undefined && name !== except) workers.set(join(bus.root, folder), name);
     taken.add(fold(name));
   }
-  return projectFolders(bus.root).map((folder) => {
+  return [...new Set([...projectFolders(bus.root), ...more])].map((folder) => {
     const [short, long] = [nameFrom(basename(folder)), nameFrom(relative(bus.root, folder) || basename(folder))];
     let name = workers.get(folder) ?? (taken.has(fold(short)) ? long : short);
     for (let count = 2; !workers.has(folder) && taken.has(fold(name)); count++) name = `${long}-${count}`;

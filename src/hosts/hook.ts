@@ -12,12 +12,8 @@ const notices = (): Promise<typeof import("./notices.ts")> => import("./notices.
 /** What to print for a hook of the session in `seat`, if anything. Consumes no mail. */
 export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent): Promise<object | undefined> {
   const { moment, permission = seat.permission } = event;
-  if (moment === "before-tool") {
-    const reason = (await import("./refusals.ts")).reasonToRefuse(bus, host, seat, event);
-    if (reason)
-      return host.refusal?.(reason) ?? reply(event, { permissionDecision: "deny", permissionDecisionReason: reason });
-  }
-  if (event.isSubagent) return undefined;
+  const refusal = await refuse(bus, host, seat.name, event);
+  if (refusal || event.isSubagent) return refusal;
   const note = (change: Partial<Seat>): Seat => {
     const wanted = { ...change, permission };
     const isNew = Object.entries(wanted).some(([key, value]) => seat[key] !== value);
@@ -50,6 +46,14 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
       note({ status: moment === "end" ? "ended" : "idle" });
       return undefined;
   }
+}
+
+/** The reply that stops a tool call of `name`'s, if it must be stopped. */
+export async function refuse(bus: Bus, host: Host, name: string, event: HookEvent): Promise<object | undefined> {
+  if (event.moment !== "before-tool") return undefined;
+  const reason = (await import("./refusals.ts")).reasonToRefuse(bus, host, name, event);
+  if (!reason) return undefined;
+  return host.refusal?.(reason) ?? reply(event, { permissionDecision: "deny", permissionDecisionReason: reason });
 }
 
 async function greet(bus: Bus, seat: Seat, event: HookEvent): Promise<object> {

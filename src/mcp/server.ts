@@ -19,7 +19,7 @@ import { didYouMean, quote } from "../text.ts";
 import { VERSION } from "../version.ts";
 import { callTool } from "./call.ts";
 import { lineSplitter } from "./lines.ts";
-import type { Session } from "./session.ts";
+import type { Sessions } from "./session.ts";
 import type { Toolset } from "./toolsets.ts";
 
 /** The smallest host limit that we know of is 35,000 characters, and a page has some framing. */
@@ -86,7 +86,7 @@ class Stdio implements Transport {
 }
 
 /** Serves until the host closes stdin or ends us, then exits the process. */
-export async function serve(toolsets: readonly Toolset[], session: Session): Promise<void> {
+export async function serve(toolsets: readonly Toolset[], sessions: Sessions): Promise<void> {
   const tools = new Map(toolsets.flatMap(({ tools }) => tools.map((tool) => [tool.name, tool] as const)));
   const instructions = toolsets.map((set) => set.instructions).join("\n\n");
   const capabilities = { tools: {}, experimental: { [CHANNEL_CAPABILITY]: {} } };
@@ -96,20 +96,26 @@ export async function serve(toolsets: readonly Toolset[], session: Session): Pro
   const stdio = new Stdio(() => parting.abort());
   interruption().addEventListener("abort", () => parting.abort());
 
-  server.oninitialized = () =>
-    session.open(server.getClientVersion()?.name, (method, params) => server.notification({ method, params }));
+  sessions.notify = (method, params) => server.notification({ method, params });
+  server.oninitialized = () => sessions.open?.(server.getClientVersion()?.name);
+  server.fallbackRequestHandler = async ({ method, params }) => {
+    const result = sessions.answer?.(method, params);
+    if (!result) throw new McpError(ErrorCode.MethodNotFound, "Method not found");
+    return result;
+  };
   server.setRequestHandler(ListToolsRequestSchema, async () => ({
     tools: [...tools.values()].map((await import("./listing.ts")).listTool),
   }));
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
     if (params.name === HOOK_TOOL)
-      return { content: [{ type: "text", text: await session.hook(params.arguments, params._meta) }] };
+      return { content: [{ type: "text", text: await sessions.hook(params.arguments, params._meta) }] };
     const tool = tools.get(params.name);
     if (!tool)
       throw new McpError(
         ErrorCode.InvalidParams,
         `No tool ${quote(params.name)}.${didYouMean(params.name, tools.keys())}`,
       );
+    const session = sessions.of(params._meta);
     const settlers: Settle[] = [];
     const settle: Settle = (written) => {
       for (const each of settlers.splice(0)) bestEffort(() => each(written));
@@ -169,6 +175,6 @@ export async function serve(toolsets: readonly Toolset[], session: Session): Pro
   await Promise.race([Promise.all(calls), pause(PARTING_MS)]);
   await pause(0);
   await server.close();
-  bestEffort(() => session.close());
+  bestEffort(() => sessions.close());
   process.exit(0);
 }

@@ -22,32 +22,65 @@ export interface SessionOptions {
   readonly peer: string | undefined;
 }
 
+/** Those for whom a server speaks: one session in most hosts, and every session in DSH. */
+export interface Sessions {
+  /** Sends the client a notification. The server sets it. */
+  notify: Line["notify"];
+  open?(client: string | undefined): void;
+  of(meta: Fields | undefined): Session;
+  hook(input: unknown, meta: Fields | undefined): Promise<string>;
+  /** Answers a request that is not MCP's. Undefined for a method that it does not know. */
+  answer?(method: string, params: unknown): Fields | undefined;
+  close(): void;
+}
+
+/** A session that its host has told us all about. */
+export interface Introduction {
+  readonly host: Host;
+  readonly id: string;
+  /** The name to take if it is free. */
+  readonly preferred: string;
+  readonly isSubagent: boolean;
+}
+
 /** Codex also starts a server for each subagent and cleared conversation, which say what they are within this time. */
 const INTRODUCTION_MS = 1_000;
 
 /** Whom one MCP server speaks for. The bus is looked for until it is found, since it may be made after we start. */
-export class Session {
+export class Session implements Sessions {
   readonly options: SessionOptions;
   /** The host session's mode, as its host told this process. The copy on the seat can be written from a sandbox. */
   permission: Permission | undefined;
+  notify: Line["notify"] = async () => {};
+  private readonly preferred: string | undefined;
   private opened: Bus | undefined;
   private host: Host | undefined;
-  private notify: Line["notify"] = async () => {};
   private id: string | undefined;
-  private isSubagent = false;
+  private isSubagent: boolean;
   private held: Seat | undefined;
   private goOffline: (() => void) | undefined;
   private ringing: AbortController | undefined;
   private calls = 0;
 
-  constructor(options: SessionOptions) {
+  constructor(options: SessionOptions, known?: Introduction) {
     this.options = options;
+    this.host = known?.host;
+    this.id = known?.id;
+    this.preferred = known?.preferred;
+    this.isSubagent = known?.isSubagent ?? false;
+  }
+
+  get isSeated(): boolean {
+    return this.held !== undefined;
+  }
+
+  of(): Session {
+    return this;
   }
 
   /** Sits down now, and not at the first call, so that others can see us and write to us at once. */
-  open(client: string | undefined, notify: Line["notify"]): void {
+  open(client: string | undefined): void {
     this.host = HOSTS.find((host) => host.client === client);
-    this.notify = notify;
     this.id = process.env[this.host?.sessionVariable ?? ""] || undefined;
     const sit = (): void => bestEffort(() => this.held ?? this.seat());
     if (this.host?.shared) setTimeout(sit, INTRODUCTION_MS).unref();
@@ -107,14 +140,18 @@ export class Session {
     this.hold(undefined);
   }
 
+  /** Gives up the seat while this process lives on. */
+  end(): void {
+    const { held } = this;
+    if (held) bestEffort(() => updateSeat(this.bus(), held, () => ({ status: "ended" })));
+    this.hold(undefined);
+  }
+
   private learn(id: string | undefined, root: string | undefined): void {
     if (id === undefined) return;
     this.id = id;
     this.isSubagent = root !== undefined && root !== id;
-    const { held } = this;
-    if (!this.isSubagent || !held || held.sessions.length > 0) return;
-    bestEffort(() => updateSeat(this.bus(), held, () => ({ status: "ended" })));
-    this.hold(undefined);
+    if (this.isSubagent && this.held?.sessions.length === 0) this.end();
   }
 
   private seat(follows = false): Seat {
@@ -126,7 +163,7 @@ export class Session {
     const isKnown = this.id === undefined || current?.sessions.includes(this.id) || this.isGuest(current);
     if (current && current.status !== "ended" && isKnown) return this.hold(current);
 
-    const arrival = describeArrival(this.host, cwd, peer);
+    const arrival = { ...describeArrival(this.host, cwd, peer), ...(this.preferred && { preferred: this.preferred }) };
     const seat = takeSeat(bus, { ...arrival, session: this.id, server: thisProcess(), held: current, follows });
     const line = { session: this.id, hostPid: arrival.process?.pid, hostCommandLine: arrival.commandLine };
     const doorbell = isRun() || this.isGuest(seat) ? undefined : this.host?.doorbell;

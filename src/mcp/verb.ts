@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { BusError } from "../errors.ts";
-import { text } from "../operations/fields.ts";
+import { text, toggle } from "../operations/fields.ts";
 import { defineOperation } from "../operations/operation.ts";
 import { quote } from "../text.ts";
 import { TOOLSETS } from "./toolsets.ts";
@@ -12,8 +12,9 @@ export const mcp = defineOperation({
   examples: ["mcp", "mcp --root ~/projects/my-thing --peer api --tools bus"],
   input: v.strictObject({
     tools: v.optional(text("which sets of tools to offer", { value: "SETS" }), NAMES.join(",")),
+    dsh: toggle("for the DSH plugin: speak for each of its sessions, as every call names one"),
   }),
-  async run({ tools }, { cwd, root, peer }): Promise<undefined> {
+  async run({ tools, dsh }, { cwd, root, peer }): Promise<undefined> {
     const wanted = tools
       .toLowerCase()
       .split(",")
@@ -25,6 +26,7 @@ export const mcp = defineOperation({
     const toolsets = await Promise.all(
       Object.entries(TOOLSETS).flatMap(([name, load]) => (wanted.includes(name) ? load() : [])),
     );
+    if (dsh) return void (await (await import("./dsh-sessions.ts")).serveDsh(toolsets, root));
     await serve(toolsets, new Session({ cwd, root, peer }));
   },
   render: () => "",

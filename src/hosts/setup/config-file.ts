@@ -11,6 +11,7 @@ import type { Setting } from "../host.ts";
 import { json } from "./json.ts";
 import { addSetting, type Format, hasSetting, isTable, removeSetting, type Table } from "./settings.ts";
 import { toml } from "./toml.ts";
+import { yaml } from "./yaml.ts";
 
 const BOM = "\uFEFF";
 
@@ -42,7 +43,7 @@ function read(path: string): string | undefined {
   return text;
 }
 
-const formatOf = (path: string): Format => (path.endsWith(".toml") ? toml : json);
+const formatOf = (path: string): Format => (path.endsWith(".toml") ? toml : path.endsWith(".yml") ? yaml : json);
 
 function explained<T>(path: string, action: () => T): T {
   try {
@@ -103,7 +104,7 @@ function edited(
   if (!isDeepStrictEqual(readConfig(path, after), wanted))
     throw untouched(path, "it is laid out in a way that we cannot edit safely", "Simplify it");
   // OpenCode puts `$schema` into any config that it reads.
-  return /^\s*(\{\s*("\$schema":\s*"[^"]*",?\s*)?\})?\s*$/.test(after) ? undefined : bom + after;
+  return /^\s*(\{\s*("\$schema":\s*"[^"]*",?\s*)?\}|\[\])?\s*$/.test(after) ? undefined : bom + after;
 }
 
 /** Throws unless the edit could be made. Root could write a read-only file, but its owner has said no. */
@@ -127,7 +128,7 @@ export function applyEdit({ path, before, after }: Edit): void {
     removeFile(path);
     // A folder that holds nothing else was made for this file.
     for (const folder of [...upward(dirname(path))].slice(0, 2))
-      if (/[\\/](\.\w+|plugins|agent-bus)$/.test(folder)) bestEffort(() => rmdirSync(folder));
+      if (/[\\/](\.\w+|plugins|node_modules|agent-bus(-dsh)?)$/.test(folder)) bestEffort(() => rmdirSync(folder));
     return;
   }
   mkdirSync(dirname(path), { recursive: true });
@@ -137,7 +138,7 @@ export function applyEdit({ path, before, after }: Edit): void {
   replace(
     { ...disk, dir: dirname(real) },
     real,
-    after ?? (path.endsWith(".toml") ? "" : "{}\n"),
+    after ?? (path.endsWith(".toml") ? "" : path.endsWith(".yml") ? "[]\n" : "{}\n"),
     `${real}.${newToken()}.tmp`,
   );
 }

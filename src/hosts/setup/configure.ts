@@ -45,7 +45,8 @@ export function configure(hosts: readonly Host[], plan: Plan, options: Configure
       });
       for (const { edit } of edits) checkWritable(edit);
       if (!options.remove) outcome.notes = [host.advice, ...placed.flatMap(shadowed)];
-      for (const { target, edit } of edits) {
+      // A file may name those before it, and DSH does not boot while one that is named is missing.
+      for (const { target, edit } of options.remove ? edits.toReversed() : edits) {
         const excluded = target.excluded && !options.remove;
         if (!options.dryRun) {
           if (excluded || options.remove) excludeFile(edit.path, excluded);

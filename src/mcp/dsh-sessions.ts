@@ -1,0 +1,149 @@
+import * as v from "valibot";
+import { environmentName, isRun } from "../bus/identity.ts";
+import type { Bus } from "../bus/layout.ts";
+import { hasLeft, listParticipants } from "../bus/participants.ts";
+import { liveSeat } from "../bus/presence.ts";
+import { createBus, findBus } from "../bus/root.ts";
+import { seatOfSession, updateSeat } from "../bus/seats.ts";
+import { BusError, bestEffort } from "../errors.ts";
+import { dsh, permissionOfMode } from "../hosts/dsh/host.ts";
+import { busOf, candidatesOf, currentName, firstName, type Workspace } from "../hosts/dsh/members.ts";
+import { readEvent } from "../hosts/event.ts";
+import { refuse } from "../hosts/hook.ts";
+import type { Fields, Line } from "../hosts/host.ts";
+import { serve } from "./server.ts";
+import { Session, type Sessions } from "./session.ts";
+import type { Toolset } from "./toolsets.ts";
+
+const CallerSchema = v.object({
+  session: v.string(),
+  cwd: v.string(),
+  mode: v.optional(v.string()),
+  subagent: v.boolean(),
+});
+const WorkspacesSchema = v.object({
+  workspaces: v.array(v.object({ path: v.string(), title: v.string(), sessions: v.array(v.string()) })),
+});
+const PanelSchema = v.object({
+  folders: v.array(v.string()),
+  sessions: v.array(v.object({ id: v.string(), title: v.string() })),
+  init: v.boolean(),
+});
+
+const INSTRUCTIONS =
+  "You join the bus with your first call of one of its tools, or when the user adds you to a group. What you say in this " +
+  "conversation does not reach the bus: when a person writes to you or to a group of yours there, reply with announce.";
+
+/** A delegated run brings a server of its own, so the plugin only guards its edits. */
+export function serveDsh(toolsets: readonly Toolset[], root: string | undefined): Promise<void> {
+  return serve(isRun() ? [] : [...toolsets, { tools: [], instructions: INSTRUCTIONS }], new DshSessions(root));
+}
+
+/** Whom the server of the DSH plugin speaks for: every call names its session. */
+class DshSessions implements Sessions {
+  notify: Line["notify"] = async () => {};
+  private readonly root: string | undefined;
+  private readonly sessions = new Map<string, Session>();
+  private workspaces: readonly Workspace[] = [];
+
+  constructor(root: string | undefined) {
+    this.root = root;
+  }
+
+  of(meta: Fields | undefined): Session {
+    if (!v.is(CallerSchema, meta?.dsh)) throw new BusError("no_peer", "Only a DSH session can call this tool.");
+    const { session: id, cwd, mode, subagent } = meta.dsh;
+    const session = subagent ? this.create(id, cwd, true) : this.session(id, cwd);
+    session.permission = permissionOfMode(mode);
+    return session;
+  }
+
+  async hook(input: unknown, meta: Fields | undefined): Promise<string> {
+    if (!v.is(CallerSchema, meta?.dsh)) return "";
+    const { session: id, cwd, mode, subagent } = meta.dsh;
+    const fields = { ...(input as Fields), session_id: id, cwd, mode, agent_id: subagent ? "subagent" : "" };
+    const [bus, event] = [busOf(this.root, cwd), readEvent(dsh, fields)];
+    if (!bus || !event) return "";
+    // Without a seat, a command would speak under the folder's name and read that one's mail.
+    const needsSeat = /\bagent-bus\b/.test(String(event.toolInput.command)) || this.givenName() !== undefined;
+    const isMember = this.sessions.get(id)?.isSeated || this.membersOf(bus)(id);
+    if (!isRun() && (needsSeat || isMember)) return this.session(id, cwd).hook(fields, undefined);
+    const name = (isRun() && environmentName()) || firstName(id);
+    const refusal = await refuse(bus, dsh, name, event).catch(() => undefined);
+    return refusal ? JSON.stringify(refusal) : "";
+  }
+
+  answer(method: string, params: unknown): Fields | undefined {
+    if (method === "dsh/workspaces") this.seatMembers(v.parse(WorkspacesSchema, params).workspaces);
+    else if (method === "dsh/panel") return this.describePanel(v.parse(PanelSchema, params));
+    else if (method === "dsh/unreachable")
+      this.markUnreachable(v.parse(v.object({ session: v.string() }), params).session);
+    else return undefined;
+    return {};
+  }
+
+  close(): void {
+    for (const session of this.sessions.values()) bestEffort(() => session.close());
+  }
+
+  /** A member has its seat, and so its doorbell, for as long as DSH lists it, whether or not it has been opened. */
+  private seatMembers(workspaces: readonly Workspace[]): void {
+    const listed = new Set(workspaces.flatMap(({ sessions }) => sessions));
+    for (const id of this.workspaces.flatMap(({ sessions }) => sessions)) {
+      if (listed.has(id)) continue;
+      bestEffort(() => this.sessions.get(id)?.end());
+      this.sessions.delete(id);
+    }
+    this.workspaces = workspaces;
+    for (const { path, sessions } of workspaces) {
+      const bus = busOf(this.root, path);
+      if (!bus) continue;
+      const isMember = this.membersOf(bus);
+      for (const id of sessions)
+        bestEffort(() => {
+          // Another DSH on the same home may have it.
+          if (this.sessions.get(id)?.isSeated || !isMember(id) || liveSeat(bus, currentName(bus, id))) return;
+          this.session(id, path).me();
+        });
+    }
+  }
+
+  private describePanel({ folders, sessions, init }: v.InferOutput<typeof PanelSchema>): Fields {
+    const known = folders.filter((folder) => this.workspaces.some(({ path }) => path === folder));
+    const [first] = known;
+    const found = known.map((folder) => (folder === first ? findBus(this.root, folder) : busOf(this.root, folder)));
+    const bus = found.find(Boolean) ?? (init && first ? createBus(first).bus : undefined);
+    if (!bus) return {};
+    const workspaces = this.workspaces.filter(({ path }) => busOf(this.root, path)?.root === bus.root);
+    return { root: bus.root, candidates: candidatesOf(bus, workspaces, sessions) };
+  }
+
+  private markUnreachable(id: string): void {
+    const bus = this.sessions.get(id)?.bus();
+    const seat = bus && seatOfSession(bus, id);
+    if (seat) updateSeat(bus, seat, () => ({ doorbell: "failed" }));
+  }
+
+  private membersOf(bus: Bus): (session: string) => boolean {
+    const names = new Set(listParticipants(bus));
+    return (id) => names.has(firstName(id)) && !hasLeft(bus, currentName(bus, id));
+  }
+
+  /** A headless DSH has one session, which its environment may name. The sessions of a web DSH all inherit the same. */
+  private givenName(): string | undefined {
+    return this.workspaces.length === 0 ? environmentName() : undefined;
+  }
+
+  private session(id: string, cwd: string): Session {
+    const session = this.sessions.get(id) ?? this.create(id, cwd, false);
+    this.sessions.set(id, session);
+    return session;
+  }
+
+  private create(id: string, cwd: string, isSubagent: boolean): Session {
+    const preferred = this.givenName() ?? firstName(id);
+    const session = new Session({ cwd, root: this.root, peer: undefined }, { host: dsh, id, preferred, isSubagent });
+    session.notify = (method, params) => this.notify(method, { ...params, cwd });
+    return session;
+  }
+}
