@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive, pidIn } from "../agents/support.ts";
 import { until } from "../support/bus.ts";
@@ -32,7 +32,7 @@ async function checkTurns(b, agent) {
   b.model.script(shell("echo made > made.txt"), { text: "All done." });
   const first = await b.finish(agent, "first-prompt", ...CONNECT, "--permission", "full");
   expect(first).toMatchObject({ status: "completed", text: "All done.", usage: tokensOf(2) });
-  expect(existsSync(join(b.project, "made.txt"))).toBe(true);
+  expect(b.changes()).toBe("?? made.txt\n");
 
   b.model.script(shell("echo $$ > sleep.pid; tail -f /dev/null"));
   expect((await b.agents("send", first.sessionId, "sleep")).resumed).toBe(true);

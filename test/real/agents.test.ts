@@ -51,7 +51,7 @@ const AGENTS = {
     knowsTrust: false,
     model: "mock/other-model",
   },
-  openclaw: { showsTools: false, model: "mock/mock-model", noticesLoss: false },
+  openclaw: { showsTools: false, model: "mock/mock-model", effort: "off", noticesLoss: false },
   dsh: { resumes: false },
 };
 
@@ -65,7 +65,7 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
     showsTools = true,
     knowsTrust = true,
   } = traits;
-  const { model = "other-model", noticesLoss = resumes } = traits;
+  const { model = "other-model", effort = "low", noticesLoss = resumes } = traits;
 
   describe.if(wanted(host))(agent, () => {
     test("uses a tool, reports its usage, and resumes without counting anything twice", async () => {
@@ -97,7 +97,7 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
 
     test("takes a model, and begins anew when the CLI has lost the conversation", async () => {
       await using b = await realBridge(host);
-      const { sessionId, status } = await b.finish(agent, "hello", "--model", model, "--effort", "low");
+      const { sessionId, status } = await b.finish(agent, "hello", "--model", model, "--effort", effort);
       expect([status, b.model.requests[0].model]).toEqual(["completed", model.split("/").at(-1)]);
       if (!noticesLoss) return;
       b.equip(sessionId, { conversation: { id: "11111111-1111-4111-8111-111111111111" } });

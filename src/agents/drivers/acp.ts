@@ -18,6 +18,7 @@ export interface AcpDialect {
   fixUsage?(usage: PromptUsage): PromptUsage;
   /** It loads a conversation that it does not have without complaint, which shows only in the empty replay. */
   readonly loadsAnything?: boolean;
+  /** Takes the place of remembering the session. */
   onSession?(id: string): void;
   onUpdate?(update: SessionUpdate): void;
 }
@@ -63,8 +64,8 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     });
     if (session instanceof RequestError) return { error: describe(session), cannotResume: true };
     const { sessionId } = session;
-    harness.remember(sessionId);
-    dialect.onSession?.(sessionId);
+    if (dialect.onSession) dialect.onSession(sessionId);
+    else harness.remember(sessionId);
     await configure(peer, session, turn, harness);
     harness.onCancel(() => peer.notify("session/cancel", { sessionId }));
     // The replay may trail the response too.

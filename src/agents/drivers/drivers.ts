@@ -15,5 +15,6 @@ const DRIVERS: Record<Family, () => Promise<Driver>> = {
 
 export async function loadDriver(family: Family, mode: Mode): Promise<Driver> {
   if (family === "opencode" && mode === "connect") return (await import("./opencode-server.ts")).driveOpenCodeServer;
+  if (family === "openclaw" && mode === "connect") return (await import("./openclaw-gateway.ts")).driveOpenClawGateway;
   return DRIVERS[family]();
 }

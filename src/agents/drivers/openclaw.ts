@@ -2,34 +2,30 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { parseJson } from "../../disk/text.ts";
-import type { Driver, Harness, Outcome, Permission, Turn } from "../types.ts";
-import { noteUnsupported, option } from "./frames.ts";
+import type { Driver, Harness, Outcome, Turn } from "../types.ts";
+import { option } from "./frames.ts";
 
-/** The document that each command prints as it ends. The gateway's nests the same under `result`. */
-interface Report {
+/** The document that each command prints as it ends. */
+export interface Report {
   readonly ok?: boolean;
   readonly status?: string;
   readonly error?: { readonly message?: string };
-  readonly result?: Report;
   readonly payloads?: { readonly text?: string; readonly isError?: boolean }[];
   readonly usage?: Record<string, number | undefined>;
   readonly meta?: { readonly agentMeta?: Report; readonly error?: Report["error"]; readonly aborted?: boolean };
 }
 
-const SESSION_MODES: Record<Permission, string> = { "read-only": "read-only", edit: "workspace", full: "full" };
 /** Every group of tools that can act beyond the run's folder. A denial outranks the user's own allow list. */
 const BEYOND_FILES = ["runtime", "automation", "messaging", "nodes", "ui", "sessions", "agents", "media"];
 const STATE_IN_USE = /Gateway is running|already (running|owns)|state (directory )?lock|is locked/i;
 
-export const driveOpenClaw: Driver = (turn, harness) => {
-  const session = turn.conversation ?? `agent-bus-${crypto.randomUUID()}`;
+export const newSessionId = (): string => `agent-bus-${crypto.randomUUID()}`;
+
+export const driveOpenClaw: Driver = async (turn, harness) => {
+  const session = turn.conversation ?? newSessionId();
   // The supervisor keeps the deadline.
   const common = ["--json", "--timeout=0", `--message-file=${harness.file("prompt.txt", turn.prompt)}`];
   const args = [...common, ...option("model", turn.model), ...option("thinking", turn.effort)];
-  return (turn.mode === "connect" ? throughGateway : locally)(turn, harness, session, args);
-};
-
-async function locally(turn: Turn, harness: Harness, session: string, args: string[]): Promise<Outcome> {
   const env = overlay(turn, harness);
   const report = await ask(harness, ["agent", "--local", `--session-id=${session}`, ...args], env);
   const error = report.error?.message;
@@ -40,20 +36,7 @@ async function locally(turn: Turn, harness: Harness, session: string, args: stri
   if (turn.conversation) return { error, cannotResume: true };
   harness.emit({ type: "status", text: "OpenClaw is in use, so this turn runs apart and cannot be resumed." });
   return conclude(harness, await ask(harness, ["agent", "exec", `--cwd=${turn.cwd}`, ...args], env));
-}
-
-async function throughGateway(turn: Turn, harness: Harness, key: string, args: string[]): Promise<Outcome> {
-  if (turn.mcpServers.length > 0) noteUnsupported(harness, "MCP servers in connect mode");
-  const env: Record<string, string> = turn.url ? { OPENCLAW_GATEWAY_URL: turn.url } : {};
-  if (!turn.conversation) {
-    const params = JSON.stringify({ key, cwd: turn.cwd, permissionMode: SESSION_MODES[turn.permission] });
-    const create = ["gateway", "call", "sessions.create", "--json", "--timeout=60000", `--params=${params}`];
-    const created = await ask(harness, create, env);
-    if (!created.ok) return { error: created.error?.message ?? "The OpenClaw gateway would not create a session." };
-    harness.remember(key);
-  }
-  return conclude(harness, await ask(harness, ["agent", `--session-key=${key}`, ...args], env));
-}
+};
 
 /** A config that includes the user's own and then sets this turn's folder, tools and MCP servers. */
 function overlay({ cwd, permission, mcpServers, args }: Turn, harness: Harness): Record<string, string> {
@@ -77,7 +60,11 @@ function overlay({ cwd, permission, mcpServers, args }: Turn, harness: Harness):
   };
 }
 
-async function ask(harness: Harness, args: string[], env: Record<string, string>): Promise<Report> {
+export async function ask<T = object>(
+  harness: Harness,
+  args: string[],
+  env: Record<string, string>,
+): Promise<Report & Partial<T>> {
   const agent = harness.launch(args, { env });
   agent.end();
   let document = "";
@@ -88,14 +75,23 @@ async function ask(harness: Harness, args: string[], env: Record<string, string>
     const report = /^[{}]/.test(line) && parseJson(document);
     if (!report) continue;
     await Promise.race([agent.exit, new Promise((resolve) => setTimeout(resolve, 5_000))]);
-    return report;
+    return report as Report & T;
   }
-  return { ok: false, error: { message: `${(await agent.exit).complaint} It gave no result.` } };
+  return { ok: false, error: { message: `${(await agent.exit).complaint} It gave no result.` } } as Report & T;
 }
 
 function conclude(harness: Harness, report: Report): Outcome {
-  const { payloads = [], meta, usage = meta?.agentMeta?.usage } = report.result ?? report;
+  const { payloads = [], meta, usage = meta?.agentMeta?.usage } = report;
   for (const { text } of payloads) if (text) harness.emit({ type: "text", text });
+  spend(harness, usage);
+  const error = report.error ?? meta?.error;
+  if (error) return { error: error.message ?? "" };
+  const failed = report.ok === false || (report.status ?? "ok") !== "ok" || meta?.aborted;
+  if (!failed && (payloads.length === 0 || !payloads.every(({ isError }) => isError))) return {};
+  return { error: payloads.at(-1)?.text ?? `OpenClaw ended the turn with status ${report.status ?? "error"}.` };
+}
+
+export function spend(harness: Harness, usage: Report["usage"]): void {
   harness.spend({
     inputTokens: usage?.input,
     outputTokens: usage?.output,
@@ -103,9 +99,4 @@ function conclude(harness: Harness, report: Report): Outcome {
     cacheWriteTokens: usage?.cacheWrite,
     reasoningTokens: usage?.reasoningTokens,
   });
-  const error = report.error ?? meta?.error;
-  if (error) return { error: error.message ?? "" };
-  const failed = report.ok === false || (report.status ?? "ok") !== "ok" || meta?.aborted;
-  if (!failed && (payloads.length === 0 || !payloads.every(({ isError }) => isError))) return {};
-  return { error: payloads.at(-1)?.text ?? `OpenClaw ended the turn with status ${report.status ?? "error"}.` };
 }

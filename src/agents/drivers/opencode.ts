@@ -24,6 +24,7 @@ export const driveOpenCode: Driver = async (turn, harness) => {
     fixUsage: () => ({}),
     onSession(id) {
       session = id;
+      harness.remember(id);
     },
     onUpdate(update) {
       const said = update.sessionUpdate === "tool_call_update" ? textOf(update.content) : "";

@@ -1,8 +1,10 @@
 import type { ProcessRow } from "../processes.ts";
+import { thisProgram } from "../this-program.ts";
 import type { AgentEvent } from "../types.ts";
 
 const WAITING_TOOL = /bus.*[_.: ](ask|wait|recv)$|^(ask|wait|recv)\b.*bus|agents_wait/i;
-const WAITING_COMMAND = /agent-bus\S*(\s+\S+){0,6}?\s+(ask|wait|recv)(\s|$)/;
+const WAITING_VERB = /^"?(\s+\S+){0,6}?\s+(ask|wait|recv)(\s|$)/;
+const RUNTIME = /^((\S*\/)?(node|bun|deno)( run)?( -\S+)* )?\S*$/;
 
 /** Measures how long an agent has been silent, leaving out the time that it waits for someone on the bus. */
 export class Idleness {
@@ -28,6 +30,9 @@ export class Idleness {
 // Only the command itself: a shell's script or an agent's prompt may merely mention it.
 function isWaiting(row: ProcessRow): boolean {
   const command = row.command();
-  const at = command.search(WAITING_COMMAND);
-  return at >= 0 && /^((\S*\/)?(node|bun|deno)( run)?( -\S+)* )?\S*$/.test(command.slice(0, at));
+  return [thisProgram().at(-1) ?? "", "agent-bus ", "agent-bus.exe"].some((program) => {
+    const at = command.indexOf(program);
+    const rest = command.slice(at + program.trimEnd().length);
+    return at >= 0 && RUNTIME.test(command.slice(0, at)) && WAITING_VERB.test(rest);
+  });
 }
