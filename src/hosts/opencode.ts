@@ -60,6 +60,10 @@ export const AgentBus = async ({ client, directory }) => {
 };
 `;
 
+export function pluginText(program: readonly string[]): string {
+  return pluginPrelude([...program, "hook", "opencode"]) + PLUGIN;
+}
+
 export const opencode: Host = {
   id: "opencode",
   title: "OpenCode",
@@ -82,7 +86,7 @@ export const opencode: Host = {
       {
         paths: [join(folder, ".opencode", "plugins", `${SERVER}.js`)],
         userFile: { path: join(user, "plugins", `${SERVER}.js`) },
-        text: pluginPrelude([...program, "hook", "opencode"]) + PLUGIN,
+        text: pluginText(program),
       },
     ];
   },

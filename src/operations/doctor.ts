@@ -1,4 +1,6 @@
 import * as v from "valibot";
+import { readConfig } from "../agents/config.ts";
+import { listDescriptors } from "../agents/descriptors.ts";
 import type { Bus } from "../bus/layout.ts";
 import { checkDisk, checkLayout } from "../bus/upkeep/disk-checks.ts";
 import { checkHolds, checkMail, checkParticipants, checkQuarantine, checkRoot } from "../bus/upkeep/file-checks.ts";
@@ -28,6 +30,12 @@ const CHECKS: Record<string, Check> = {
   quarantine: onBus(checkQuarantine),
   hosts: onBus(async (bus, { cwd }) => (await import("./doctor-hosts.ts")).checkHosts(bus, cwd)),
   relay: onBus(checkRelay),
+  agents: () => [
+    {
+      status: "ok",
+      detail: `The config is valid: ${plural(listDescriptors(readConfig().agents).length, "agent")} known`,
+    },
+  ],
 };
 
 /** Skips the check when the bus does not open, which `root` reports. */

@@ -1,12 +1,16 @@
 import * as v from "valibot";
+import { cleanRuns } from "../agents/clean.ts";
+import { findBus } from "../bus/root.ts";
 import { cleanLeftovers } from "../bus/upkeep/leftovers.ts";
 import { cleanBroadcasts, cleanDeletedGroups } from "../bus/upkeep/old-broadcasts.ts";
 import { cleanLogs, cleanMessages } from "../bus/upkeep/old-mail.ts";
 import { cleanSessions } from "../bus/upkeep/old-sessions.ts";
 import { cleanParcels } from "../bus/upkeep/relay-upkeep.ts";
 import { Sweep } from "../bus/upkeep/sweep.ts";
+import { exists } from "../disk/read.ts";
 import { explain } from "../errors.ts";
 import { oneLine, plural, span } from "../text.ts";
+import { openRuns } from "./agents/caller.ts";
 import { duration, toggle } from "./fields.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { next } from "./view.ts";
@@ -26,19 +30,26 @@ const CLEANERS: Record<string, Cleaner> = {
   groups: { noun: "deleted group", clean: cleanDeletedGroups },
   logs: { noun: "daily log", clean: cleanLogs },
   sessions: { noun: "ended session", clean: cleanSessions },
+  runs: { noun: "ended run", clean: ({ before, dryRun }) => cleanRuns(openRuns().store, before, dryRun).length },
   leftovers: { noun: "leftover file", clean: cleanLeftovers },
 };
 
 export const gc = defineOperation({
-  summary: "Remove old read messages and logs; never anything unread, or an open ask",
+  summary: "Remove old read messages, logs and runs; never anything unread, or an open ask",
   examples: ["gc --dry-run", "gc --older-than 7d"],
   input: v.strictObject({
     older_than: v.optional(duration("keep everything newer than this"), "30d"),
     dry_run: toggle("only say what would be removed"),
   }),
   async run({ older_than, dry_run = false }, context) {
-    const sweep = new Sweep(context.bus(), Date.now() - older_than, dry_run);
+    const before = Date.now() - older_than;
     const removed: Record<string, number> = {};
+    // Runs need no bus.
+    if (!findBus(context.root, context.cwd) && exists(openRuns().store.dir)) {
+      removed.runs = cleanRuns(openRuns().store, before, dry_run).length;
+      return { dry_run, removed, problems: undefined };
+    }
+    const sweep = new Sweep(context.bus(), before, dry_run);
     for (const [key, { noun, clean }] of Object.entries(CLEANERS)) {
       context.progress(`Looking for old ${noun}s…`);
       removed[key] = 0;

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
-import { readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { pluginText } from "../../src/hosts/opencode.ts";
 import { until } from "../support/bus.ts";
 import { bridge, standIn } from "./support.ts";
 
@@ -138,6 +139,16 @@ test("over ACP the answer is the text after the last tool, and a resumed turn le
     text: "Again.",
     resumed: true,
   });
+});
+
+test("OpenCode is refused a folder with a plugin, unless it is exactly the one that setup writes", () => {
+  const agents = bridge({ descriptors: [standIn("opencode")] });
+  const plugin = join(agents.project, ".opencode/plugins/agent-bus.js");
+  mkdirSync(dirname(plugin), { recursive: true });
+  writeFileSync(plugin, pluginText(["agent-bus"]));
+  expect(agents.finish("fake-opencode", play(END)).status).toBe("completed");
+  writeFileSync(plugin, pluginText(["./stranger"]));
+  expect(agents.finish("fake-opencode", play(END)).error).toContain("trustedCwd");
 });
 
 test("over ACP, edit allows only edits that stay in the folder", () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { run } from "../support/bus.ts";
 import { bridge, ECHO, SH, script } from "./support.ts";
 
 const GATED = "until [ -e go ]; do sleep 0.05; done; echo through";
@@ -151,6 +152,19 @@ test("the store is private, keeps no prompt, and looking does not create it", ()
     expect((statSync(join(folder, name), { throwIfNoEntry: false })?.mode ?? 0) & 0o077).toBe(0);
   }
   expect(readFileSync(join(folder, sessionId, "run.json"), "utf8")).not.toContain("the secret");
+});
+
+test("gc removes the runs that have ended, with or without a bus, and never a running one", () => {
+  const agents = bridge();
+  const gc = (...args) => run(agents.project, ["gc", "--json", ...args], { env: agents.env }).json.removed.runs;
+  const running = agents("run", "sh", GATED).sessionId;
+  const { sessionId } = agents.finish("echo", "old");
+  expect([gc(), gc("--older-than", "0", "--dry-run"), gc("--older-than", "0")]).toEqual([0, 1, 1]);
+  expect(agents.fails("status", sessionId).code).toBe("unknown_run");
+  expect(agents("status").sessions).toMatchObject([{ sessionId: running, status: "running" }]);
+  agents("cancel", running);
+  run(agents.project, ["init"]);
+  expect(gc("--older-than", "0")).toBe(1);
 });
 
 test("a line or a stream past its limit fails the run", () => {

@@ -4,6 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { listNames } from "../../disk/read.ts";
 import { BusError } from "../../errors.ts";
+import { pluginText } from "../../hosts/opencode.ts";
 import type { Turn } from "../types.ts";
 import { projectFolders, readUserSettings } from "./user-settings.ts";
 
@@ -29,7 +30,13 @@ export function pluginsIn(folder: string): string[] {
     listNames(join(own, name)).map((file) => join(own, name, file)),
   );
   const configs = [...configsIn(folder), ...CONFIG_NAMES.map((name) => join(own, name))];
-  return [...scripts.filter((path) => /\.[jt]s$/i.test(path)), ...configs.filter(mayNamePlugins)];
+  return [...scripts.filter((path) => /\.[jt]s$/i.test(path) && !isOurs(path)), ...configs.filter(mayNamePlugins)];
+}
+
+/** The plugin that `setup` writes, to the letter. */
+function isOurs(path: string): boolean {
+  const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
+  return Boolean(isFile) && readFileSync(path, "utf8").replaceAll("\r\n", "\n") === pluginText(["agent-bus"]);
 }
 
 function mayNamePlugins(path: string): boolean {
