@@ -113,6 +113,8 @@ export function writeFile(path: string, content: string): (request: ModelRequest
 export function mcpCall(server: string, tool: string, input: object = {}): (request: ModelRequest) => Reply {
   return ({ wire, tools }) => {
     if (wire === "responses") return codexCall(`mcp__${server.replaceAll("-", "_")}__${tool}`, input);
+    // OpenClaw keeps MCP tools behind a catalogue.
+    if (tools.includes("tool_call")) return { tool: "tool_call", input: { id: `${server}__${tool}`, args: input } };
     const pattern = new RegExp(`^(mcp_+)?${server.replaceAll("-", ".")}_+${tool}$`);
     return { tool: tools.find((name) => pattern.test(name)) ?? `mcp__${server}__${tool}`, input };
   };
