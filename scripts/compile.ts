@@ -13,28 +13,15 @@ export function run(command: string, args: readonly string[], stdout: "inherit" 
   if (status !== 0) process.exit(status ?? 1);
 }
 
-/** Bundles the panel's page, and gives the `bun build` flag that takes it in. Every build of src/main.ts needs this. */
+/** Bundles the panel's page, and gives the import condition that takes it in. Every build of src/main.ts needs this. */
 export function embedPage(): string {
   mkdirSync(join(PROJECT, ".cache"), { recursive: true });
   const source = `export const pageAssets = () => (${JSON.stringify(pageAssets())});\n`;
   writeFileSync(join(PROJECT, ".cache", "page-assets.js"), source);
-  return "--conditions=embedded";
+  return "embedded";
 }
 
-/** Machine code for this system, which starts fastest and is a quarter of the size. */
-export const NATIVE = ["--aot", "--trim"];
-
-export function compile(entry: string, outfile: string, mode: readonly string[] = NATIVE): void {
-  const flags = [
-    "--compile",
-    "--format=esm",
-    "--splitting",
-    "--minify",
-    embedPage(),
-    // Otherwise the binary would run code that a bunfig.toml or .env in the user's current folder names.
-    "--no-compile-autoload-bunfig",
-    "--no-compile-autoload-dotenv",
-    "--disallow-code-generation-from-strings",
-  ];
-  run(process.execPath, ["build", ...flags, ...mode, entry, "--outfile", outfile], "ignore");
+/** Builds an executable for this system, or for `other` from its copy of Bun. */
+export function compile(entry: string, outfile: string, other?: { target: string; runtime: string }): void {
+  run(process.execPath, ["scripts/executable.ts", entry, outfile, ...(other ? [other.target, other.runtime] : [])]);
 }

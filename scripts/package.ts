@@ -8,7 +8,7 @@ const LIB = join("dist", "lib");
 const ENTRIES = ["src/main.ts", "src/index.ts"];
 
 const external = Object.keys(manifest.dependencies).map((name) => `--external=${name}`);
-const flags = ["--target=node", "--splitting", embedPage(), ...external];
+const flags = ["--target=node", "--splitting", `--conditions=${embedPage()}`, ...external];
 
 rmSync(join(PROJECT, LIB), { recursive: true, force: true });
 run(process.execPath, ["build", ...flags, ...ENTRIES, "--outdir", LIB], "ignore");

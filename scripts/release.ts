@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, w
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { compile, NATIVE, PROJECT } from "./compile.ts";
+import { compile, PROJECT } from "./compile.ts";
 import { archive } from "./release/archive.ts";
 import { thirdPartyNotices } from "./release/notices.ts";
 import { npmPack } from "./release/npm.ts";
@@ -33,19 +33,13 @@ function shipText(name: string, text: string, mode = 0o644): string {
   return ship(join(out, name));
 }
 
-/** Bun compiles to machine code only for the system that it runs on; the others get bytecode. */
-function modeFor(target: Target, scratch: string): readonly string[] {
-  if (isThisSystem(target)) return NATIVE;
-  const runtime = fetchRuntime(target, scratch);
-  return ["--bytecode", "--trim", `--target=bun-${target.name}`, `--compile-executable-path=${runtime}`];
-}
-
 function shipTarget(target: Target, papers: readonly string[]): void {
   const scratch = mkdtempSync(join(tmpdir(), "agent-bus-release-"));
   try {
     const [stem, contents] = [join(out, `agent-bus-${target.name}`), join(scratch, "contents")];
     const executable = executableName(stem, target);
-    compile("src/main.ts", executable, modeFor(target, scratch));
+    const other = isThisSystem(target) ? undefined : { target: target.name, runtime: fetchRuntime(target, scratch) };
+    compile("src/main.ts", executable, other);
     mkdirSync(contents);
     copyFileSync(ship(executable), join(contents, executableName("agent-bus", target)));
     for (const paper of papers) copyFileSync(paper, join(contents, basename(paper)));

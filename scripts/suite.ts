@@ -20,19 +20,20 @@ export function testFiles(...folders: string[]): string[] {
   );
 }
 
-/** Runs test files against `command`, which is the compiled binary when absent. */
+/** Runs test files against `command`, which is the compiled binary when absent. The last argument starts Bun. */
 export function runSuite(
   title: string,
   files: readonly string[],
   command?: readonly string[],
   env: Record<string, string> = {},
+  [runner = process.execPath, ...leading]: readonly string[] = [],
 ): Tally {
   console.log(`\n== ${title}`);
   const folder = mkdtempSync(join(tmpdir(), "agent-bus-report-"));
   const report = join(folder, "junit.xml");
   try {
     const args = ["test", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report}`, ...files];
-    const { status } = spawnSync(process.execPath, args, {
+    const { status } = spawnSync(runner, [...leading, ...args], {
       cwd: PROJECT,
       stdio: ["ignore", "inherit", "inherit"],
       env: { ...process.env, ...env, ...(command && { AGENT_BUS_TEST_COMMAND: JSON.stringify(command) }) },

@@ -15,6 +15,13 @@ function run(command, args, options) {
   if (status !== 0) process.exit(status ?? 1);
 }
 
+// On a global install from git, npm links the install's folder to a temporary clone, and fails later with no hint.
+const { _PACOTE_NO_PREPARE_: fromGit, npm_config_global: isGlobal, npm_config_install_links: copies } = process.env;
+if (fromGit && isGlobal === "true" && copies !== "true") {
+  console.error("npm cannot install this from git globally as it is. Run the same command with --install-links.");
+  process.exit(1);
+}
+
 const { dependencies, devDependencies } = readManifest(project);
 const installed = Object.entries({ ...dependencies, ...devDependencies }).every(
   ([name, version]) => existsSync(join(modules, name)) && readManifest(join(modules, name)).version === version,

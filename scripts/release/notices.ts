@@ -10,9 +10,8 @@ function section(title: string, text: string): string {
 
 /** The folder of each package that the program or its page imports, however indirectly. */
 async function bundledPackages(): Promise<string[]> {
-  embedPage();
   const entrypoints = ENTRIES.map((entry) => join(PROJECT, entry));
-  const { metafile } = await Bun.build({ entrypoints, target: "bun", conditions: ["embedded"], metafile: true });
+  const { metafile } = await Bun.build({ entrypoints, target: "bun", conditions: [embedPage()], metafile: true });
   const folders = Object.keys(metafile?.inputs ?? {}).flatMap(
     (file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
   );

@@ -5,7 +5,8 @@ import { pathToFileURL } from "node:url";
 import manifest from "../../package.json" with { type: "json" };
 import { PROJECT } from "../compile.ts";
 import { runSuite, type Tally, testFiles } from "../suite.ts";
-import { executableName, isThisSystem, TARGETS, type Target } from "./targets.ts";
+import { fetchRuntime } from "./runtime.ts";
+import { executableName, isThisSystem, isWindows, TARGETS, type Target } from "./targets.ts";
 
 /** One way in which users get the program. `release` holds the release's files, and `scratch` is empty. */
 export interface Trial {
@@ -25,7 +26,7 @@ function step(cwd: string, PATH: string, [program = "", ...args]: readonly strin
   console.log(`\n== ${[program, ...args].join(" ")}`);
   // These lead back to the npm and Node that started us.
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(NODE|npm_(?!config_)|npm_config_local)/.test(name),
+    ([name]) => !/^(NODE|npm_(?!config_)|npm_config_(local|loglevel))/.test(name),
   );
   const env = { ...Object.fromEntries(inherited), NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS, PATH };
   const { status } = spawnSync(program, args, { cwd, env, stdio: ["ignore", "inherit", "inherit"] });
@@ -59,7 +60,7 @@ function installed(title: string, scratch: string, spec: string, global = false)
   const [project, PATH] = [join(scratch, "project"), pathWith(scratch, "node", "npm", "git")];
   mkdirSync(project);
   writeFileSync(join(project, "package.json"), "{}");
-  const place = global ? ["--global", "--prefix", project] : [];
+  const place = global ? ["--global", "--install-links", "--prefix", project] : [];
   const install = step(project, PATH, ["npm", "install", "--no-audit", "--no-fund", ...place, spec]);
   if (install.failed) return [install];
   const command = [join(project, global ? "bin" : "node_modules/.bin", "agent-bus")];
@@ -96,6 +97,16 @@ export const TRIALS: Readonly<Record<string, Trial>> = {
       const libraries = existsSync("/usr/aarch64-linux-gnu") ? ["-L", "/usr/aarch64-linux-gnu"] : [];
       const command = [Bun.which("qemu-aarch64") as string, ...libraries, join(release, "agent-bus-linux-arm64")];
       return [runSuite("linux-arm64 under QEMU", END_TO_END, command)];
+    },
+  },
+  windows: {
+    needs: "wine",
+    // The tests themselves run on Bun for Windows, so that they see the paths and processes that the program does.
+    run(release, scratch) {
+      const bun = ["wine", fetchRuntime(TARGETS.find(isWindows) as Target, scratch)];
+      const command = [`Z:${join(release, "agent-bus-windows-x64.exe")}`];
+      const env = { WINEPREFIX: join(scratch, "wine"), WINEDEBUG: "-all", WINEDLLOVERRIDES: "mscoree,mshtml=" };
+      return [runSuite("windows-x64 under Wine", [...END_TO_END, JOURNEY], command, env, bun)];
     },
   },
   tarball: {

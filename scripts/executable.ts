@@ -1,0 +1,52 @@
+// bun scripts/executable.ts ENTRY OUTFILE [TARGET RUNTIME]: `bun build --compile`, with settings that have no flag.
+import { embedPage } from "./compile.ts";
+
+/**
+ * Parts of Bun that src/ never reaches. Some of our libraries look names up at run time, so trimming alone must keep
+ * these, at a cost of 25 MB. A program that does reach one stops with an error that names it.
+ */
+const UNUSED = [
+  ...["archive", "color", "cookie", "cron", "csrf", "diff", "fs-router", "glob", "hash", "html-rewriter", "image"],
+  ...["json5", "jsonc", "jsonl", "markdown", "toml", "xml", "yaml", "password", "secrets", "semver", "url-pattern"],
+  ...["bundler", "interpreter", "macros", "plugin", "reload", "shadow-realm", "ffi", "native-addons", "execve"],
+  ...["redis", "s3", "sql", "udp", "http2", "http3", "bun-info", "shell", "terminal", "dialogs"],
+  ...["inspector", "profiler", "process-report", "source-maps", "intl", "temporal", "websocket"],
+];
+
+/** The MCP SDK needs Ajv only to check the replies to elicitations, which we never send. */
+const withoutAjv: Bun.BunPlugin = {
+  name: "without-ajv",
+  setup(build) {
+    const contents = "export class AjvJsonSchemaValidator {}";
+    build.onLoad({ filter: /[\\/]validation[\\/]ajv-provider\.js$/ }, () => ({ loader: "js", contents }));
+  },
+};
+
+const [entry = "", outfile, target, runtime] = process.argv.slice(2);
+
+/** Machine code starts fastest and is smallest, but Bun makes it only for the system that it runs on. */
+const system = target
+  ? { target: `bun-${target}` as Bun.Build.CompileTarget, executablePath: runtime }
+  : { aot: true, functionSource: false };
+
+const compile = {
+  ...system,
+  outfile,
+  // Otherwise the binary would run code that a bunfig.toml or .env in the user's current folder names.
+  autoloadBunfig: false,
+  autoloadDotenv: false,
+  disallowCodeGenerationFromStrings: true,
+  trim: { remove: UNUSED, locales: ["en"] },
+};
+
+await Bun.build({
+  entrypoints: [entry],
+  target: "bun",
+  format: "esm",
+  splitting: true,
+  minify: true,
+  bytecode: target !== undefined,
+  conditions: [embedPage()],
+  plugins: [withoutAjv],
+  compile,
+});
