@@ -45,13 +45,14 @@ export function someUnread(bus: Bus, name: string, groups: readonly Group[]): Un
   return unread;
 }
 
-/** Marks a batch of `name`'s mail read, without giving it to anyone. Gives how many. */
+/** Marks a batch of a person's mail read, and gives how many. An agent's mail is left alone. */
 export function markRead(
   bus: Bus,
   name: string,
   group: Group | undefined,
   wanted: (message: Message, file: string) => boolean,
 ): number {
+  if (!isPerson(bus, name)) return 0;
   if (group) pullBroadcasts(bus, name, [group], undefined, BATCH);
   const claims = new Claims(bus, name);
   let count = 0;

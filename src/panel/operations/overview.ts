@@ -30,7 +30,9 @@ export interface Member {
 function memberOf(bus: Bus, name: string): Member {
   const state = orProblem(() => readState(bus, name));
   const { phase, now } = state instanceof Error ? ({ phase: "idle", now: "" } as const) : state;
-  return { name, online: presenceOf(bus, name).online, waking: isWaking(bus, name), phase, now };
+  const { online, session } = presenceOf(bus, name);
+  const isBusy = phase === "idle" && session?.status === "busy";
+  return { name, online, waking: isWaking(bus, name), phase: isBusy ? "working" : phase, now };
 }
 
 /** By `#group` or sender. A long backlog is counted only in part. */
