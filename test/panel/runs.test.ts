@@ -76,7 +76,7 @@ inBrowser("the plot adds up each agent's tokens, and says what was not reported"
 
 inBrowser("a setting is saved, refused when wrong and reset, and the file keeps its comments", async () => {
   const bus = newBus();
-  const home = newHome(bus, `{\n  // mine\n  "agents": { "descriptors": ${JSON.stringify([ECHO])} }\n}\n`);
+  const home = newHome(bus, `{\n  // mine\n  "agents": {\n    "descriptors": ${JSON.stringify([ECHO])}\n  }\n}\n`);
   const before = readFileSync(home.config, "utf8");
   const page = await (await startPanel(bus, { env: home.env })).open("settings");
   const set = async (field, text) => {

@@ -12,7 +12,7 @@ export const inBrowser = test.if(!!executablePath);
 
 const panels = [];
 const contexts = [];
-let browser;
+let browser = null;
 
 /** Call once in each file: ends its panels after each test, and its browser at the end. */
 export function tidyUp() {
@@ -23,7 +23,7 @@ export function tidyUp() {
   });
   afterAll(async () => {
     await browser?.close();
-    browser = undefined;
+    browser = null;
   });
 }
 

@@ -10,7 +10,7 @@ import { listParticipants } from "../../bus/participants.ts";
 import { isPerson, someUnread } from "../../bus/person.ts";
 import { presenceOf } from "../../bus/presence.ts";
 import { type Phase, readState } from "../../bus/state.ts";
-import { isWaking } from "../../bus/wake-flags.ts";
+import { hasFlag, isWaking } from "../../bus/wake-flags.ts";
 import { exists } from "../../disk/read.ts";
 import { shown } from "./conversation.ts";
 import { defineRoute } from "./route.ts";
@@ -23,6 +23,8 @@ export interface Member {
   online: boolean;
   /** A run that its mail started is going. */
   waking: boolean;
+  /** Mail may start one. */
+  wakes: boolean;
   phase: Phase;
   now: string;
 }
@@ -32,7 +34,14 @@ function memberOf(bus: Bus, name: string): Member {
   const { phase, now } = state instanceof Error ? ({ phase: "idle", now: "" } as const) : state;
   const { online, session } = presenceOf(bus, name);
   const isBusy = phase === "idle" && session?.status === "busy";
-  return { name, online, waking: isWaking(bus, name), phase: isBusy ? "working" : phase, now };
+  return {
+    name,
+    online,
+    waking: isWaking(bus, name),
+    wakes: hasFlag(bus, "bound", name),
+    phase: isBusy ? "working" : phase,
+    now,
+  };
 }
 
 /** By `#group` or sender. A long backlog is counted only in part. */

@@ -134,6 +134,8 @@ export const CHINESE = {
   "Choose an agent, and mail starts it in that member's folder, read-only. Each wake spends its tokens.":
     "选定智能体后，来信会让它在该成员的文件夹里以只读方式启动。每次唤醒都会消耗 token。",
   "The agent that wakes {}": "用来唤醒 {} 的智能体",
+  "No member is running.": "没有成员在运行。",
+  "Choose agents to wake them": "选择智能体来唤醒",
   "Not woken": "不唤醒",
   thinking: "思考中",
   "{} is thinking…": "{} 正在思考…",

@@ -50,9 +50,9 @@ export function Composer({ place, placeholder, mentions = [], children, onSend }
   const send = (event: Event): void => {
     event.preventDefault();
     if (!text.trim()) return;
+    // Cleared at once so that typing can go on, and put back if the send fails.
+    setText("");
     attempt.run(async () => {
-      // Cleared at once so that typing can go on, and put back if the send fails.
-      setText("");
       await onSend(text.trim()).catch((error: unknown) => {
         setText([text, drafts.get(place)].filter(Boolean).join("\n"));
         throw error;

@@ -73,7 +73,7 @@ export function GroupChat({ name, tab }: { name: string; tab: string | undefined
       ) : (
         <>
           <Timeline address={address} hint={hint} />
-          <Thinking names={others} />
+          <Thinking names={others} group={group.name} />
           <Composer
             place={address}
             placeholder={t("Message {}", address)}

@@ -46,7 +46,7 @@ export function WakerChoice({ name, wakers, agent, onChange }: WakerChoiceProps)
 }
 
 /** Who among `names` was woken and has not finished, or is at work in a session of its own. */
-export function Thinking({ names }: { names: readonly string[] }): VNode {
+export function Thinking({ names, group }: { names: readonly string[]; group?: string }): VNode {
   const members = useOverview().members.filter(({ name }) => names.includes(name));
   const thinking = members.filter(({ waking }) => waking).map(({ name }) => name);
   const working = members
@@ -54,6 +54,11 @@ export function Thinking({ names }: { names: readonly string[] }): VNode {
     .map(({ name }) => name);
   return (
     <div class="thinkers" role="status">
+      {group && members.length > 0 && !members.some(({ online, wakes }) => online || wakes) && (
+        <a class="clip" href={linkTo("group", group, "members")}>
+          {t("No member is running.")} <u>{t("Choose agents to wake them")}</u>
+        </a>
+      )}
       {thinking.length + working.length > 0 && (
         <span class="pulse">
           <i />

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import type { Failure } from "../api.ts";
 import { describeFailure } from "../words.ts";
 
@@ -10,24 +10,25 @@ export interface Attempt {
   run(action: () => Promise<unknown>): void;
 }
 
-/** One change at a time, with its failure kept in view. */
+/** Makes changes one after another, and keeps the last failure in view. */
 export function useAttempt(): Attempt {
-  const [busy, setBusy] = useState(false);
+  const queue = useRef<Promise<unknown>>(Promise.resolve());
+  const [waiting, setWaiting] = useState(0);
   const [failure, setFailure] = useState<Failure>();
   return {
-    busy,
+    busy: waiting > 0,
     problem: failure && (
       <p class="problem" role="alert">
         {describeFailure(failure)}
       </p>
     ),
     run(action) {
-      if (busy) return;
-      setBusy(true);
+      setWaiting((count) => count + 1);
       setFailure(undefined);
-      action()
+      queue.current = queue.current
+        .then(action)
         .catch(setFailure)
-        .finally(() => setBusy(false));
+        .finally(() => setWaiting((count) => count - 1));
     },
   };
 }
