@@ -1,3 +1,4 @@
+import { RUN_ID } from "../bus/layout.ts";
 import { removeTree, temporaryPath } from "../disk/disk.ts";
 import { linesForward } from "../disk/lines.ts";
 import { rename } from "../disk/link.ts";
@@ -5,7 +6,7 @@ import { replaceUnflushed } from "../disk/publish.ts";
 import { exists, listNames } from "../disk/read.ts";
 import { currentRun } from "./lifecycle.ts";
 import { lastTurn, type Run } from "./run.ts";
-import { RUN_ID, readRun, recentPath, runPaths, type Store, withStoreLock } from "./store.ts";
+import { readRun, recentPath, runPaths, type Store, withStoreLock } from "./store.ts";
 import { holdsWork, removeWorktree } from "./worktree.ts";
 
 /** Removes the runs that ended before the time `before`, and those whose record is lost, but none with work in its worktree. Gives their ids. */

@@ -44,7 +44,7 @@ export function arrive(run: Run): void {
   // The flushes are spared: a power cut ends the run as well.
   const opened = openBus(root);
   const bus = { ...opened, disk: { ...opened.disk, durable: false } };
-  join(bus, run.id, { role: `${run.agent} run${parent ? ` for ${parent}` : ""}`, folder: run.cwd });
+  join(bus, run.id, { role: `${run.agent} run${parent ? ` for ${parent}` : ""}`, folder: run.cwd, parent });
   updateState(bus, run.id, { phase: "working", now: lastTurn(run).title });
 }
 

@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tooNew } from "../bus/edited-file.ts";
+import { RUN_ID } from "../bus/layout.ts";
 import { type Disk, openDisk, pathOf } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
 import type { ProcessId } from "../disk/process.ts";
@@ -17,7 +18,6 @@ import type { Run } from "./run.ts";
 export type Store = Disk;
 
 const PRIVATE = 0o700;
-export const RUN_ID = /^run-[0-9a-f]{8}$/;
 
 /** For reading: creates nothing. */
 export function findStore({ storeDir }: AgentsConfig): Store {

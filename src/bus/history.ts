@@ -23,10 +23,11 @@ export function findMessage(bus: Bus, id: string, near?: string): Message | unde
     const message = readIfThere(bus, groupPath(bus, group, "broadcast", `${id}.json`));
     if (message) return message;
   }
-  for (const name of listNames(busPath(bus, "participants"))) {
-    const message = isAddress(name) ? readFromMailbox(bus, name, id) : undefined;
-    if (message) return message;
-  }
+  for (const folder of ["participants", "runs"])
+    for (const name of listNames(busPath(bus, folder))) {
+      const message = isAddress(name) ? readFromMailbox(bus, name, id) : undefined;
+      if (message) return message;
+    }
   return undefined;
 }
 

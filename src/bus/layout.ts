@@ -1,5 +1,5 @@
 import { relative, sep } from "node:path";
-import { type Disk, pathOf } from "../disk/disk.ts";
+import { type Disk, listFolder, pathOf } from "../disk/disk.ts";
 
 export const MARKER_FILE = "bus.json";
 export const BUS_FOLDER = ".agent-bus";
@@ -23,8 +23,17 @@ export function folderOnBus(bus: Bus, folder: string): string {
   return relative(bus.root, folder).replaceAll(sep, "/") || ".";
 }
 
+/** A run's id is its name. */
+export const RUN_ID = /^run-[0-9a-f]{8}$/;
+
+/** Runs lie apart, so that the thousands that have ended are in nobody's way. */
 export function participantPath(bus: Bus, name: string, ...parts: string[]): string {
-  return busPath(bus, "participants", name, ...parts);
+  return busPath(bus, RUN_ID.test(name) ? "runs" : "participants", name, ...parts);
+}
+
+/** The runs that have joined and not left. */
+export function runningNames(bus: Bus): string[] {
+  return listFolder(bus.disk, busPath(bus, "running")).filter((name) => RUN_ID.test(name));
 }
 
 /** The lock of the one process that runs a participant's agent for its mail. */

@@ -1,14 +1,14 @@
 import * as v from "valibot";
-import { ensureFolder, hasFolder } from "../disk/disk.ts";
+import { ensureFolder, hasFolder, removeFile } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
-import { publishOnce, replace } from "../disk/publish.ts";
+import { append, publishOnce, replace } from "../disk/publish.ts";
 import { exists, unlessDamaged } from "../disk/read.ts";
 import { formatJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
 import { didYouMean, oneLine, quote } from "../text.ts";
 import { readEditedFile } from "./edited-file.ts";
 import { releaseHolds } from "./holds/store.ts";
-import { type Bus, busPath, folderOnBus, participantPath } from "./layout.ts";
+import { type Bus, busPath, folderOnBus, participantPath, RUN_ID, runningNames } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { checkName, findNamedFolder, namedFolders, sameName } from "./names.ts";
 import { isRemote, nameOf, requireLocal } from "./sites.ts";
@@ -27,16 +27,24 @@ export type Profile = v.InferOutput<typeof ProfileSchema>;
 
 /** Everyone who ever joined, those who left included. */
 export function allParticipants(bus: Bus): string[] {
-  return namedFolders(busPath(bus, "participants"), "state.json");
+  return ["participants", "runs"].flatMap((folder) => namedFolders(busPath(bus, folder), "state.json"));
 }
 
 export function listParticipants(bus: Bus): string[] {
-  return allParticipants(bus).filter((name) => !hasLeft(bus, name));
+  const runs = runningNames(bus).filter((name) => findParticipant(bus, name));
+  const residents = namedFolders(busPath(bus, "participants"), "state.json");
+  return [...residents, ...runs.sort()].filter((name) => !hasLeft(bus, name));
+}
+
+function asRunId(typed: string): string | undefined {
+  return RUN_ID.test(typed.toLowerCase()) ? typed.toLowerCase() : undefined;
 }
 
 /** The stored spelling of a participant's name. */
 export function findParticipant(bus: Bus, typed: string): string | undefined {
-  const name = findNamedFolder(busPath(bus, "participants"), typed, "state.json");
+  const run = asRunId(typed);
+  const name = run ?? findNamedFolder(busPath(bus, "participants"), typed, "state.json");
+  if (run && !exists(participantPath(bus, run, "state.json"))) return undefined;
   return name && hasFolder(bus.disk, participantPath(bus, name)) ? name : undefined;
 }
 
@@ -56,7 +64,9 @@ export function requireParticipant(bus: Bus, typed: string): string {
   if (hasLeft(bus, name))
     throw new BusError(
       "participant_left",
-      `${name} has left this bus. Its mail is kept, and it can come back with: agent-bus join ${name}`,
+      RUN_ID.test(name)
+        ? `The run ${name} has ended. To give it more to do: agent-bus agents send ${name} PROMPT`
+        : `${name} has left this bus. Its mail is kept, and it can come back with: agent-bus join ${name}`,
     );
   return name;
 }
@@ -78,11 +88,14 @@ export interface JoinOptions {
   role?: string | undefined;
   /** The folder that the participant works in. */
   folder?: string | undefined;
+  /** For a run: whom it works for. */
+  parent?: string | undefined;
 }
 
 /** Registers a participant, or brings back one that left. Safe to repeat. */
-export function join(bus: Bus, typed: string, { role, folder }: JoinOptions = {}): { name: string; created: boolean } {
-  const wanted = checkName(typed, "participant");
+export function join(bus: Bus, typed: string, options: JoinOptions = {}): { name: string; created: boolean } {
+  const { role, folder, parent } = options;
+  const wanted = asRunId(typed) ?? checkName(typed, "participant");
   const state = newState(wanted, role);
   // One lock for all names, since two spellings of a name are two folders.
   const joined = withLock(bus.disk, "participants", (owner) => {
@@ -91,12 +104,20 @@ export function join(bus: Bus, typed: string, { role, folder }: JoinOptions = {}
     const { left_at, ...profile } = readProfile(bus, name);
     const place = folder === undefined ? profile.folder : folderOnBus(bus, folder);
     if (!known || left_at || place !== profile.folder) {
-      const text = formatJson({ v: 1, name, joined_at: state.updated_at, ...profile, folder: place });
+      const text = formatJson({
+        v: 1,
+        name,
+        joined_at: state.updated_at,
+        ...profile,
+        folder: place,
+        ...(parent && { parent }),
+      });
       replace(bus.disk, participantPath(bus, name, "profile.json"), text, owner.stage());
     }
     ensureFolder(bus.disk, participantPath(bus, name, "inbox"));
     if (!exists(participantPath(bus, name, "state.json")))
       publishOnce(bus.disk, participantPath(bus, name, "state.json"), formatJson(state), owner.stage());
+    if (RUN_ID.test(name)) append(bus.disk, busPath(bus, "running", name), "");
     if (!known || left_at) logEvents(bus, [{ op: "join", name }]);
     return { name, created: !known };
   });
@@ -113,6 +134,7 @@ export function leave(bus: Bus, typed: string): string {
   withLock(bus.disk, "participants", (owner) => {
     const profile = { v: 1, name, ...readProfile(bus, name), left_at: new Date().toISOString() };
     replace(bus.disk, participantPath(bus, name, "profile.json"), formatJson(profile), owner.stage());
+    if (runningNames(bus).includes(name)) removeFile(busPath(bus, "running", name));
   });
   logEvents(bus, [{ op: "leave", name }]);
   return name;

@@ -3,7 +3,7 @@ import { withLock } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
 import { exists, listNames, readText, unlessDamaged } from "../disk/read.ts";
 import { parseJson } from "../disk/text.ts";
-import { type Bus, busPath, participantPath } from "./layout.ts";
+import { type Bus, busPath, participantPath, runningNames } from "./layout.ts";
 import { isName } from "./names.ts";
 
 // Built on first use: most commands meet no seat.
@@ -64,7 +64,9 @@ export function readSeat(bus: Bus, name: string): Seat | undefined {
 }
 
 export function allSeats(bus: Bus): Seat[] {
-  return listNames(busPath(bus, "participants")).flatMap((name) => readSeat(bus, name) ?? []);
+  return [...listNames(busPath(bus, "participants")), ...runningNames(bus)].flatMap(
+    (name) => readSeat(bus, name) ?? [],
+  );
 }
 
 /** The name that a session last had, which may be someone else's by now. */

@@ -131,6 +131,7 @@ export async function serve(toolsets: readonly Toolset[], sessions: Sessions): P
       get signal() {
         return AbortSignal.any([extra.signal, parting.signal]);
       },
+      permission: () => session.permission,
       bus: () => session.bus(),
       me: () => session.me(),
       checkName: (name) => session.checkName(name),

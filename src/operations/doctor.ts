@@ -29,6 +29,7 @@ const CHECKS: Record<string, Check> = {
   temporary: onBus(checkTemporaries),
   quarantine: onBus(checkQuarantine),
   hosts: onBus(async (bus, { cwd }) => (await import("./doctor-hosts.ts")).checkHosts(bus, cwd)),
+  wakes: onBus(async (bus) => (await import("./doctor-wakes.ts")).checkWakes(bus)),
   relay: onBus(checkRelay),
   agents: () => [
     {

@@ -4,6 +4,7 @@ import { findBus } from "../bus/root.ts";
 import { cleanLeftovers } from "../bus/upkeep/leftovers.ts";
 import { cleanBroadcasts, cleanDeletedGroups } from "../bus/upkeep/old-broadcasts.ts";
 import { cleanLogs, cleanMessages } from "../bus/upkeep/old-mail.ts";
+import { cleanEndedRuns } from "../bus/upkeep/old-runs.ts";
 import { cleanSessions } from "../bus/upkeep/old-sessions.ts";
 import { cleanParcels } from "../bus/upkeep/relay-upkeep.ts";
 import { Sweep } from "../bus/upkeep/sweep.ts";
@@ -27,6 +28,7 @@ const CLEANERS: Record<string, Cleaner> = {
   broadcasts: { noun: "broadcast", clean: cleanBroadcasts },
   messages: { noun: "read message", clean: cleanMessages },
   files: { noun: "relayed file", clean: cleanParcels },
+  delegates: { noun: "run folder", clean: cleanEndedRuns },
   groups: { noun: "deleted group", clean: cleanDeletedGroups },
   logs: { noun: "daily log", clean: cleanLogs },
   sessions: { noun: "ended session", clean: cleanSessions },

@@ -48,7 +48,7 @@ export const guard = defineOperation({
     if (me instanceof Error && context.peer !== undefined) throw me;
     const places = [
       ...paths.map((path) => placeOf(bus, cwd, path)),
-      ...(staged ? await stagedPaths(cwd) : []).map((path) => placeOf(bus, top, path, true)),
+      ...(staged ? await stagedPaths(top) : []).map((path) => placeOf(bus, top, path, true)),
     ];
     return { conflicts: findConflicts(bus, me instanceof Error ? undefined : me, places, holds) };
   },

@@ -18,7 +18,9 @@ import { planFor, programForHosts } from "./setup-plan.ts";
 import { next, type View } from "./view.ts";
 
 /** What else can be set up, only ever by name: it is not an MCP host. */
-const OTHERS: Readonly<Record<string, (plan: Plan, options: ConfigureOptions) => Promise<HostOutcome>>> = {};
+const OTHERS: Readonly<Record<string, (plan: Plan, options: ConfigureOptions) => Promise<HostOutcome>>> = {
+  git: async (plan, options) => (await import("../hosts/git.ts")).setUpGit(plan, options),
+};
 
 /** Stands for any MCP host that we cannot configure. */
 const ANY_HOST = "other";
@@ -75,7 +77,8 @@ export const setup = defineOperation({
     const plan = planFor(root, folder, programForHosts());
     const hosts = chosenHosts(names, remove);
     const outcomes = configure(hosts, plan, { remove, dryRun });
-    for (const name of names) {
+    // Taking everything out takes the commit hook too.
+    for (const name of remove && names.length === 0 ? ["git"] : names) {
       const other = await OTHERS[name]?.(plan, { remove, dryRun });
       if (other) outcomes.push(other);
     }

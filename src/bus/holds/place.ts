@@ -24,7 +24,7 @@ export function placeOf(bus: Bus, cwd: string, typed: string, literal = false): 
       "invalid_input",
       `${quote(typed)} is not a path. Give a file, a folder or a quoted glob such as 'src/**/*.ts'.`,
     );
-  const absolute = resolve(cwd, typed);
+  const absolute = followDots(cwd, typed);
   const [real, rest] = splitAtExisting(absolute);
   const isFolder = statSync(real).isDirectory();
   const checkout = findCheckout(isFolder ? real : dirname(real));
@@ -40,6 +40,13 @@ function kindOf(typed: string, missingPart: string, existingIsFolder: boolean, l
   if (/[*?[{]/.test(missingPart)) return "glob";
   // What does not exist yet can be told only by its name.
   return /[\\/]$/.test(typed) || !extname(missingPart) ? "folder" : "file";
+}
+
+/** As `resolve`, but `..` after a symlink leads where the system takes it: above the link's target. */
+function followDots(cwd: string, typed: string): string {
+  const [, before, after = ""] = /^(.*?)[\\/]\.\.(?:[\\/]+(.*))?$/s.exec(typed) ?? [];
+  if (before === undefined || process.platform === "win32") return resolve(cwd, typed);
+  return followDots(dirname(join(...splitAtExisting(resolve(cwd, before || "/")))), after);
 }
 
 /** The real path of the longest part that exists, and the rest. */
