@@ -42,10 +42,7 @@ export default {
       const { additionalContext: text } = isPrivate(context) ? await tell("PostToolUse") : {};
       if (text) return { result: { ...result, content: [...result.content, { type: "text", text }] } };
     }, { runtimes: ${JSON.stringify(RUNTIMES)} });
-    api.on("before_agent_finalize", async (_event, context) => {
-      const { reason } = isPrivate(context) ? await tell("Stop") : {};
-      if (reason) return { action: "revise", reason };
-    });
+    // It will not continue a turn that has used tools, so mail that is left at the end starts a new one.
     api.on("agent_end", (_event, context) => {
       if (isPrivate(context) && /gateway/.test(process.title + process.argv[2])) awaitMail(context).catch(() => {});
     });

@@ -1,17 +1,19 @@
 import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { COMMAND } from "../support/bus.ts";
 import { wanted } from "./support/install.ts";
-import { mcpCall, shell, writeFile } from "./support/model.ts";
-import { team } from "./support/team.ts";
+import { shell, writeFile } from "./support/model.ts";
+import { put } from "./support/scratch.ts";
+import { team, tool } from "./support/team.ts";
 
 // Each may run shell commands and edit files. The bus tools have only the approval that setup gave them.
 const HEADLESS = {
   claude: ["claude", "-p", "Go on", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
   codex: ["codex", "exec", "--dangerously-bypass-hook-trust", "Go on"],
-  gemini: ["gemini", "--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command", "-p", "Go on"],
+  gemini: ["gemini", "--approval-mode", "auto_edit", "--policy", "shell.toml", "-p", "Go on"],
   codebuddy: ["codebuddy", "-p", "Go on", "--permission-mode", "dontAsk", "--allowedTools", "Bash", "Write"],
-  // `opencode run` ends at the first idle moment, so a Stop hook shows only in its terminal.
+  // These two get the mail that is left at a turn's end in a new turn, which a one-off command does not have.
   opencode: ["opencode", "run", "Go on"],
   openclaw: ["openclaw", "agent", "--local", "--session-id", "one", "--message", "Go on"],
 };
@@ -21,6 +23,7 @@ for (const [host, command] of Object.entries(HEADLESS))
     using t = await team([host]);
     const cwd = t.folder("api");
     if (host === "gemini" || host === "codebuddy") t.bus(cwd, "setup", host);
+    put(join(cwd, "shell.toml"), '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 100\n');
     const name = host === "openclaw" ? host : "api";
     const held = join(cwd, "held.txt");
     t.me("hold", held, "--why", "mine for now");
@@ -30,8 +33,8 @@ for (const [host, command] of Object.entries(HEADLESS))
     };
     const model = t.models[host];
     model.script(
-      sending("Mid-turn news", shell("agent-bus whoami")),
-      mcpCall("agent-bus", "recv"),
+      sending("Mid-turn news", shell(`${COMMAND[0]} whoami`)),
+      tool("recv"),
       writeFile(held, "no"),
       sending("Last-minute news", { text: "Finished." }),
     );
@@ -43,11 +46,12 @@ for (const [host, command] of Object.entries(HEADLESS))
     has(first, `You are ${name}`);
     has(afterShell, "Mid-turn news");
     if (host !== "openclaw") has(afterShell, "api on bus project");
-    has(afterRecv, "announce");
+    has(afterRecv, "created_at");
     has(afterEdit, "mine for now");
     expect(existsSync(held)).toBe(false);
-    if (host !== "opencode") has(afterStop, "Last-minute news");
-    expect(model.requests).toHaveLength(host === "opencode" ? 4 : 5);
+    const continues = host !== "opencode" && host !== "openclaw";
+    if (continues) has(afterStop, "Last-minute news");
+    expect(model.requests).toHaveLength(continues ? 5 : 4);
     expect(t.participant(name)).toMatchObject({ unread: 1 });
     expect(t.me("list").participants).toHaveLength(2);
   });
@@ -63,7 +67,7 @@ test.if(wanted("claude"))("a Claude Code subagent is refused its parent's mail",
   };
   model.script({ tool: "Agent", input: task }, (request) => {
     t.me("send", "api", "-s", "For the parent");
-    return mcpCall("agent-bus", "recv")(request);
+    return tool("recv")(request);
   });
   await t.headless(t.folder("api"), ...HEADLESS.claude);
   const [, , subagent, parent] = model.requests.map(({ text }) => text);

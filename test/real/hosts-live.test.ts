@@ -2,12 +2,11 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { until } from "../support/bus.ts";
+import { COMMAND, until } from "../support/bus.ts";
 import { wanted } from "./support/install.ts";
-import { mcpCall, shell } from "./support/model.ts";
-import { team } from "./support/team.ts";
+import { shell } from "./support/model.ts";
+import { team, tool } from "./support/team.ts";
 
-const tool = (name, input) => mcpCall("agent-bus", name, input);
 const idle = (t, name) => until(() => t.participant(name)?.session?.status === "idle", 90_000);
 
 async function openCodex(t, cwd) {
@@ -15,9 +14,13 @@ async function openCodex(t, cwd) {
   // As users have it: one daemon behind every terminal.
   writeFileSync(config, readFileSync(config, "utf8").replace("features.daemon_auto_start = false\n", ""));
   const terminal = t.open(cwd, "codex");
-  await terminal.shows(/Hooks need review|Ask Codex/);
-  await Bun.sleep(1500);
-  if (/Hooks need review/.test(terminal.screen())) terminal.press("Down", "Enter");
+  await terminal.shows(/Hooks need review/);
+  await until(async () => {
+    if (/› 2\. Trust all/.test(terminal.screen())) return true;
+    terminal.press("Down");
+    await Bun.sleep(1000);
+  });
+  terminal.press("Enter");
   await terminal.shows(/Ask Codex/);
   return terminal;
 }
@@ -36,7 +39,7 @@ async function prompt(t, terminal, host, name, ...steps) {
     return { text: "Done." };
   });
   await terminal.enter("Go on");
-  const text = await promise;
+  const text = await terminal.during(promise);
   await idle(t, name);
   return text;
 }
@@ -100,7 +103,7 @@ test.if(wanted("claude"))("Claude Code keeps its name across /clear, beside a se
   await Bun.sleep(2000);
   const woken = answers(t.models.claude, "Still here");
   expect(t.me("ask", "web-2", "-s", "There?").delivery).toContain("being woken");
-  await woken;
+  await second.during(woken);
   await until(() => t.participant("me").unread === 1);
   expect(t.me("recv").messages).toMatchObject([{ from: "web-2", subject: "Still here" }]);
   await first.enter("/exit");
@@ -114,13 +117,13 @@ test.if(wanted("codex"))("Codex keeps its name across /clear, and its sandbox op
   await prompt(t, codex, "codex", "dba", tool("join", { name: "dba" }));
   await codex.enter("/clear");
   await Bun.sleep(2000);
-  const command = "agent-bus send me -s 'From the sandbox'; agent-bus list; touch ../escaped";
+  const command = `${COMMAND[0]} send me -s 'From the sandbox'; ${COMMAND[0]} list; touch ../escaped`;
   expect(await prompt(t, codex, "codex", "dba", shell(command))).toMatch(/You are dba.*● dba/);
   expect(t.me("recv").messages).toMatchObject([{ from: "dba", subject: "From the sandbox" }]);
   expect(existsSync(join(t.project, "escaped"))).toBe(false);
   const woken = answers(t.models.codex, "Here");
   t.me("ask", "dba", "-s", "There?");
-  await woken;
+  await codex.during(woken);
   await codex.shows(/New mail for dba/);
 });
 
@@ -140,3 +143,19 @@ for (const [host, command, ready] of [
     await until(() => t.participant("me").unread === 1, 60_000);
     expect(t.me("recv").messages).toMatchObject([{ from: "project", subject: "Awake" }]);
   });
+
+test.if(wanted("openclaw"))("an OpenClaw gateway is woken by an ask, and answers it", async () => {
+  using t = await team(["openclaw"]);
+  const { port } = JSON.parse(readFileSync(join(t.home, ".openclaw", "openclaw.json"), "utf8")).gateway;
+  using gateway = t.open(t.home, "openclaw", "gateway", "run");
+  const isReady = async () => (await fetch(`http://127.0.0.1:${port}/readyz`).catch(() => undefined))?.ok;
+  await until(isReady, 180_000);
+  const { status, output } = await t.headless(t.home, "openclaw", "agent", "--agent", "main", "--message", "Go on");
+  expect(status, output).toBe(0);
+  await idle(t, "openclaw");
+  const woken = answers(t.models.openclaw, "Awake");
+  expect(t.me("ask", "openclaw", "-s", "There?").delivery).toContain("being woken");
+  await gateway.during(woken);
+  await until(() => t.participant("me").unread === 1, 60_000);
+  expect(t.me("recv").messages).toMatchObject([{ from: "openclaw", subject: "Awake" }]);
+});

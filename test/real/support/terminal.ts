@@ -31,6 +31,14 @@ export class Terminal {
       if (Date.now() > deadline) throw new Error(`The terminal never showed ${pattern}:\n${this.screen()}`);
   }
 
+  /** Waits for something that the program should bring about, and shows the screen if it does not. */
+  async during<T>(promise: Promise<T>, timeoutMs = 60_000): Promise<T> {
+    const late = Symbol();
+    const result = await Promise.race([promise, sleep(timeoutMs, late, { ref: false })]);
+    if (result === late) throw new Error(`Nothing happened in the terminal:\n${this.screen()}`);
+    return result as T;
+  }
+
   press(...keys: string[]): void {
     this.tmux("send-keys", ...keys);
   }
