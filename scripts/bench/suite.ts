@@ -108,11 +108,11 @@ export class McpProcess {
     );
   }
 
-  async initialize(): Promise<this> {
+  async initialize(client = "bench"): Promise<this> {
     await this.request("initialize", {
       protocolVersion: "2025-06-18",
       capabilities: {},
-      clientInfo: { name: "bench", version: "1" },
+      clientInfo: { name: client, version: "1" },
     });
     this.child.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
     return this;

@@ -1,6 +1,7 @@
 // When a session is told of a message: once as a preview, once by a longer turn, once by doorbell.
 import type { Bus } from "../bus/layout.ts";
 import type { Message } from "../bus/message.ts";
+import { isPerson } from "../bus/person.ts";
 import { isPaused, WAKE_LIMIT, WAKE_REST_MS } from "../bus/presence.ts";
 import { type Seat, updateSeat } from "../bus/seats.ts";
 import { listUnread, peek, type Unread } from "../bus/unread.ts";
@@ -37,9 +38,10 @@ export function takeNews(bus: Bus, seat: Seat, way: Telling, unless: readonly Te
     const files = unread.map(({ file }) => file);
     if (way === "shown") return { shown: files };
     if (!news) return { [way]: files };
+    const isPrompt = news.messages.some(({ from }) => isPerson(bus, from));
     // Mail that the limit holds back is marked too, so that a loop which has died is not revived.
-    if (isPaused(current)) news = undefined;
-    const wakes = Date.now() - current.woke_at > WAKE_REST_MS ? 1 : Math.min(current.wakes + 1, WAKE_LIMIT);
+    if (isPaused(current) && !isPrompt) news = undefined;
+    const wakes = isPrompt || Date.now() - current.woke_at > WAKE_REST_MS ? 1 : Math.min(current.wakes + 1, WAKE_LIMIT);
     return { [way]: files, wakes, woke_at: Date.now(), ...(news && way === "continued" && { shown: files }) };
   });
   return news;

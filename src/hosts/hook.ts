@@ -36,7 +36,9 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
       return news && { decision: "block", reason: (await notices()).preview(seat.name, news) };
     }
     case "idle": {
-      const reason = await (await import("./doorbell.ts")).awaitRing(bus, note({ status: "idle", doorbell: "ready" }));
+      // This hook is the doorbell, so it does not matter whether the host keeps its MCP server running.
+      const waiting = note({ status: "idle", doorbell: "ready", server: undefined });
+      const reason = await (await import("./doorbell.ts")).awaitRing(bus, waiting);
       return reason === undefined ? undefined : { reason };
     }
     case "before-tool":

@@ -3,7 +3,7 @@ import type { Bus } from "../bus/layout.ts";
 import { hasLeft, join } from "../bus/participants.ts";
 import { goOnline } from "../bus/presence.ts";
 import { openBus } from "../bus/root.ts";
-import { type Permission, refreshSeat, type Seat, updateSeat } from "../bus/seats.ts";
+import { type Permission, refreshSeat, type Seat, seatOfSession, updateSeat } from "../bus/seats.ts";
 import { checkNameIsFree, moveSeat, takeSeat } from "../bus/seats-taking.ts";
 import { thisProcess } from "../disk/process.ts";
 import { BusError, bestEffort } from "../errors.ts";
@@ -128,8 +128,10 @@ export class Session implements Sessions {
       const event = this.host && readEvent(this.host, input);
       if (!this.host || !event) return "";
       this.learn(codexCaller(meta).thread ?? event.session, event.session);
-      if (!event.isSubagent) this.permission = event.permission ?? this.permission;
-      const reply = await respond(this.bus(), this.host, this.seat(event.follows), event);
+      const isSubagent = event.isSubagent || this.isSubagent;
+      if (!isSubagent) this.permission = event.permission ?? this.permission;
+      const seat = this.isSubagent ? seatOfSession(this.bus(), event.session) : this.seat(event.follows);
+      const reply = seat && (await respond(this.bus(), this.host, seat, { ...event, isSubagent }));
       return reply ? JSON.stringify(reply) : "";
     } catch {
       return "";

@@ -74,6 +74,17 @@ test("after 25 turns for mail it waits, list says why, and only the user's promp
   expect(continues()).toBe(true);
 });
 
+test("mail from a person is never held back by the limit", () => {
+  const { web, top, hook } = started();
+  for (let count = 0; count < 25; count++) {
+    web("send", "api", "-s", "Again");
+    hook("Stop");
+  }
+  top("join", "ada", "--role", "person");
+  top("send", "api", "-s", "Stop that");
+  expect(hook("Stop").reason).toContain("Stop that");
+});
+
 test("list and send follow the session through busy, idle and ended", () => {
   const { web, hook } = started();
   hook("UserPromptSubmit", { prompt: "go" });

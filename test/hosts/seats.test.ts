@@ -120,10 +120,16 @@ test("Codex threads are told apart by id, and a cleared one hands its name on", 
   expect(unsure.name).toBe("web-3");
 });
 
-test("a Codex subagent's server and shell have no name", async () => {
-  const { web } = newBus("web");
+test("a Codex subagent's server and shell have no name, and its edits respect holds", async () => {
+  const { web, api } = newBus("web", "api");
   await using subagent = await codexThread(web.cwd, "sub", "");
   expect(await subagent.call("recv", {}, { sessionId: "t1" })).toContain("subagent");
+  await using _parent = await codexThread(web.cwd, "t1");
+  api("hold", "../db.sql");
+  const edit = { tool_name: "apply_patch", tool_input: { command: "*** Delete File: ../db.sql" }, cwd: web.cwd };
+  expect(await subagent.call("hook", { hook_event_name: "PreToolUse", session_id: "t1", ...edit })).toContain(
+    "held by api",
+  );
   const env = { CODEX_THREAD_ID: "sub", CODEX_SESSION_ID: "t1" };
   expect(run(web.cwd, ["recv", "--json"], { env }).error.code).toBe("no_peer");
 });
