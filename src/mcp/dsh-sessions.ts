@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { wakeDue } from "../agents/wake/due.ts";
 import { environmentName, isRun } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
 import { hasLeft, listParticipants } from "../bus/participants.ts";
@@ -20,6 +21,7 @@ const CallerSchema = v.object({
   cwd: v.string(),
   mode: v.optional(v.string()),
   subagent: v.boolean(),
+  web: v.boolean(),
 });
 const WorkspacesSchema = v.object({
   workspaces: v.array(v.object({ path: v.string(), title: v.string(), sessions: v.array(v.string()) })),
@@ -39,6 +41,11 @@ export function serveDsh(toolsets: readonly Toolset[], root: string | undefined)
   return serve(isRun() ? [] : [...toolsets, { tools: [], instructions: INSTRUCTIONS }], new DshSessions(root));
 }
 
+/** A headless DSH has one session, which its environment may name. The sessions of a web DSH all inherit the same. */
+function givenName({ web }: v.InferOutput<typeof CallerSchema>): string | undefined {
+  return web ? undefined : environmentName();
+}
+
 /** Whom the server of the DSH plugin speaks for: every call names its session. */
 class DshSessions implements Sessions {
   notify: Line["notify"] = async () => {};
@@ -53,7 +60,7 @@ class DshSessions implements Sessions {
   of(meta: Fields | undefined): Session {
     if (!v.is(CallerSchema, meta?.dsh)) throw new BusError("no_peer", "Only a DSH session can call this tool.");
     const { session: id, cwd, mode, subagent } = meta.dsh;
-    const session = subagent ? this.create(id, cwd, true) : this.session(id, cwd);
+    const session = subagent ? this.create(id, cwd, true) : this.session(id, cwd, givenName(meta.dsh));
     session.permission = permissionOfMode(mode);
     return session;
   }
@@ -65,9 +72,9 @@ class DshSessions implements Sessions {
     const [bus, event] = [busOf(this.root, cwd), readEvent(dsh, fields)];
     if (!bus || !event) return "";
     // Without a seat, a command would speak under the folder's name and read that one's mail.
-    const needsSeat = /\bagent-bus\b/.test(String(event.toolInput.command)) || this.givenName() !== undefined;
+    const needsSeat = /\bagent-bus\b/.test(String(event.toolInput.command)) || givenName(meta.dsh) !== undefined;
     const isMember = this.sessions.get(id)?.isSeated || this.membersOf(bus)(id);
-    if (!isRun() && (needsSeat || isMember)) return this.session(id, cwd).hook(fields, undefined);
+    if (!isRun() && (needsSeat || isMember)) return this.session(id, cwd, givenName(meta.dsh)).hook(fields, undefined);
     const name = (isRun() && environmentName()) || firstName(id);
     const refusal = await refuse(bus, dsh, name, event).catch(() => undefined);
     return refusal ? JSON.stringify(refusal) : "";
@@ -98,6 +105,7 @@ class DshSessions implements Sessions {
     for (const { path, sessions } of workspaces) {
       const bus = busOf(this.root, path);
       if (!bus) continue;
+      void wakeDue(bus);
       const isMember = this.membersOf(bus);
       for (const id of sessions)
         bestEffort(() => {
@@ -129,19 +137,13 @@ class DshSessions implements Sessions {
     return (id) => names.has(firstName(id)) && !hasLeft(bus, currentName(bus, id));
   }
 
-  /** A headless DSH has one session, which its environment may name. The sessions of a web DSH all inherit the same. */
-  private givenName(): string | undefined {
-    return this.workspaces.length === 0 ? environmentName() : undefined;
-  }
-
-  private session(id: string, cwd: string): Session {
-    const session = this.sessions.get(id) ?? this.create(id, cwd, false);
+  private session(id: string, cwd: string, name?: string): Session {
+    const session = this.sessions.get(id) ?? this.create(id, cwd, false, name);
     this.sessions.set(id, session);
     return session;
   }
 
-  private create(id: string, cwd: string, isSubagent: boolean): Session {
-    const preferred = this.givenName() ?? firstName(id);
+  private create(id: string, cwd: string, isSubagent: boolean, preferred = firstName(id)): Session {
     const session = new Session({ cwd, root: this.root, peer: undefined }, { host: dsh, id, preferred, isSubagent });
     session.notify = (method, params) => this.notify(method, { ...params, cwd });
     return session;

@@ -12,7 +12,7 @@ async function server(env) {
   mcp.client.fallbackNotificationHandler = async ({ params }) => void rings.push(params);
   const request = (method, params) => mcp.client.request({ method, params }, z.any());
   const session = (id, cwd, more) => {
-    const _meta = { dsh: { session: id, cwd, mode: "workspace-write", subagent: false, ...more } };
+    const _meta = { dsh: { session: id, cwd, mode: "workspace-write", subagent: false, web: true, ...more } };
     const text = async (name, input = {}) =>
       (await mcp.client.callTool({ name, arguments: input, _meta })).content[0].text;
     const call = async (name, input) => JSON.parse(await text(name, input));
@@ -28,7 +28,6 @@ const before = (tool_name, tool_input) => ({ hook_event_name: "PreToolUse", tool
 test("each session has a name and mail of its own, on its own workspace's bus", async () => {
   const [here, there] = [newBus("web"), newBus()];
   await using dsh = await server({ AGENT_BUS_PEER: "web" });
-  await dsh.list(here.web.cwd, "a", "b");
   const [a, b, c] = [dsh.session("a", here.web.cwd), dsh.session("b", here.web.cwd), dsh.session("c", there.root)];
   const names = [await a.name(), await b.name(), await c.name()];
   expect(online(here).sort()).toEqual(names.slice(0, 2).sort());
@@ -45,7 +44,7 @@ test("each session has a name and mail of its own, on its own workspace's bus", 
 test("a headless session takes the name in its environment", async () => {
   const { web } = newBus("web");
   await using dsh = await server({ AGENT_BUS_PEER: "web" });
-  expect(await dsh.session("a", web.cwd).name()).toBe("web");
+  expect(await dsh.session("a", web.cwd, { web: false }).name()).toBe("web");
 });
 
 test("a session that only works does not join, and is still kept from held files", async () => {

@@ -52,6 +52,10 @@ export async function realDsh() {
         return (await api("workspace.create", { path })).workspace.workspaceId;
       },
       session: async (workspaceId) => (await api("session.create", { workspaceId })).sessionId,
+      /** Runs a slash command, and gives its result. */
+      async command(agentId, line) {
+        return (await api("commands/execute", { args: { agentId, line, images: [] } })).result;
+      },
       /** Prompts a session, and gives the last request of the turn in which the model takes these steps. */
       async turn(sessionId, text, ...steps) {
         let last = null;
@@ -86,6 +90,12 @@ export async function realDsh() {
       await place[Symbol.asyncDispose]();
     },
   };
+}
+
+/** Saves a picture where AGENT_BUS_TEST_SCREENSHOTS says, if it is set. */
+export async function screenshot(page, name) {
+  const folder = process.env.AGENT_BUS_TEST_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `dsh-${name}.png`), animations: "disabled" });
 }
 
 /** What the tools gave, in the conversation that a request holds. */

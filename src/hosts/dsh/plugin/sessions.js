@@ -18,7 +18,8 @@ export function callerOf(ctx, agent) {
     above = ctx.agents.get(session)?.session.header ?? {};
   }
   const mode = ctx.get("sandboxPolicy")?.resolve({ session: agent.session }).mode;
-  return { dsh: { session, cwd: header.cwd ?? process.cwd(), mode, subagent: header.origin === "subagent" } };
+  const [subagent, web] = [header.origin === "subagent", ctx.get("workspaceRegistry") !== undefined];
+  return { dsh: { session, cwd: header.cwd ?? process.cwd(), mode, subagent, web } };
 }
 
 /**
