@@ -14,8 +14,8 @@ real(
     const first = await dsh.web();
     await first.workspace(join(dsh.project, "api"));
     const sessionId = await first.session(await first.workspace(dsh.project));
-    await first.turn(sessionId, "We release on Thursday.");
     await first.api("session.rename", { sessionId, title: "Release planning" });
+    await first.turn(sessionId, "We release on Thursday.");
     await first.stop();
 
     const web = await dsh.web();
@@ -49,8 +49,8 @@ real(
     await panel.getByText("The API is ready; I am read-only.").first().waitFor();
     await screenshot(page, "chat");
 
-    await page.getByRole("button", { name: "Agent chat" }).click();
     await page.getByRole("treeitem", { name: "Release planning" }).click();
+    await page.locator("iframe").waitFor({ state: "detached" });
     await page.getByText("Replied.").first().waitFor();
     await screenshot(page, "woken");
   },

@@ -25,7 +25,7 @@ real("headless DSH has the tools and the prompt section, and a read-only one sta
   expect(request.body.messages[0].content).toContain("agent-bus links you to the other AI agents");
   const [refused, started] = toolResults(request);
   expect(refused).toContain('the session that asks for it has "read-only"');
-  expect(await dsh.agents("status", JSON.parse(started).sessionId)).toMatchObject({ permission: "read-only" });
+  expect(JSON.parse(started).permission).toBe("read-only");
 });
 
 real("a delegated DSH run gets the bus once, no agents tools when read-only, and cannot edit a held file", async () => {

@@ -43,7 +43,10 @@ export function candidatesOf(
   const sessions = listed.filter(({ id }) => folders.has(id)).slice(0, SESSIONS_OFFERED);
   const projects = findProjects(bus, "", [...titles.keys()]).filter(({ folder }) => titles.has(folder));
   return [
-    ...projects.map((project) => ({ ...project, kind: "project", title: titles.get(project.folder), agent: "dsh" })),
+    ...projects.map(({ name, folder }) => {
+      const title = titles.get(folder);
+      return { name, folder, kind: "project", agent: "dsh", title: title === name ? undefined : title };
+    }),
     ...sessions.map(({ id, title }) => ({ name: currentName(bus, id), kind: "session", title })),
   ];
 }

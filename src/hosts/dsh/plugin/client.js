@@ -143,8 +143,11 @@
       function Sheet(/** @type {Lists} */ lists) {
         useLook();
         const [workspace] = useWorkspacesInOrder(lists);
-        if (!isOpen.use()) return null;
+        const current = lists.useSessions((state) => state.current);
         const close = () => isOpen.set(false);
+        // It would cover the session that the user turns to.
+        useEffect(() => (current ? close : undefined), [current]);
+        if (!isOpen.use()) return null;
         return h(
           "section",
           { className: "agent-bus-sheet", "aria-label": t("Agent chat") },
