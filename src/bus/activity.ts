@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { ID_PATTERN } from "./ids.ts";
 import type { Bus } from "./layout.ts";
 import { eventsBackward, followLog, type LogEvent, latestEvents } from "./log.ts";
+import { addressOf, type Message } from "./message.ts";
 import { fold, isAddress } from "./names.ts";
 
 /** Two participants who have written to each other. */
@@ -22,6 +23,8 @@ export class Activity {
   /** Rises with every event. */
   revision = 0;
   private readonly pairs = new Map<string, Pair>();
+  private readonly known = new Set<string>();
+  private hasPast = false;
   private readonly listeners = new Set<() => void>();
 
   /** Runs until aborted. */
@@ -42,6 +45,8 @@ export class Activity {
         if (at.file !== end.file || at.offset <= end.offset) this.note(event, "earlier");
         if (++count % EVENTS_PER_TURN === 0) await setImmediate();
       }
+      this.hasPast = true;
+      this.touch();
     };
     await Promise.all([past(), present()]);
   }
@@ -66,6 +71,11 @@ export class Activity {
     });
   }
 
+  /** Takes in a message that the log may lack: a script put it in the inbox, or its day was cleaned away. */
+  adopt({ id, from, to }: Message): void {
+    if (this.hasPast) this.note({ at: "", op: "send", id, from, to: addressOf(to) }, "later");
+  }
+
   pair(a: string, b: string): Pair | undefined {
     return this.pairs.get(keyOf(a, b));
   }
@@ -76,7 +86,8 @@ export class Activity {
 
   private note({ op, id, from, to }: LogEvent, half: "earlier" | "later"): void {
     if (op !== "send" || typeof id !== "string" || typeof from !== "string" || typeof to !== "string") return;
-    if (!ID_PATTERN.test(id) || !isAddress(from) || !isAddress(to)) return;
+    if (to.startsWith("#") || this.known.has(id) || !ID_PATTERN.test(id) || !isAddress(from) || !isAddress(to)) return;
+    this.known.add(id);
     const pair = this.pair(from, to) ?? { names: [from, to], earlier: [], later: [] };
     pair[half].push(id);
     this.pairs.set(keyOf(from, to), pair);

@@ -45,6 +45,8 @@ export function someUnread(bus: Bus, name: string, groups: readonly Group[]): Un
   return unread;
 }
 
+const isTaken = (attempt: string): boolean => attempt === "taken" || attempt === "inherited";
+
 /** Marks a batch of a person's mail read, and gives how many. An agent's mail is left alone. */
 export function markRead(
   bus: Bus,
@@ -59,7 +61,7 @@ export function markRead(
   try {
     for (const { file, path } of someUnread(bus, name, [])) {
       const message = readGoodMessage(path);
-      if (message && wanted(message, file) && claims.take(file, message) !== "gone") count++;
+      if (message && wanted(message, file) && isTaken(claims.take(file, message))) count++;
     }
   } finally {
     claims.close("all");

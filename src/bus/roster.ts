@@ -1,5 +1,5 @@
 import { orProblem } from "./edited-file.ts";
-import { type GroupInfo, groupInfo, readGroups } from "./groups.ts";
+import { type Group, type GroupInfo, groupInfo, readGroups } from "./groups.ts";
 import { type Hold, readHolds, withHolds } from "./holds/store.ts";
 import type { Bus } from "./layout.ts";
 import { listParticipants } from "./participants.ts";
@@ -27,14 +27,17 @@ export interface Roster {
   problems?: string[];
 }
 
-export function readRoster(bus: Bus): Roster {
+export function readRoster(
+  bus: Bus,
+  count: (bus: Bus, name: string, groups: readonly Group[]) => number = countUnread,
+): Roster {
   const { groups, problems } = readGroups(bus);
   const stored = orProblem(() => readHolds(bus));
   if (stored instanceof Error) problems.push(stored.message);
   const holds = stored instanceof Error ? [] : stored;
   const participants = listParticipants(bus).map((name): Participant => {
     const state = orProblem(() => withHolds(readState(bus, name), holds));
-    const unread = orProblem(() => countUnread(bus, name, groups));
+    const unread = orProblem(() => count(bus, name, groups));
     const presence = presenceOf(bus, name);
     if (unread instanceof Error) return { name, problem: unread.message, unread: 0, ...presence };
     return { ...(state instanceof Error ? { name, problem: state.message } : state), unread, ...presence };

@@ -6,13 +6,12 @@ import { answer, ask } from "../operations/ask.ts";
 import { board } from "../operations/board.ts";
 import * as group from "../operations/group.ts";
 import { holds } from "../operations/holds.ts";
-import { list } from "../operations/list.ts";
 import { send } from "../operations/send.ts";
 import { show } from "../operations/show.ts";
 import { wake } from "../operations/wake.ts";
 import { history, read, search, thread } from "./operations/conversation.ts";
 import { candidates, invite } from "./operations/members.ts";
-import { asks, changes, overview } from "./operations/overview.ts";
+import { asks, changes, overview, people } from "./operations/overview.ts";
 import type { Route } from "./operations/route.ts";
 import { spending, transcript } from "./operations/runs.ts";
 import { setSetting, settings } from "./operations/settings.ts";
@@ -31,7 +30,7 @@ export const ROUTES = {
   ask,
   answer,
   show,
-  list,
+  people,
   board,
   holds,
   "group/create": group.create,

@@ -1,4 +1,5 @@
 import { expect } from "bun:test";
+import { rmSync } from "node:fs";
 import { openBus } from "../../src/bus/root.ts";
 import { announce } from "../../src/bus/send.ts";
 import { newBus, until } from "../support/bus.ts";
@@ -43,6 +44,20 @@ inBrowser("messages appear without a reload, and looking consumes only the perso
   await sees(page, "For you");
   await until(async () => !(await page.title()).startsWith("("));
   expect(bus.api.subjects()).toEqual(["The build is **green**", "Between us"]);
+});
+
+inBrowser("mail from someone who has left, and mail that the log lacks, can still be read", async () => {
+  const bus = newBus("web");
+  const panel = await startPanel(bus);
+  bus.web("send", "me", "-s", "Goodbye");
+  bus.web("leave");
+  panel.child.kill();
+  await panel.child.done;
+  rmSync(bus.path("log"), { recursive: true });
+  const page = await (await startPanel(bus)).open("holds");
+  await page.getByRole("link", { name: "web 1" }).click();
+  await sees(page, "Goodbye");
+  await page.getByRole("link", { name: "web", exact: true }).waitFor();
 });
 
 inBrowser("under an agent's name, its mail stays unread", async () => {

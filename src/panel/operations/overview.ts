@@ -1,14 +1,15 @@
 import * as v from "valibot";
-import { idAt } from "../../bus/activity.ts";
+import { type Activity, idAt } from "../../bus/activity.ts";
 import { orProblem } from "../../bus/edited-file.ts";
 import { type Group, groupInfo, readGroups } from "../../bus/groups.ts";
 import { type Bus, groupPath } from "../../bus/layout.ts";
 import { readGoodMessage } from "../../bus/message.ts";
 import { sameName } from "../../bus/names.ts";
 import { pendingAsks } from "../../bus/open-asks.ts";
-import { listParticipants } from "../../bus/participants.ts";
+import { findParticipant, listParticipants } from "../../bus/participants.ts";
 import { isPerson, someUnread } from "../../bus/person.ts";
 import { presenceOf } from "../../bus/presence.ts";
+import { readRoster } from "../../bus/roster.ts";
 import { type Phase, readState } from "../../bus/state.ts";
 import { hasFlag, isWaking } from "../../bus/wake-flags.ts";
 import { exists } from "../../disk/read.ts";
@@ -17,6 +18,7 @@ import { defineRoute } from "./route.ts";
 
 /** What the log does not record, such as who is online, shows within this time. */
 const QUIET_MS = 1_000;
+const LATEST_PAIRS = 20;
 
 export interface Member {
   name: string;
@@ -45,41 +47,62 @@ function memberOf(bus: Bus, name: string): Member {
 }
 
 /** By `#group` or sender. A long backlog is counted only in part. */
-function unreadCounts(bus: Bus, name: string, groups: readonly Group[]): [string, number][] {
+function unreadCounts(bus: Bus, name: string, groups: readonly Group[], activity: Activity): [string, number][] {
   const counts = new Map<string, number>();
+  const count = (place: string): unknown => counts.set(place, (counts.get(place) ?? 0) + 1);
   for (const { file, path } of someUnread(bus, name, groups)) {
     // Found by the file, since the group may have been renamed since.
     const group = groups.find((group) => exists(groupPath(bus, group.name, "broadcast", file)));
     const message = group ? undefined : readGoodMessage(path);
-    const place = group ? `#${group.name}` : message && "direct" in message.to && message.from;
-    if (place) counts.set(place, (counts.get(place) ?? 0) + 1);
+    if (group) count(`#${group.name}`);
+    if (!message || "group" in message.to) continue;
+    activity.adopt(message);
+    count(findParticipant(bus, message.from) ?? message.from);
   }
   return [...counts];
 }
 
-/** What every view needs. Unlike `list`, it counts nobody else's mail, which may be a long backlog. */
+/** What every view needs. It counts nobody's mail but the person's. */
 export const overview = defineRoute({
   input: v.strictObject({}),
   run(_, context) {
     const [bus, me] = [context.bus(), context.me().name];
     const { groups, problems } = readGroups(bus);
+    const unread = unreadCounts(bus, me, groups, context.activity);
     const pairs = context.activity
       .allPairs()
-      .filter(({ names }) => !names.some((name) => sameName(name, me)))
-      .map((pair) => ({ names: pair.names, last: idAt(pair, pair.later.length) ?? "" }))
+      .map((pair) => ({
+        names: pair.names.filter((name) => !sameName(name, me)).sort(),
+        last: idAt(pair, pair.later.length) ?? "",
+      }))
       .sort((a, b) => (a.last < b.last ? 1 : -1));
+    const latest = (size: number): string[][] =>
+      pairs
+        .map(({ names }) => names)
+        .filter((names) => names.length === size)
+        .slice(0, LATEST_PAIRS);
+    const names = listParticipants(bus);
+    const senders = unread.map(([place]) => place).filter((place) => !place.startsWith("#"));
     return {
       bus: { name: bus.name, root: bus.root },
       me,
       person: isPerson(bus, me),
-      members: listParticipants(bus).map((name) => memberOf(bus, name)),
+      members: names.map((name) => memberOf(bus, name)),
       groups: groups.map(groupInfo),
-      pairs: pairs.slice(0, 50).map(({ names }) => names),
-      unread: unreadCounts(bus, me, groups),
+      // A run leaves the bus when it ends, and what it wrote must stay in reach.
+      contacts: [...new Set([...names.filter((name) => name !== me), ...senders, ...latest(1).flat()])],
+      pairs: latest(2),
+      unread,
       asks: pendingAsks(bus, me).to_me.length,
       problems,
     };
   },
+});
+
+/** As `list`, but a long backlog is counted only in part, since the page asks again and again. */
+export const people = defineRoute({
+  input: v.strictObject({}),
+  run: (_, context) => readRoster(context.bus(), (bus, name, groups) => someUnread(bus, name, groups).length),
 });
 
 /** Everyone's open asks, oldest first. */

@@ -1,5 +1,5 @@
 import { signal } from "@preact/signals";
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type * as v from "valibot";
 import type { ROUTES } from "../routes.ts";
 
@@ -55,7 +55,8 @@ export interface Live<T> {
 export function useLive<Name extends RouteName>(name: Name, input: Input<Name>): Live<Result<Name>> {
   const key = JSON.stringify([name, input]);
   const [state, setState] = useState<Live<Result<Name>> & { key?: string }>({});
-  useEffect(() => {
+  // Asked before the first paint, which would only delay it.
+  useLayoutEffect(() => {
     let [asked, answered, shown] = [0, 0, ""];
     const query = async (): Promise<void> => {
       const turn = ++asked;

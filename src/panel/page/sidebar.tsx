@@ -21,7 +21,7 @@ import { showDialog } from "./parts/dialog.tsx";
 import { IconButton } from "./parts/frame.tsx";
 import { linkTo, menuOpen, place } from "./place.ts";
 import { language, theme } from "./preferences.ts";
-import { t } from "./words.ts";
+import { brief, t } from "./words.ts";
 
 function Item(props: { to: string[]; icon: VNode; count?: number; children: ComponentChildren }): VNode {
   const { to, icon, count = 0, children } = props;
@@ -35,7 +35,7 @@ function Item(props: { to: string[]; icon: VNode; count?: number; children: Comp
     >
       {icon}
       <span class="clip">{children}</span>
-      {count > 0 && <span class="count">{count > 99 ? "99+" : count}</span>}
+      {count > 0 && <span class="count">{brief(count)}</span>}
     </a>
   );
 }
@@ -48,7 +48,7 @@ const THEMES = {
 
 export function Sidebar(): VNode {
   const overview = useOverview();
-  const { bus, me, groups, members, pairs, asks } = overview;
+  const { bus, me, groups, contacts, pairs, asks } = overview;
   const { icon, label, next } = THEMES[theme.value];
   const close = (): void => {
     menuOpen.value = false;
@@ -89,27 +89,23 @@ export function Sidebar(): VNode {
               {name}
             </Item>
           ))}
-          {members.length > 1 && <h2>{t("Direct")}</h2>}
-          {members
-            .filter(({ name }) => name !== me)
-            .map(({ name }) => (
-              <Item
-                key={name}
-                to={["direct", name]}
-                icon={<Avatar name={name} small presence />}
-                count={unreadIn(overview, name)}
-              >
-                {name}
-              </Item>
-            ))}
+          {contacts.length > 0 && <h2>{t("Direct")}</h2>}
+          {contacts.map((name) => (
+            <Item
+              key={name}
+              to={["direct", name]}
+              icon={<Avatar name={name} small presence />}
+              count={unreadIn(overview, name)}
+            >
+              {name}
+            </Item>
+          ))}
           {pairs.length > 0 && <h2>{t("Between agents")}</h2>}
-          {pairs
-            .map((names) => names.toSorted())
-            .map((names) => (
-              <Item key={names.join()} to={["direct", ...names]} icon={<ArrowLeftRight />}>
-                {names.join(" · ")}
-              </Item>
-            ))}
+          {pairs.map((names) => (
+            <Item key={names.join()} to={["direct", ...names]} icon={<ArrowLeftRight />}>
+              {names.join(" · ")}
+            </Item>
+          ))}
         </nav>
         <footer>
           <Avatar name={me} small />

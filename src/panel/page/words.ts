@@ -63,3 +63,8 @@ export function duration(ms: number): string {
   const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ["second", 1_000];
   return Math.round(ms / size).toLocaleString(language.value, { style: "unit", unit });
 }
+
+/** The server stops counting a backlog soon after this. */
+export function brief(count: number): string {
+  return count > 99 ? "99+" : String(count);
+}

@@ -23,7 +23,7 @@ interface MessageProps {
   parent?: Shown | undefined;
   /** In a `list` it is out of context, and says where and on what day it was sent. */
   within: "room" | "thread" | "list";
-  /** Spell out who has read it, and not only on hover. */
+  /** Say who has read it. */
   receipt?: boolean;
 }
 

@@ -27,10 +27,19 @@ function Code({ text, language }: { text: string; language: string | undefined }
   );
 }
 
+/** Only Latin letters continue a name, since Chinese and Japanese put no space after one. */
 function Mention({ text }: { text: string }): ComponentChildren {
   const { members, me } = useOverview();
-  const member = members.find(({ name }) => `@${name.toLowerCase()}` === text.toLowerCase());
-  return member ? <span class={member.name === me ? "mention mine" : "mention"}>{text}</span> : text;
+  const fits = (name: string): boolean =>
+    text.toLowerCase().startsWith(`@${name.toLowerCase()}`) && !/^[\w.@-]/.test(text.slice(name.length + 1));
+  const name = members.findLast(({ name }) => fits(name))?.name;
+  if (!name) return text;
+  return (
+    <>
+      <span class={name === me ? "mention mine" : "mention"}>{text.slice(0, name.length + 1)}</span>
+      {text.slice(name.length + 1)}
+    </>
+  );
 }
 
 const MENTION = /((?<![A-Za-z0-9_])@[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}._@-]{0,126}[\p{L}\p{N}\p{M}])?)/u;

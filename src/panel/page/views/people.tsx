@@ -7,7 +7,7 @@ import { useOverview } from "../overview.ts";
 import { Avatar, StandingTag } from "../parts/avatar.tsx";
 import { Loaded, Page, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
-import { age, t } from "../words.ts";
+import { age, brief, t } from "../words.ts";
 
 const LISTS = [
   ["blockers", "Blocked by"],
@@ -64,7 +64,7 @@ function Person({ participant }: { participant: Participant }): VNode {
       </dl>
       <footer>
         <span>
-          {[state?.updated_at && t("Updated {}", age(state.updated_at)), unread && t("{} unread", unread)]
+          {[state?.updated_at && t("Updated {}", age(state.updated_at)), unread && t("{} unread", brief(unread))]
             .filter(Boolean)
             .join(" · ")}
         </span>
@@ -76,7 +76,7 @@ function Person({ participant }: { participant: Participant }): VNode {
 export function People(): VNode {
   return (
     <View title={t("Participants")}>
-      <Loaded live={useLive("list", {})}>
+      <Loaded live={useLive("people", {})}>
         {({ participants, problems = [] }) => (
           <Page>
             {problems.map((problem) => (
