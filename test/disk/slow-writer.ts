@@ -1,0 +1,19 @@
+// Changes web's role as `state` does, but stops inside the lock until its standard input closes.
+import { participantPath } from "../../src/bus/layout.ts";
+import { openBus } from "../../src/bus/root.ts";
+import { readState, withState } from "../../src/bus/state.ts";
+import { replace } from "../../src/disk/publish.ts";
+import { readUpTo, STDIN, STDOUT, writeAll } from "../../src/stdio.ts";
+
+const bus = openBus(process.argv[2]);
+withState(bus, "web", (owner) => {
+  const state = readState(bus, "web");
+  writeAll(STDOUT, "locked\n");
+  readUpTo(STDIN, 1);
+  replace(
+    bus.disk,
+    participantPath(bus, "web", "state.json"),
+    JSON.stringify({ ...state, role: "slow" }),
+    owner.stage(),
+  );
+});
