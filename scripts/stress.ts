@@ -2,13 +2,15 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
 import { addMember, createGroup, ensureParticipant, initBus } from "../src/index.ts";
 import { BINARY, compile, PROJECT } from "./compile.ts";
 import { Ledger } from "./stress/ledger.ts";
 
 const KILL_EVERY_MS = 100;
+/** Compiled, so that it spends its short life sending and not loading. */
+const SENDER = join(PROJECT, ".cache", "stress", basename(BINARY));
 const numbered = (word: string, length: number): string[] => Array.from({ length }, (_, index) => `${word}${index}`);
 const SENDERS = numbered("sender", 20);
 const SOLE_READERS = numbered("reader", 8);
@@ -22,6 +24,7 @@ const quota = Math.ceil(Number(values.messages) / SENDERS.length);
 if (!(quota > 0)) throw new Error(`--messages must be a number above zero, not ${values.messages}`);
 
 compile("src/main.ts", BINARY);
+compile("scripts/stress/sender.ts", SENDER);
 const root = initBus(mkdtempSync(join(tmpdir(), "agent-bus-stress-")));
 for (const name of [...SENDERS, ...MAILBOXES]) ensureParticipant(root, name);
 // A group for each sender, since a member that never reads would keep gc away from the others' broadcasts.
@@ -58,18 +61,8 @@ function run(program: string, ...args: string[]): Promise<string> {
 }
 
 async function send(name: string): Promise<void> {
-  const script = join(PROJECT, "scripts", "stress", "sender.ts");
   for (let [left, next] = [quota, 0]; left > 0 && failures.length === 0; ) {
-    const output = await run(
-      process.execPath,
-      script,
-      root,
-      name,
-      String(next),
-      String(left),
-      ...MAILBOXES,
-      `#${name}`,
-    );
+    const output = await run(SENDER, root, name, String(next), String(left), ...MAILBOXES, `#${name}`);
     const lines = output.split("\n").slice(0, -1);
     for (const [number, to = ""] of lines.map((line) => line.split(" ")))
       ledger.acknowledge(name, Number(number), to.startsWith("#") ? GROUP_READERS : [to]);

@@ -8,7 +8,7 @@ import { type Bus, groupPath, orderPath } from "./layout.ts";
 /** Every number in a group's `order/`, rising. Costs a listing, so it is for upkeep and for getting past a gap. */
 export function listNumbers(bus: Bus, group: string): number[] {
   const folder = groupPath(bus, group, "order");
-  return listFolder(bus.disk, folder)
+  return (exists(folder) ? listFolder(bus.disk, folder) : [])
     .filter((name) => /^[1-9]\d{0,14}$/.test(name))
     .map(Number)
     .sort((a, b) => a - b);

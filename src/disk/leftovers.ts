@@ -1,8 +1,9 @@
 import { lstatSync } from "node:fs";
 import { type Disk, listFolder, pathOf, removeTree } from "./disk.ts";
-import { isOurs, lockHolder, tryLock, unlock } from "./lock.ts";
-import { currentCard, fence, Owner } from "./owner.ts";
+import { isOurs, tryLock, unlock } from "./lock.ts";
+import { currentCard, fence, Owner, parseCard, standing } from "./owner.ts";
 import { liveness } from "./process.ts";
+import { readText, unlessDamaged } from "./read.ts";
 
 /** Something that a process left behind when it died. It blocks nobody, and only takes room. */
 export interface Leftover {
@@ -27,12 +28,16 @@ export function abandonedTemporaries(disk: Disk): Leftover[] {
   });
 }
 
-/** The locks in `folder` whose owners are dead. */
+/** The locks in `folder` whose owners are dead, or that a power cut emptied. Other files there are not ours. */
 export function staleLocks(disk: Disk, folder: string): Leftover[] {
+  const isStale = (path: string): boolean => {
+    const text = unlessDamaged(() => readText(path));
+    const card = parseCard(text);
+    return card ? standing(disk, card.token) === "dead" : text === "" && !path.endsWith(".reserved");
+  };
   return listFolder(disk, folder)
-    .filter((name) => !name.startsWith(".") && !name.endsWith(".reserved"))
     .map((name) => pathOf(folder, name))
-    .filter((path) => !lockHolder(disk, path) && lstatSync(path, { throwIfNoEntry: false }))
+    .filter(isStale)
     .map((path) => ({ path, remove: () => clearLock(disk, path) }));
 }
 

@@ -7,14 +7,16 @@ import { COMMAND, environment, newBus } from "../support/bus.ts";
 const MIB = 1024 * 1024;
 const onLinux = test.if(process.platform === "linux");
 
+/** A child's peak memory starts at its parent's, so a small process stands between this large one and the command. */
+const METER = `
+  const { resourceUsage } = Bun.spawnSync(JSON.parse(process.env.COMMAND), { stdio: ["inherit", "inherit", 1] });
+  console.error(resourceUsage.maxRSS);`;
+
 /** Runs a command, and adds the most memory that it used. */
 function measure({ cwd }, args, stdin = "ignore") {
-  const { exitCode, stdout, stderr, resourceUsage } = Bun.spawnSync([...COMMAND, "--json", ...args], {
-    cwd,
-    env: environment(),
-    stdin,
-  });
-  return { exitCode, json: JSON.parse(String(stdout) || String(stderr)), mib: resourceUsage.maxRSS / 1024 };
+  const env = environment({ COMMAND: JSON.stringify([...COMMAND, "--json", ...args]) });
+  const { stdout, stderr } = Bun.spawnSync([process.execPath, "-e", METER], { cwd, env, stdin });
+  return { json: JSON.parse(String(stdout)), mib: Number(String(stderr)) / MIB };
 }
 
 test("each limit lets its last value through and refuses the next", () => {

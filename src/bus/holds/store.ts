@@ -1,7 +1,8 @@
 import * as v from "valibot";
+import { isInTree } from "../../disk/disk.ts";
 import { withLock } from "../../disk/lock.ts";
 import { replace } from "../../disk/publish.ts";
-import { exists, unlessDamaged } from "../../disk/read.ts";
+import { unlessDamaged } from "../../disk/read.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, busPath } from "../layout.ts";
 import { logEvents } from "../log.ts";
@@ -36,7 +37,7 @@ export function holdsPath(bus: Bus): string {
 
 /** The holds that have not expired. */
 export function readHolds(bus: Bus): Hold[] {
-  const stored = exists(holdsPath(bus)) ? readEditedFile(holdsPath(bus), HoldsSchema) : undefined;
+  const stored = isInTree(bus.disk, holdsPath(bus)) ? readEditedFile(holdsPath(bus), HoldsSchema) : undefined;
   // Times are all in one form, so they compare as text.
   const now = new Date().toISOString();
   return stored?.holds.filter(({ expires_at }) => expires_at > now) ?? [];
