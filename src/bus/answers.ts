@@ -62,8 +62,9 @@ export function storeAnswer(bus: Bus, ask: Message, message: Message): boolean {
   if (!stored) return false;
   logSend(bus, message);
   bestEffort(() => {
-    if (delivered || !asker)
-      for (const name of [asker ?? message.from, message.from]) removeFile(askEntryPath(bus, name, ask));
+    const parties = delivered || !asker ? [asker ?? message.from, message.from] : [];
+    for (const entry of parties.map((name) => askEntryPath(bus, name, ask)))
+      if (isInTree(bus.disk, entry)) removeFile(entry);
     claimOne(bus, message.from, ask).close("all");
   });
   return true;

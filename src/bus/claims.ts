@@ -91,7 +91,7 @@ export class Claims {
 
   private begin(): Owner {
     if (!this.owner) {
-      for (const folder of ["claims", "archive"])
+      for (const folder of ["inbox", "claims", "archive"])
         ensureFolder(this.bus.disk, participantPath(this.bus, this.name, folder));
       this.owner = new Owner(this.bus.disk).keepRenewing();
     }
