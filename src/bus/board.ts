@@ -22,7 +22,7 @@ export interface Board {
 }
 
 const MAX_BOARD_BYTES = 60 * 1024 * 1024;
-const ENTRY = /^[-*] (\S+) · \*\*([^*\s]+)\*\* · ([^—]*) —(?: |$)/;
+const ENTRY = /^[-*]\s(\S+)\s·\s\*\*([^*\s]+)\*\*\s·\s([^—]*)\s—(?:\s|$)/;
 const INDENT = "  ";
 
 export function readBoard(bus: Bus, typed: string): Board {

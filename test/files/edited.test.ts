@@ -77,7 +77,9 @@ test(".DS_Store and editor backups are ignored in every folder of the bus", () =
   ]);
   expect(api("recv")).toMatchObject({ messages: [{ subject: "unread" }], remaining: 0 });
   const ours = ["layout", "participants", "groups", "mail", "locks", "quarantine"];
-  expect(web.run("--json", "doctor").json.checks.filter(({ name, status }) => ours.includes(name) && status !== "ok")).toEqual([]);
+  expect(
+    web.run("--json", "doctor").json.checks.filter(({ name, status }) => ours.includes(name) && status !== "ok"),
+  ).toEqual([]);
   expect(web("gc", "--older-than", "0s").problems).toBeUndefined();
   expect(web("search", "Ready").messages).toHaveLength(1);
 });

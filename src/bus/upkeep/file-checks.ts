@@ -35,7 +35,9 @@ export function checkRoot(bus: Bus): readonly Finding[] {
     keepCopy(bus, "bus", path);
     replace(bus.disk, path, markerText(bus.name, bus.id));
   };
-  return [well, { status: "warn", detail: `${path} is damaged: it should hold "v", "name" and "created_at"`, fix }];
+  const detail = `${path} is damaged: it should be JSON with "v", "name" and "created_at"`;
+  const cure = "Restore it, to keep the bus's name and id; or write a new one with: agent-bus doctor --fix";
+  return [well, { status: "fault", detail, cure, fix }];
 }
 
 export function checkParticipants(bus: Bus): readonly Finding[] {
