@@ -24,10 +24,13 @@ const withoutAjv: Bun.BunPlugin = {
 
 const [entry = "", outfile, target, runtime] = process.argv.slice(2);
 
-/** Machine code starts fastest and is smallest, but Bun makes it only for the system that it runs on. */
+/**
+ * Machine code starts fastest and is smallest, but Bun makes it only for the system that it runs on. The others get
+ * bytecode, which needs some of UNUSED; and since we may be unable to run them, Bun alone decides what they keep.
+ */
 const system = target
-  ? { target: `bun-${target}` as Bun.Build.CompileTarget, executablePath: runtime }
-  : { aot: true, functionSource: false };
+  ? { target: `bun-${target}` as Bun.Build.CompileTarget, executablePath: runtime, trim: { locales: ["en"] } }
+  : { aot: true, functionSource: false, trim: { locales: ["en"], remove: UNUSED } };
 
 const compile = {
   ...system,
@@ -36,7 +39,6 @@ const compile = {
   autoloadBunfig: false,
   autoloadDotenv: false,
   disallowCodeGenerationFromStrings: true,
-  trim: { remove: UNUSED, locales: ["en"] },
 };
 
 await Bun.build({

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { PROJECT } from "./compile.ts";
 
 export interface Tally {
@@ -32,7 +32,13 @@ export function runSuite(
   const folder = mkdtempSync(join(tmpdir(), "agent-bus-report-"));
   const report = join(folder, "junit.xml");
   try {
-    const args = ["test", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report}`, ...files];
+    const args = [
+      "test",
+      "--timeout=120000",
+      "--reporter=junit",
+      `--reporter-outfile=${relative(PROJECT, report)}`,
+      ...files,
+    ];
     const { status } = spawnSync(runner, [...leading, ...args], {
       cwd: PROJECT,
       stdio: ["ignore", "inherit", "inherit"],

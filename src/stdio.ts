@@ -1,5 +1,6 @@
 import { readSync, writeSync } from "node:fs";
-import { sleepSync } from "./disk/disk.ts";
+import { isatty } from "node:tty";
+import { sleepSync } from "./disk/retry.ts";
 import { systemCode } from "./errors.ts";
 
 export const STDIN = 0;
@@ -20,6 +21,12 @@ function whenReady(call: () => number): number {
 
 /** Returns only once the system has all of `text`, and throws if it cannot: a stream would tell us neither. */
 export function writeAll(fd: number, text: string, onProgress?: () => void): void {
+  // A Windows console would read our bytes in its own code page. The stream writes characters there, and at once.
+  if (process.platform === "win32" && isatty(fd)) {
+    (fd === STDERR ? process.stderr : process.stdout).write(text);
+    onProgress?.();
+    return;
+  }
   const bytes = Buffer.from(text);
   for (let offset = 0; offset < bytes.length; onProgress?.()) offset += whenReady(() => writeSync(fd, bytes, offset));
 }

@@ -8,6 +8,7 @@ import { type Descriptor, envPrefix } from "./descriptors.ts";
 import { configPath } from "./home.ts";
 
 const WINDOWS = process.platform === "win32";
+export const WINDOWS_FOLDER = process.env.SystemRoot ?? "C:\\Windows";
 const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"];
 
 /** Where installers put CLIs, and a desktop app's PATH does not reach. */
@@ -63,16 +64,31 @@ export function resolveProgram(descriptor: Descriptor): string[] {
   const path = find(executable, "executable", interpreter !== undefined);
   if (interpreter) return [find(interpreter, "interpreter"), path];
   if (!WINDOWS || /\.exe$/i.test(path)) return [path];
-  const target = shimTarget(readFileSync(path, "utf8"));
-  if (!target) {
+  const script = behindShim(path);
+  if (!script) {
     const cure = `Set the executable of ${descriptor.id} to the program that it starts, in ${configPath()}.`;
     throw new BusError(
       "agent_unavailable",
       `${path} is a batch file, which would pass prompts through a shell. ${cure}`,
     );
   }
-  const script = join(dirname(path), target);
   return /\.exe$/i.test(script) ? [script] : [find("node", "interpreter"), script];
+}
+
+/**
+ * What to spawn for a program that is known by its name alone, such as git. Given that name, Windows would look in
+ * the current folder first, which may be a stranger's, and would not find one that npm installed.
+ */
+export function commandFor(name: string): [string, ...string[]] {
+  if (!WINDOWS) return [name];
+  const path = locate(name) ?? join(WINDOWS_FOLDER, `${name}.exe`);
+  const script = /\.exe$/i.test(path) ? path : (behindShim(path) ?? path);
+  return /\.(exe|cmd)$/i.test(script) ? [script] : [commandFor("node")[0], script];
+}
+
+function behindShim(shim: string): string | undefined {
+  const target = shimTarget(readFileSync(shim, "utf8"));
+  return target && join(dirname(shim), target);
 }
 
 /** What the `.cmd` shim of npm, pnpm or Yarn starts, relative to the shim. */

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { unless } from "../errors.ts";
 import { RUN_VARIABLE } from "./environment.ts";
+import { WINDOWS_FOLDER } from "./locate.ts";
 
 /** One process for all time: `start` tells it from a later one with the same pid. */
 export interface Member {
@@ -21,7 +22,7 @@ const UNREADABLE = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
 
 /** Every live process that we can see. */
 export function listProcesses(): ProcessRow[] {
-  if (process.platform === "win32") return parseWindowsProcesses(capture("powershell.exe", WINDOWS_QUERY));
+  if (process.platform === "win32") return parseWindowsProcesses(capture(POWERSHELL, WINDOWS_QUERY));
   if (process.platform !== "linux") return parsePs(capture("/bin/ps", ["-axEww", "-o", PS_COLUMNS]));
   return (unless(UNREADABLE, () => readdirSync("/proc")) ?? []).flatMap((name) => procRow(Number(name)) ?? []);
 }
@@ -64,6 +65,7 @@ export function parsePs(output: string): ProcessRow[] {
   );
 }
 
+const POWERSHELL = `${WINDOWS_FOLDER}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`;
 const WINDOWS_QUERY = [
   "-NoProfile",
   "-Command",

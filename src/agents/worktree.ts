@@ -7,6 +7,7 @@ import { orProblem } from "../bus/edited-file.ts";
 import { exists } from "../disk/read.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { oneLine, plural, shorten } from "../text.ts";
+import { commandFor } from "./locate.ts";
 import type { Changes, Run, Worktree } from "./run.ts";
 import type { Store } from "./store.ts";
 
@@ -20,7 +21,7 @@ function git(cwd: string, ...args: string[]): string {
     Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/.test(name)),
   );
   const options = { cwd, env, encoding: "utf8", maxBuffer: 2 ** 30, windowsHide: true } as const;
-  const { status, stdout, stderr, error } = spawnSync("git", [...INERT, ...args], options);
+  const { status, stdout, stderr, error } = spawnSync(commandFor("git")[0], [...INERT, ...args], options);
   if (status === 0) return stdout;
   throw new BusError("exec_failed", `git failed in ${cwd}: ${oneLine(shorten(error?.message ?? stderr.trim(), 500))}`);
 }

@@ -17,6 +17,7 @@ import {
 import { dirname, sep } from "node:path";
 import { BusError, unless } from "../errors.ts";
 import { ABSENT, exists } from "./read.ts";
+import { patiently } from "./retry.ts";
 
 /** A folder tree that we write, with the rules that every file in it follows. */
 export interface Disk {
@@ -149,7 +150,7 @@ function flushFolder(folder: string): void {
 }
 
 export function removeFile(path: string): void {
-  unless(ABSENT, () => unlinkSync(path));
+  unless(ABSENT, () => patiently(() => unlinkSync(path)));
 }
 
 export function removeTree(path: string): void {
@@ -168,8 +169,4 @@ export function newToken(): string {
 /** A fresh path under `tmp/`. Its name starts with the time, which tells upkeep its age without a file time. */
 export function temporaryPath(disk: Disk): string {
   return pathOf(ensureFolder(disk, pathOf(disk.dir, "tmp")), `${Date.now()}-${newToken()}`);
-}
-
-export function sleepSync(ms: number): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }

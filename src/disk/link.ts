@@ -1,7 +1,8 @@
 import { closeSync, linkSync, lstatSync, openSync, readFileSync, renameSync } from "node:fs";
 import { bestEffort, systemCode, unless } from "../errors.ts";
-import { createFile, type Disk, flushFile, removeFile, sleepSync, temporaryPath } from "./disk.ts";
+import { createFile, type Disk, flushFile, removeFile, temporaryPath } from "./disk.ts";
 import { exists, READ_FLAGS } from "./read.ts";
+import { patiently, sleepSync } from "./retry.ts";
 
 const LINKS_REFUSED = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EXDEV", "EISDIR"];
 const RESERVATION_MS = 10_000;
@@ -9,7 +10,7 @@ const RESERVATION_MS = 10_000;
 /** Gives the file `from` the new name `to`. False when that name is taken: this is what decides every race. */
 export function link(disk: Disk, from: string, to: string): boolean {
   try {
-    linkSync(from, to);
+    patiently(() => linkSync(from, to));
     return true;
   } catch (error) {
     const code = systemCode(error) ?? "";
@@ -21,16 +22,7 @@ export function link(disk: Disk, from: string, to: string): boolean {
 
 /** Moves a file or folder, replacing a file at `to`. */
 export function rename(from: string, to: string): void {
-  // Windows refuses for as long as a reader or a virus scanner has either file open.
-  for (let tries = process.platform === "win32" ? 100 : 0; tries > 0; tries--) {
-    const moved = unless(["EPERM", "EACCES", "EBUSY"], () => {
-      renameSync(from, to);
-      return true;
-    });
-    if (moved) return;
-    sleepSync(10);
-  }
-  renameSync(from, to);
+  patiently(() => renameSync(from, to));
 }
 
 function copyExclusively(disk: Disk, from: string, to: string): boolean {

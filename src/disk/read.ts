@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { BusError, systemCode, unless } from "../errors.ts";
+import { patiently } from "./retry.ts";
 import { decodeText } from "./text.ts";
 
 /** Room for the largest message: a 10 MiB body in which every byte needs a six-character JSON escape. */
@@ -57,7 +58,7 @@ export function listNames(folder: string): string[] {
 export function readText(path: string): string | undefined {
   let fd: number | undefined;
   try {
-    fd = openSync(path, READ_FLAGS);
+    fd = patiently(() => openSync(path, READ_FLAGS));
     const text = decodeText(readAll(fd, path));
     if (text === undefined) throw new DamagedFile(path, "it is not UTF-8 or UTF-16 text");
     return text;
@@ -74,7 +75,7 @@ export function readText(path: string): string | undefined {
 
 /** The first bytes of a file, for a hint that may be wrong. Empty for anything but a regular file. */
 export function readHead(path: string): string {
-  const fd = unless([...ABSENT, "ELOOP", "ENXIO"], () => openSync(path, READ_FLAGS));
+  const fd = unless([...ABSENT, "ELOOP", "ENXIO"], () => patiently(() => openSync(path, READ_FLAGS)));
   if (fd === undefined) return "";
   try {
     return scratch.toString("latin1", 0, unless(["EISDIR", "ESPIPE"], () => readSync(fd, scratch, 0, 256, 0)) ?? 0);

@@ -49,8 +49,10 @@ export const codex: Host = {
       const { execFile } = await import("node:child_process");
       // The host's own program starts sooner than npm's launcher, and is there when PATH has neither.
       const isOwn = process.platform === "linux" && /^\S*\/codex( |$)/.test(hostCommandLine);
-      const command = isOwn ? readlinkSync(`/proc/${hostPid}/exe`).replace(/ \(deleted\)$/, "") : "codex";
-      const args = ["queue", "--thread", session, "--message", text];
+      const [command, ...leading] = isOwn
+        ? [readlinkSync(`/proc/${hostPid}/exe`).replace(/ \(deleted\)$/, "")]
+        : (await import("../agents/locate.ts")).commandFor("codex");
+      const args = [...leading, "queue", "--thread", session, "--message", text];
       await new Promise((resolve, reject) => {
         const options = { timeout: RING_TIMEOUT_MS, windowsHide: true };
         execFile(command, args, options, (error) => (error ? reject(error) : resolve(undefined))).stdin?.end();

@@ -1,7 +1,9 @@
 // The pre-commit hook that runs `guard --staged`, beside whatever hook is there.
+
 import { spawnSync } from "node:child_process";
 import { chmodSync, lstatSync, readFileSync, renameSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { commandFor } from "../agents/locate.ts";
 import { findCheckout, isWithin } from "../bus/checkout.ts";
 import { orProblem } from "../bus/edited-file.ts";
 import { MARKER_FILE } from "../bus/layout.ts";
@@ -34,7 +36,10 @@ function guardLine({ program, root }: Plan, top: string): string {
 
 function findHook(plan: Plan): { path: string; line: string; isHusky: boolean } {
   const checkout = findCheckout(plan.folder);
-  const found = spawnSync("git", ["rev-parse", "--git-path", "hooks"], { cwd: checkout?.top, encoding: "utf8" });
+  const found = spawnSync(commandFor("git")[0], ["rev-parse", "--git-path", "hooks"], {
+    cwd: checkout?.top,
+    encoding: "utf8",
+  });
   if (!checkout || found.status !== 0)
     throw new BusError("host_config", `git finds no repository at ${oneLine(plan.folder)}. Run setup git inside one.`);
   const folder = resolve(checkout.top, found.stdout.replace(/\r?\n$/, ""));

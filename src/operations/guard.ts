@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { commandFor } from "../agents/locate.ts";
 import { findCheckout } from "../bus/checkout.ts";
 import { orProblem } from "../bus/edited-file.ts";
 import { type Conflict, describeConflict, findConflicts } from "../bus/holds/holding.ts";
@@ -15,7 +16,11 @@ import { next } from "./view.ts";
 async function stagedPaths(cwd: string): Promise<string[]> {
   const { spawnSync } = await import("node:child_process");
   const args = ["-c", "core.fsmonitor=false", "diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z"];
-  const { status, stdout, stderr, error } = spawnSync("git", args, { cwd, encoding: "utf8", maxBuffer: 2 ** 30 });
+  const { status, stdout, stderr, error } = spawnSync(commandFor("git")[0], args, {
+    cwd,
+    encoding: "utf8",
+    maxBuffer: 2 ** 30,
+  });
   if (status === 0) return stdout.split("\0").filter(Boolean);
   throw new BusError(
     "exec_failed",

@@ -6,6 +6,7 @@ import type { AddressInfo } from "node:net";
 import { homedir } from "node:os";
 import { basename } from "node:path";
 import { pageAssets } from "#page-assets";
+import { commandFor } from "../agents/locate.ts";
 import { Activity } from "../bus/activity.ts";
 import { nameFrom } from "../bus/names.ts";
 import { isPerson, joinAsPerson } from "../bus/person.ts";
@@ -90,7 +91,7 @@ async function listen(server: Server, port: number): Promise<number> {
 }
 
 function openBrowser(url: string): void {
-  const openers: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: "explorer.exe" };
+  const openers: Partial<Record<NodeJS.Platform, string>> = { darwin: "open", win32: commandFor("explorer")[0] };
   spawn(process.env.BROWSER || (openers[process.platform] ?? "xdg-open"), [url], { stdio: "ignore", detached: true })
     // The link has been printed, which is all that a machine without a browser needs.
     .on("error", () => {})

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { dirname, relative, sep } from "node:path";
+import { commandFor } from "../../agents/locate.ts";
 import { findCheckout } from "../../bus/checkout.ts";
 import { setExcluded } from "../../bus/git-exclude.ts";
 
@@ -10,7 +11,8 @@ export function standingInGit(path: string): Standing {
   const top = findCheckout(dirname(path))?.top;
   if (!top) return "outside";
   const git = (...args: string[]): number | null =>
-    spawnSync("git", ["-c", "core.fsmonitor=false", ...args, "--", path], { cwd: top, stdio: "ignore" }).status;
+    spawnSync(commandFor("git")[0], ["-c", "core.fsmonitor=false", ...args, "--", path], { cwd: top, stdio: "ignore" })
+      .status;
   const tracked = git("--literal-pathspecs", "ls-files", "--error-unmatch");
   if (tracked !== 1) return tracked === 0 ? "tracked" : "outside";
   return git("check-ignore", "--quiet") === 0 ? "ignored" : "untracked";
