@@ -1,4 +1,7 @@
 // A run on a bus: it joins as each turn begins, and reports to its parent and leaves as the turn ends.
+import { resolve } from "node:path";
+import { orProblem } from "../bus/edited-file.ts";
+import { whyNotEdit } from "../bus/holds/edits.ts";
 import type { Bus } from "../bus/layout.ts";
 import { pendingAsks } from "../bus/open-asks.ts";
 import { join, leave } from "../bus/participants.ts";
@@ -36,6 +39,20 @@ export function equipmentFor(bus: Bus, name: string, runId: string, parent?: str
 /** The run as a participant of `bus`, named after its id. */
 export function onBus(run: Run, bus: Bus, parent: string | undefined): Run {
   return { ...run, ...equipmentFor(bus, run.id, run.id, parent), bus: { root: bus.root, parent } };
+}
+
+/** A run in a folder that its CLI does not trust loads no edit hook, so its driver asks here. */
+export function heldAgainst({ env = {}, cwd }: Run, paths: readonly string[]): string | undefined {
+  const { AGENT_BUS_ROOT: root, AGENT_BUS_PEER: name } = env;
+  if (!root || !name) return undefined;
+  const reason = orProblem(() =>
+    whyNotEdit(
+      openBus(root),
+      name,
+      paths.map((path) => resolve(cwd, path)),
+    ),
+  );
+  return reason instanceof Error ? undefined : reason;
 }
 
 export function arrive(run: Run): void {

@@ -111,6 +111,8 @@ export interface Harness {
   /** As `spend`, for a CLI that reports the total of the whole conversation. */
   spendUpTo(total: Partial<Usage>): void;
   denied(what: string): void;
+  /** Why the agent must not edit these files, in words for it: another participant holds one. */
+  whyNotEdit(paths: readonly string[]): string | undefined;
   /** Registers the protocol's own way to stop the turn, which is tried before any signal. */
   onCancel(cancel: () => unknown): void;
 }

@@ -1,6 +1,4 @@
-import { describeConflict, findConflicts } from "../bus/holds/holding.ts";
-import { placeOf } from "../bus/holds/place.ts";
-import { readHolds } from "../bus/holds/store.ts";
+import { whyNotEdit } from "../bus/holds/edits.ts";
 import type { Bus } from "../bus/layout.ts";
 import { editedPaths, type HookEvent } from "./event.ts";
 import type { Host } from "./host.ts";
@@ -16,14 +14,7 @@ export const NOT_FOR_SUBAGENTS =
 /** Why a tool call must not go ahead, in words for the model. */
 export function reasonToRefuse(bus: Bus, host: Host, name: string, event: HookEvent): string | undefined {
   if (event.isSubagent && actsAsParent(event)) return NOT_FOR_SUBAGENTS;
-  const paths = editedPaths(host, event);
-  const holds = paths.length > 0 ? readHolds(bus) : [];
-  if (holds.length === 0) return undefined;
-  const places = paths.map((path) => placeOf(bus, bus.root, path, true));
-  const conflicts = findConflicts(bus, name, places, holds).slice(0, 5);
-  if (conflicts.length === 0) return undefined;
-  const holders = [...new Set(conflicts.map(({ holder }) => holder))].join(" and ");
-  return `[agent-bus] ${conflicts.map(describeConflict).join(" ")} Ask ${holders} to release it with the agent-bus ask tool, or work on something else.`;
+  return whyNotEdit(bus, name, editedPaths(host, event));
 }
 
 function actsAsParent({ tool, toolInput }: HookEvent): boolean {

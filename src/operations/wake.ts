@@ -13,8 +13,7 @@ import type { Bus } from "../bus/layout.ts";
 import { checkName } from "../bus/names.ts";
 import { findParticipant, join, readProfile } from "../bus/participants.ts";
 import { isOnline } from "../bus/presence.ts";
-import { countUnread } from "../bus/unread.ts";
-import { clearFlag, hasFlag, isWaking, setFlag } from "../bus/wake-flags.ts";
+import { hasFlag, isWaking, setFlag } from "../bus/wake-flags.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { didYouMean, oneLine, plural, quote } from "../text.ts";
 import { callerOf } from "./agents/caller.ts";
@@ -72,8 +71,6 @@ async function change(config: Config, name: string, input: Input, context: Conte
   const binding = planBinding(config, name, input.agent, input, context);
   join(bus, binding.name, findParticipant(bus, name) ? {} : { folder: binding.cwd });
   const changed = setBinding(bus, binding.name, binding);
-  if (countUnread(bus, binding.name) === 0) clearFlag(bus, "due", binding.name);
-  if (countUnread(bus, binding.name) > 0) setFlag(bus, "due", binding.name);
   await wakeDue(bus);
   return changed;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { start, until } from "../support/bus.ts";
+import { COMMAND, start, until } from "../support/bus.ts";
 import { commitAll } from "../support/git.ts";
 import { realBridge } from "./support/bridge.ts";
 import { wanted } from "./support/install.ts";
@@ -55,7 +55,7 @@ test.if(wanted("claude") && wanted("codex"))(
 );
 
 for (const host of ["claude", "codex", "gemini", "opencode", "codebuddy", "openclaw", "dsh"])
-  test.if(wanted(host))(`${host} is woken by an ask, uses the bus, and remembers it at the next`, async () => {
+  test.if(wanted(host))(`${host} is woken by an ask, uses the bus, and is woken again`, async () => {
     await using b = await realBridge(host);
     mkdirSync(join(b.project, "api"));
     await b.cli("init");
@@ -70,7 +70,8 @@ for (const host of ["claude", "codex", "gemini", "opencode", "codebuddy", "openc
     has(b.model.requests[0], "What is the limit?");
     expect((await b.cli("state", "api")).now).toBe("Looking it up");
     expect((await b.cli("ask", "api", "-s", "And now?", "--wait", "2m")).answer.body).toBe("Still 42.");
-    has(b.model.requests[2], "It is 42.");
+    // Headless DSH cannot resume.
+    if (host !== "dsh") has(b.model.requests[2], "It is 42.");
     const [binding] = await until(
       async () =>
         (await b.cli("wake")).bindings.filter(({ status }) => status === "asleep").at(0) &&
@@ -102,7 +103,7 @@ test.if(wanted("codex"))("a send from Codex's sandbox is woken by a process outs
   using t = await team(["codex", "claude"]);
   t.me("wake", "api", "--agent", "claude", "--cwd", t.folder("api"));
   t.models.claude.otherwise = { text: "Awake outside." };
-  t.models.codex.script(shell('agent-bus ask api -s "Are you up?" --wait 25s; agent-bus send api -s More'));
+  t.models.codex.script(shell(`${COMMAND[0]} ask api -s "Are you up?" --wait 25s; ${COMMAND[0]} send api -s More`));
   const { status, output } = await t.headless(t.folder("web"), "codex", "exec", "--sandbox=workspace-write", "Ask api");
   expect(status, output).toBe(0);
   has(t.models.codex.requests[1], "Awake outside.");
@@ -114,33 +115,21 @@ test.if(wanted("codex"))("a send from Codex's sandbox is woken by a process outs
   );
 });
 
-for (const host of ["claude", "codex"])
-  test.if(wanted(host))(
-    `a ${host} run edits in its worktree, may edit what its parent holds, and no one else's`,
-    async () => {
-      using t = await team([host]);
-      commitAll(t.project);
-      t.me("hold", "../parents.txt");
-      t.bus(t.folder("api"), "join", "api");
-      t.bus(t.folder("api"), "hold", "../theirs.txt", "--why", "mine for now");
-      const inWorktree = (file) => (request) =>
-        writeFile(join(t.me("agents", "status").sessions[0].cwd, file), "text")(request);
-      t.models[host].script(inWorktree("parents.txt"), inWorktree("theirs.txt"));
-      const { result } = await command(
-        t,
-        t.folder("me"),
-        "agents",
-        "run",
-        host,
-        "Edit",
-        "--cwd",
-        "..",
-        "--worktree",
-        "--wait",
-        "2m",
-      );
-      expect(result.worktree.changedFiles).toEqual(["parents.txt"]);
-      has(t.models[host].requests[2], "mine for now");
-      expect(existsSync(join(t.project, "parents.txt"))).toBe(false);
-    },
-  );
+// Codex runs only hooks that the user has reviewed, and so cannot be refused there.
+for (const [host, isRefused] of Object.entries({ claude: true, codebuddy: true, gemini: true, codex: false }))
+  test.if(wanted(host))(`a ${host} run edits what its parent holds, in a worktree that it does not trust`, async () => {
+    await using b = await realBridge(host);
+    await b.cli("init");
+    await b.cli("join", "api");
+    await b.cli("hold", "theirs.txt", "--why", "mine for now");
+    await b.cli("join", "me", "--default");
+    await b.cli("hold", "parents.txt");
+    commitAll(b.project);
+    const edit = (file) => async (request) =>
+      writeFile(join((await b.agents("status")).sessions[0].cwd, file), "text")(request);
+    b.model.script(edit("parents.txt"), ...(isRefused ? [edit("theirs.txt")] : []));
+    const result = await b.finish(host, "Edit", "--worktree");
+    expect(result.worktree.changedFiles).toEqual(["parents.txt"]);
+    if (isRefused) expect(`${result.denied} ${b.model.requests[2]?.text}`).toContain("mine for now");
+    expect(existsSync(join(b.project, "parents.txt"))).toBe(false);
+  });

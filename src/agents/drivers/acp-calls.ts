@@ -42,10 +42,12 @@ export class AcpCalls {
 
   decide({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
     const call = this.update(toolCall, true);
-    const allowed = this.allows(call);
+    const edited = EDITING.includes(call.kind ?? "") ? (call.locations ?? []).map(({ path }) => path) : [];
+    const held = this.harness.whyNotEdit(edited);
+    const allowed = held === undefined && this.allows(call);
     if (!allowed) {
       this.refusedAny = true;
-      this.harness.denied(`${call.kind ?? "tool"} ${call.title ?? ""}`);
+      this.harness.denied(held ?? `${call.kind ?? "tool"} ${call.title ?? ""}`);
     }
     // Never "always", which agents save in the user's settings.
     const option = options.find(({ kind }) => kind === (allowed ? "allow_once" : "reject_once"));

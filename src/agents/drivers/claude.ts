@@ -13,11 +13,19 @@ export const driveClaude: Driver = (turn, harness) =>
       "--permission-prompt-tool=stdio",
     ],
     spend: (result) => spend(harness, result),
+    ...(turn.mcpServers.length > 0 &&
+      turn.permission !== "read-only" && { beforeEdit: (input) => checkHolds(harness, input) }),
     verdict: (_tool, updatedInput) =>
       turn.permission === "full"
         ? { behavior: "allow", updatedInput }
         : { behavior: "deny", message: `This run has "${turn.permission}" permission, which does not allow that.` },
   });
+
+function checkHolds(harness: Harness, { file_path, notebook_path }: Readonly<Record<string, unknown>>): object {
+  const reason = harness.whyNotEdit([file_path, notebook_path].filter((path) => typeof path === "string"));
+  const refusal = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason };
+  return reason ? { hookSpecificOutput: refusal } : {};
+}
 
 // Headless, Claude Code would run any folder's hooks without asking.
 function isTrusted(cwd: string, { env }: Harness): boolean {

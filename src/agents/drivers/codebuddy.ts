@@ -13,11 +13,12 @@ export const driveCodeBuddy: Driver = (turn, harness) =>
     args: codeBuddyFlags(turn, harness),
     // Its `usage` covers the whole conversation, and `modelUsage` this process.
     spend: ({ modelUsage }) => spendByModel(harness, modelUsage ?? {}),
-    verdict: (tool, input) => ({
-      allowed:
-        turn.permission === "full" ||
-        (EDIT_TOOLS.includes(tool) && typeof input?.file_path === "string" && mayWrite(turn, input.file_path)),
-    }),
+    verdict(tool, input) {
+      const path = EDIT_TOOLS.includes(tool) && typeof input?.file_path === "string" ? input.file_path : undefined;
+      const reason = harness.whyNotEdit(path === undefined ? [] : [path]);
+      if (reason) return { allowed: false, reason };
+      return { allowed: turn.permission === "full" || (path !== undefined && mayWrite(turn, path)) };
+    },
   });
 
 export function codeBuddyFlags(turn: Turn, harness: Harness): string[] {

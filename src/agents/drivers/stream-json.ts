@@ -22,7 +22,11 @@ export interface Frame {
   readonly session_id?: string;
   readonly message?: { readonly content?: Block[] | string };
   readonly request_id?: string;
-  readonly request?: { readonly subtype: string; readonly tool_name: string; readonly input?: object };
+  readonly request?: {
+    readonly subtype: string;
+    readonly tool_name: string;
+    readonly input?: Readonly<Record<string, unknown>> & { readonly tool_input?: Readonly<Record<string, unknown>> };
+  };
   readonly attempt?: number;
   readonly error_status?: number;
   readonly error?: unknown;
@@ -39,10 +43,16 @@ export interface Dialect {
   readonly args: readonly string[];
   /** Reports what a `result` frame says this turn has cost. */
   spend(result: Frame): void;
+  /** The reply to a PreToolUse hook on its edit tools, for a CLI that edits without asking. */
+  beforeEdit?(input: Readonly<Record<string, unknown>>): object;
   /** The reply to a request for permission. */
-  verdict(tool: string, input: { readonly file_path?: unknown } | undefined): object;
+  verdict(tool: string, input: Readonly<Record<string, unknown>> | undefined): object;
 }
 
+const WATCH_EDITS = {
+  subtype: "initialize",
+  hooks: { PreToolUse: [{ matcher: "Edit|Write|MultiEdit|NotebookEdit", hookCallbackIds: ["edit"] }] },
+};
 const READING_TOOLS = ["Read", "Glob", "Grep", "WebSearch"];
 
 /** The flags that both CLIs take for the turn's tools, folders and MCP servers. */
@@ -82,6 +92,7 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
     ...option("resume", turn.conversation),
   ]);
   const send = (frame: object): void => agent.write(`${JSON.stringify(frame)}\n`);
+  if (dialect.beforeEdit) send({ type: "control_request", request_id: "hooks", request: WATCH_EDITS });
   send({ type: "user", message: { role: "user", content: turn.prompt } });
   harness.onCancel(() => send({ type: "control_request", request_id: "cancel", request: { subtype: "interrupt" } }));
 
@@ -89,10 +100,11 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
   for await (const frame of framesOf<Frame>(agent, harness)) {
     if (frame.subtype === "init" && frame.session_id) harness.remember(frame.session_id);
     if (frame.type === "assistant" || frame.type === "user") emitBlocks(turn, harness, frame);
-    if (frame.request?.subtype === "can_use_tool") {
-      const response = dialect.verdict(frame.request.tool_name, frame.request.input);
-      send({ type: "control_response", response: { subtype: "success", request_id: frame.request_id, response } });
-    }
+    const { request, request_id } = frame;
+    const respond = (response: object | undefined): void =>
+      send({ type: "control_response", response: { subtype: "success", request_id, response } });
+    if (request?.subtype === "can_use_tool") respond(dialect.verdict(request.tool_name, request.input));
+    if (request?.subtype === "hook_callback") respond(dialect.beforeEdit?.(request.input?.tool_input ?? {}));
     if (frame.subtype === "api_retry") {
       const problem = `The model's API answered ${frame.error_status ?? "nothing"} (${textOf(frame.error)}).`;
       // It would retry for minutes. One retry is enough for a token that only needed refreshing.

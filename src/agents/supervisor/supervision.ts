@@ -5,6 +5,7 @@ import { bestEffort, explain } from "../../errors.ts";
 import { shorten } from "../../text.ts";
 import { Descendants } from "../descendants.ts";
 import { agentEnvironment, RUN_VARIABLE } from "../environment.ts";
+import { heldAgainst } from "../participant.ts";
 import { type ProcessRow, processFinder } from "../processes.ts";
 import { type Ending, type Run, withLastTurn } from "../run.ts";
 import type { Order } from "../start.ts";
@@ -156,6 +157,10 @@ export class Supervision implements Harness {
 
   denied(what: string): void {
     if (this.denials.length < MAX_DENIALS) this.denials.push(shorten(what, 200));
+  }
+
+  whyNotEdit(paths: readonly string[]): string | undefined {
+    return heldAgainst(this.run, paths);
   }
 
   onCancel(cancel: () => unknown): void {

@@ -1,16 +1,20 @@
 // Every command comes by here, so this file loads nothing of the bridge until some mail is due.
 import { orProblem } from "../../bus/edited-file.ts";
 import type { Bus } from "../../bus/layout.ts";
+import { inboxFiles } from "../../bus/mailbox.ts";
 import { isOnline } from "../../bus/presence.ts";
 import { countUnread } from "../../bus/unread.ts";
 import { clearFlag, flagged, isWaking, setFlag } from "../../bus/wake-flags.ts";
+import { bestEffort } from "../../errors.ts";
 
 const LOOK_MS = 1_000;
 
 /** Starts the wakes that their senders could not. What goes wrong is left for `wake` and `doctor` to tell. */
 export async function wakeDue(bus: Bus): Promise<void> {
   try {
-    const names = flagged(bus, "due").filter((name) => !isWaking(bus, name) && !leaveToSession(bus, name));
+    const names = flagged(bus, "due").filter(
+      (name) => !isWaking(bus, name) && isStillDue(bus, name) && !isOnline(bus, name),
+    );
     if (names.length > 0) (await import("./launch.ts")).launchWakers(bus, names);
   } catch {
     // The flags stay for the next process.
@@ -22,21 +26,35 @@ export function isAttended(bus: Bus, name: string): boolean {
   return isOnline(bus, name) && !isWaking(bus, name);
 }
 
-/** The flag stays until the session has read its mail, since it may end first. */
-function leaveToSession(bus: Bus, name: string): boolean {
-  if (!isOnline(bus, name)) return false;
+/** Clears the flag once the mail is read. It stays while a live session has not read it, since that may end first. */
+function isStillDue(bus: Bus, name: string): boolean {
   if (countUnread(bus, name) > 0) return true;
   clearFlag(bus, "due", name);
+  // A sender may have set it again just before we cleared it.
   if (countUnread(bus, name) > 0) setFlag(bus, "due", name);
-  return true;
+  return false;
 }
 
-/** Does so every second, for a process that stays, until the result is called. Keeps no process alive. */
+/** Finds the direct mail that came with no flag: from a script that writes files itself, or before a power cut. */
+function flagArrivals(bus: Bus, seen: Map<string, ReadonlySet<string>>): void {
+  bestEffort(() => {
+    for (const name of flagged(bus, "bound")) {
+      const files = inboxFiles(bus, name);
+      if (files.some((file) => !seen.get(name)?.has(file))) setFlag(bus, "due", name);
+      seen.set(name, new Set(files));
+    }
+  });
+}
+
+/** Starts what is due every second, for a process that stays, until the result is called. Keeps no process alive. */
 export function keepWaking(findBus: () => Bus | undefined): () => void {
   let bus: Bus | Error | undefined;
+  const seen = new Map<string, ReadonlySet<string>>();
   const timer = setInterval(() => {
     if (!bus || bus instanceof Error) bus = orProblem(findBus);
-    if (bus && !(bus instanceof Error)) void wakeDue(bus);
+    if (!bus || bus instanceof Error) return;
+    flagArrivals(bus, seen);
+    void wakeDue(bus);
   }, LOOK_MS).unref();
   return () => clearInterval(timer);
 }

@@ -43,7 +43,7 @@ export function originOf(store: Store, bus: Bus, name: string, { id, from, creat
     ({ at, endedAt = Number.POSITIVE_INFINITY }) => at <= sentAt && sentAt <= endedAt,
   );
   const run = readRun(store, from);
-  const sender = wake || run ? undefined : findParticipant(bus, from);
+  const sender = voucher || wake || run ? undefined : findParticipant(bus, from);
   const seat = sender ? readSeat(bus, sender) : undefined;
   const hops = [voucher?.hops, wake?.hops, run?.hops, meta?.hops].filter(Number.isSafeInteger) as number[];
   return {

@@ -137,8 +137,11 @@ export class Waking {
     if (currentRun(store, id)) await waitForRuns(store, [id], "all", {});
     const run = currentRun(store, id);
     const ending = run && lastTurn(run).ending;
-    const owed = [...this.read(this.ledger.open?.owed ?? []), ...this.asksReadSince(wake.at)];
-    bestEffort(() => releaseHolds(bus, name, (own) => own.filter((hold) => Date.parse(hold.created_at) >= wake.at)));
+    const endedAt = ending ? Date.parse(ending.endedAt) : wake.at;
+    const isOfTheRun = ({ created_at }: { created_at: string }): boolean =>
+      wake.at <= Date.parse(created_at) && Date.parse(created_at) <= endedAt;
+    const owed = [...this.read(this.ledger.open?.owed ?? []), ...this.asksRead(isOfTheRun)];
+    bestEffort(() => releaseHolds(bus, name, (own) => own.filter(isOfTheRun)));
     if (run && ending?.status === "completed") {
       this.reply(owed, readAnswer(store, run, MAX_BODY_BYTES).text.trim(), wake);
       claims.close("all");
@@ -152,7 +155,7 @@ export class Waking {
     }
     this.save({
       open: undefined,
-      wakes: [...this.ledger.wakes.slice(0, -1), { ...wake, endedAt: Date.now() }],
+      wakes: [...this.ledger.wakes.slice(0, -1), { ...wake, endedAt }],
       tokens: this.ledger.tokens + totalTokens(ending?.usage ?? NO_USAGE),
       ...(run?.conversation && { resume: { agent: run.agent, cwd: run.cwd, conversation: run.conversation } }),
     });
@@ -168,11 +171,11 @@ export class Waking {
   }
 
   /** The open asks that came during the run and that the agent took with `recv`. */
-  private asksReadSince(time: number): Message[] {
+  private asksRead(isOfTheRun: (ask: Message) => boolean): Message[] {
     const unread = unreadIds(this.bus, this.name);
     const handed = this.ledger.open?.handed ?? [];
     return pendingAsks(this.bus, this.name).to_me.filter(
-      ({ id, created_at }) => Date.parse(created_at) >= time && !unread.has(id) && !handed.includes(id),
+      (ask) => isOfTheRun(ask) && !unread.has(ask.id) && !handed.includes(ask.id),
     );
   }
 
