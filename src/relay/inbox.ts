@@ -1,19 +1,19 @@
 // Takes this site's mail from the server. Each connection gets all that is unread again, and the disk tells what is new.
 import { setTimeout as pause } from "node:timers/promises";
-import { AckPolicy, type ConsumerInfo, type JsMsg } from "@nats-io/jetstream";
+import { AckPolicy, JetStreamApiCodes, type JsMsg } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
 import { type Bus, busPath } from "../bus/layout.ts";
 import { addressOf, type Message } from "../bus/message.ts";
 import { fold } from "../bus/names.ts";
-import { newToken } from "../disk/disk.ts";
 import { publishOnce } from "../disk/publish.ts";
 import { BusError } from "../errors.ts";
 import { place } from "./arrival.ts";
 import type { Journal } from "./journal.ts";
+import type { Lease } from "./lease.ts";
 import { type Arrival, BadLetter, openLetter, openText } from "./letter.ts";
 import { getFile, getText, letterKey } from "./objects.ts";
 import { Receipts } from "./receipts.ts";
-import { fromWord, PATIENCE_MS, type Server, subjectOf, toWord } from "./server.ts";
+import { allow, fromWord, PATIENCE_MS, type Server, subjectOf, toWord } from "./server.ts";
 
 const SETTLE_EVERY_MS = 250;
 /** Mail may lie unread for any time, and is sent again only to a new consumer. */
@@ -24,31 +24,30 @@ export class Inbox {
   private readonly server: Server;
   private readonly journal: Journal;
   private readonly receipts: Receipts;
-  private readonly consumer = newToken();
+  private readonly consumer: string;
+  private readonly lease: Lease;
   /** By sender and recipient: letters that cannot be placed yet, and those that must not pass them. */
   private readonly held = new Map<string, [JsMsg, Arrival][]>();
   private taken = 0;
   private backlog = 0;
   private isBusy = false;
 
-  constructor(bus: Bus, server: Server, journal: Journal) {
+  constructor(bus: Bus, server: Server, journal: Journal, lease: Lease) {
     this.bus = bus;
     this.server = server;
     this.journal = journal;
+    this.lease = lease;
+    this.consumer = toWord(server.site);
     this.receipts = new Receipts(bus, server);
   }
 
-  /** Replaces the site's last consumer, which also cuts off a relay that lost the site while it was paused. */
+  /** Replaces the site's consumer. It keeps one name, since a cluster cannot always list one that it still has. */
   async open(): Promise<void> {
     const { manager, stream, site } = this.server;
-    const filter_subject = subjectOf(this.server, "mail", toWord(site), "*");
-    const earlier: ConsumerInfo[] = [];
-    for await (const info of manager.consumers.list(stream)) earlier.push(info);
-    for (const { name, config } of earlier)
-      if (config.filter_subject === filter_subject) await manager.consumers.delete(stream, name);
+    await manager.consumers.delete(stream, this.consumer).catch(allow(JetStreamApiCodes.ConsumerNotFound));
     const { num_pending } = await manager.consumers.add(stream, {
       durable_name: this.consumer,
-      filter_subject,
+      filter_subject: subjectOf(this.server, "mail", toWord(site), "*"),
       ack_policy: AckPolicy.Explicit,
       ack_wait: nanos(ACK_WAIT_MS),
       max_ack_pending: -1,
@@ -66,6 +65,7 @@ export class Inbox {
     for await (const letter of letters) {
       if (signal.aborted) return;
       if (letter.info.deliverySequence !== ++this.taken) throw new Error("a message was lost on its way");
+      this.lease.check();
       this.isBusy = true;
       await this.take(letter);
       this.isBusy = false;

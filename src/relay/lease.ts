@@ -1,11 +1,11 @@
 import { setTimeout as pause } from "node:timers/promises";
-import { JetStreamApiCodes, JetStreamApiError } from "@nats-io/jetstream";
+import { JetStreamApiCodes } from "@nats-io/jetstream";
 import { errors } from "@nats-io/transport-node";
 import * as v from "valibot";
 import { SITE_LEASE_MS } from "../bus/sites.ts";
 import { parseJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
-import { type Server, subjectOf, toWord } from "./server.ts";
+import { allow, type Server, subjectOf, toWord } from "./server.ts";
 
 const RENEW_MS = SITE_LEASE_MS / 3;
 const PROBE_MS = 2_000;
@@ -49,14 +49,14 @@ export class Lease {
           `Another relay is linked as ${site}. Stop that one, or give this site a name of its own with --as.`,
         );
       if (life === "silent" && Date.now() - since < SITE_LEASE_MS) continue;
-      try {
-        return await this.write(true);
-      } catch (error) {
-        // Another relay wrote first; the next round finds out whether it lives.
-        if (!(error instanceof JetStreamApiError) || error.code !== JetStreamApiCodes.StreamWrongLastSequence)
-          throw error;
-      }
+      // If another relay writes first, the next round finds out whether it lives.
+      if (await this.write(true).then(() => true, allow(JetStreamApiCodes.StreamWrongLastSequence))) return;
     }
+  }
+
+  /** Throws when this relay was paused for so long that another may have the site by now. */
+  check(): void {
+    if (Date.now() - this.renewedAt >= SITE_LEASE_MS) throw new Error("the site's lease ran out");
   }
 
   /** Writes when the lease is getting old, or who is online has changed. Throws if the site was taken over. */
@@ -73,8 +73,9 @@ export class Lease {
 
   private async write(linked: boolean): Promise<void> {
     const lease = JSON.stringify({ v: 1, relay: this.relay, linked, online: this.online });
+    const before = Date.now();
     this.revision = await this.server.roster.put(this.key, lease, { previousSeq: this.revision });
-    this.renewedAt = Date.now();
+    this.renewedAt = before;
   }
 
   /** `silent`: the server still has its connection, but it is paused or cut off. */

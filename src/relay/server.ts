@@ -49,28 +49,35 @@ export function subjectOf({ bus }: Link, ...words: string[]): string {
   return ["agent-bus", toWord(bus), ...words].join(".");
 }
 
+/** For `catch`: gives undefined in place of the one refusal that is expected. */
+export function allow(code: number): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof JetStreamApiError) || error.code !== code) throw error;
+  };
+}
+
 /** Opens the bus's stream and buckets, making any that is missing. */
 export async function openServer(connection: NatsConnection, link: Link, replicas: number): Promise<Server> {
   const manager = await jetstreamManager(connection, { timeout: PATIENCE_MS });
   const client = manager.jetstream();
   const name = `agent-bus-${toWord(link.bus)}`;
   const storage = StorageType.File;
+  const openStream = async (): Promise<unknown> =>
+    (await manager.streams.info(name).catch(allow(JetStreamApiCodes.StreamNotFound))) ??
+    manager.streams.add({
+      name,
+      subjects: [subjectOf(link, "mail", "*", "*")],
+      retention: RetentionPolicy.Workqueue,
+      // A full stream must refuse new mail, which then waits on its sender's disk, and not drop unread mail.
+      discard: DiscardPolicy.New,
+      duplicate_window: nanos(10 * 60_000),
+      storage,
+      num_replicas: replicas,
+    });
   const [roster, objects] = await Promise.all([
     new Kvm(client).create(name, { history: 1, storage, replicas, allow_direct: false }),
     new Objm(client).create(name, { storage, replicas }),
-    manager.streams.info(name).catch((error: unknown) => {
-      if (!(error instanceof JetStreamApiError) || error.code !== JetStreamApiCodes.StreamNotFound) throw error;
-      return manager.streams.add({
-        name,
-        subjects: [subjectOf(link, "mail", "*", "*")],
-        retention: RetentionPolicy.Workqueue,
-        // A full stream must refuse new mail, which then waits on its sender's disk, and not drop unread mail.
-        discard: DiscardPolicy.New,
-        duplicate_window: nanos(10 * 60_000),
-        storage,
-        num_replicas: replicas,
-      });
-    }),
+    openStream(),
   ]);
   const payloadBytes = Math.min((connection.info?.max_payload ?? Infinity) - HEADER_BYTES, MAX_PAYLOAD_BYTES);
   return { ...link, connection, client, manager, stream: name, roster, objects, payloadBytes };

@@ -50,7 +50,7 @@ async function exchange(
   const lease = new Lease(server, token);
   await lease.claim(signal);
   const roster = new Roster(bus, server, journal, lease);
-  const [inbox, outbox] = [new Inbox(bus, server, journal), new Outbox(bus, server, journal)];
+  const [inbox, outbox] = [new Inbox(bus, server, journal, lease), new Outbox(bus, server, journal)];
   const finished = new AbortController();
   const working = AbortSignal.any([signal, finished.signal]);
   const watched = (task: Promise<void>): Promise<void> => task.catch((error) => void (working.aborted || fail(error)));
