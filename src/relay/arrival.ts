@@ -12,6 +12,7 @@ import { allParticipants, findParticipant } from "../bus/participants.ts";
 import { quarantine } from "../bus/quarantine.ts";
 import { addToHistory, logSend, store, storeDirect } from "../bus/send.ts";
 import { nameOf, siteOf } from "../bus/sites.ts";
+import { flagRecipients } from "../bus/wake-flags.ts";
 import { BusError } from "../errors.ts";
 import { shorten } from "../text.ts";
 import { type Arrival, BadLetter } from "./letter.ts";
@@ -80,7 +81,7 @@ function storeMail(bus: Bus, reader: string, message: Message): Message {
   const group = "group" in mail.to && findGroupName(bus, mail.to.group);
   // Each member here gets a letter of its own, and the group's history one of them.
   const isNew = !group || withGroup(bus, group, (mirror, owner) => addToHistory(bus, mail, mirror, owner));
-  if (storeDirect(bus, mail, reader) && isNew) logSend(bus, mail);
+  if (storeDirect(bus, mail, reader)) (isNew ? logSend : flagRecipients)(bus, mail);
   return mail;
 }
 
@@ -120,6 +121,7 @@ function orTellSender<T>(bus: Bus, post: Message, admit: () => T): T {
         subject: `Not delivered to ${addressOf(post.to)}: ${shorten(post.subject, 100)}`,
         body: "The group is gone, or you are not a member. Your message waits on the server in case that changes.",
         replyTo: post.id,
+        meta: { notice: "failed" },
       },
     );
     // Made from the post's id, so that each post gets one notice however often it is tried.

@@ -103,9 +103,14 @@ export function explainFailure(error: unknown, server: string): BusError {
   if (error instanceof errors.AuthorizationError && !/timeout/i.test(text)) return refused(SIGN_IN);
   if (error instanceof errors.PermissionViolationError)
     return refused("Allow this user the subjects that docs/relay.md lists.");
-  if (name === "JetStreamNotEnabled") return refused("Start the server with -js, and allow this account JetStream.");
   if (/cert|tls|ssl/i.test(`${code} ${text}`))
     return refused("Check the server's TLS settings, and NATS_CA, NATS_CERT and NATS_KEY.");
+  // The client's words for any request that finds nobody, as while a cluster elects a leader.
+  if (name === "JetStreamNotEnabled")
+    return new BusError(
+      "relay_unreachable",
+      `JetStream does not answer at ${server}. Check that this account may use it.`,
+    );
   const onDisk = (error as { path?: unknown } | undefined)?.path !== undefined || code === "ENOSPC";
   const what = onDisk || name === "JetStreamApiError" ? "Cannot exchange mail with" : "Cannot reach";
   return new BusError("relay_unreachable", `${what} ${server}: ${text}.`);

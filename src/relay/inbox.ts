@@ -2,6 +2,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import { AckPolicy, JetStreamApiCodes, type JsMsg } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
+import { wakeDue } from "../agents/wake/due.ts";
 import { type Bus, busPath } from "../bus/layout.ts";
 import { addressOf, type Message } from "../bus/message.ts";
 import { fold } from "../bus/names.ts";
@@ -131,7 +132,10 @@ export class Inbox {
     try {
       const { readers, stored } = await place(bus, server.site, arrival, complete);
       this.receipts.expect(letter, { id: message.id, readers, key, parts });
-      if (stored) journal.received++;
+      if (stored) {
+        journal.received++;
+        await wakeDue(bus);
+      }
     } catch (error) {
       if (error instanceof BusError) {
         journal.problem(`Mail from ${message.from} waits on the server. ${error.message}`);

@@ -1,5 +1,6 @@
 // A message on the wire. Its addresses are as the sending site spells them; nothing in it is trusted.
 import * as v from "valibot";
+import type { Origin } from "../agents/wake/origin.ts";
 import { tooNew } from "../bus/edited-file.ts";
 import { findId, ID_PATTERN } from "../bus/ids.ts";
 import { BUS_FOLDER } from "../bus/layout.ts";
@@ -23,6 +24,14 @@ const TextSchema = v.object({
   ),
   body: v.pipe(v.string(), v.maxBytes(MAX_BODY_BYTES)),
 });
+/** All that crosses of `meta`. Each can only hold a wake back, lower its permission, or spare a reply. */
+const Word = v.fallback(v.optional(v.pipe(v.string(), v.regex(/^[a-z_-]{1,32}$/))), undefined);
+const RestraintsSchema = v.object({
+  hops: v.fallback(v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0))), undefined),
+  permission: v.fallback(v.optional(v.picklist(["read-only"])), undefined),
+  notice: Word,
+  status: Word,
+});
 const LetterSchema = v.object({
   v: v.literal(1),
   /** The participant whose mailbox it is for; null for a post to a group that lives at the receiving site. */
@@ -45,8 +54,7 @@ const LetterSchema = v.object({
     ),
     created_at: Time,
     expires_at: v.nullable(Time),
-    /** All that crosses of `meta`: it can only shorten a chain of wakes. */
-    hops: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0))),
+    meta: v.optional(RestraintsSchema),
   }),
 });
 
@@ -63,16 +71,32 @@ export interface Arrival {
 }
 
 /** The letter for a message that waits in the outbox of the address `outbox`. */
-export function letterOf(message: Message, outbox: string): Letter {
+export function letterOf(message: Message, outbox: string, origin: Origin | undefined): Letter {
   const { id, kind, from, to, subject, body, in_reply_to, artifact, created_at, expires_at, meta } = message;
-  const hops = Number.isSafeInteger(meta?.hops) ? Math.max(0, meta?.hops as number) : undefined;
+  const restraints = v.parse(RestraintsSchema, {
+    ...meta,
+    hops: origin?.hops ?? meta?.hops,
+    permission: origin?.permission ?? meta?.permission,
+  });
   // Where the file lies here is nobody else's business.
   const file = artifact && { ...artifact, path: fileName(artifact.path) };
   return {
     v: 1,
     for: "group" in to && isRemote(to.group) ? null : nameOf(outbox),
     parts: [],
-    message: { id, kind, from, to, subject, body, in_reply_to, artifact: file, created_at, expires_at, hops },
+    message: {
+      id,
+      kind,
+      from,
+      to,
+      subject,
+      body,
+      in_reply_to,
+      artifact: file,
+      created_at,
+      expires_at,
+      meta: restraints,
+    },
   };
 }
 
@@ -83,7 +107,7 @@ export function openLetter(text: string, origin: string | undefined, site: strin
   const version = (value as { v?: unknown } | null | undefined)?.v;
   if (typeof version === "number" && version > 1) throw tooNew(`A message from ${origin}`, version);
   const letter = check(LetterSchema, value);
-  const { id, kind, subject, body, in_reply_to, artifact, created_at, expires_at, hops } = letter.message;
+  const { id, kind, subject, body, in_reply_to, artifact, created_at, expires_at, meta = {} } = letter.message;
   const message: Message = {
     v: 1,
     id,
@@ -95,7 +119,7 @@ export function openLetter(text: string, origin: string | undefined, site: strin
     artifact: artifact && { ...artifact, path: [BUS_FOLDER, "files", id, origin, fileName(artifact.path)].join("/") },
     created_at,
     expires_at,
-    ...(hops !== undefined && { meta: { hops } }),
+    ...(Object.values(meta).some(Boolean) && { meta }),
   };
   return { origin, reader: letter.for, parts: [...new Set(letter.parts)], message };
 }

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, openSync, readSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { setSha256Backend } from "@nats-io/obj";
+import { type ObjectResult, setSha256Backend } from "@nats-io/obj";
 import { verifyArtifact } from "../bus/artifacts.ts";
 import type { Bus } from "../bus/layout.ts";
 import { type Artifact, MAX_BODY_BYTES, type Message } from "../bus/message.ts";
@@ -11,7 +11,7 @@ import { ensureFolder, flush, flushFile, openForWriting, removeFile, temporaryPa
 import { rename } from "../disk/link.ts";
 import { READ_FLAGS } from "../disk/read.ts";
 import { BadLetter, type Part } from "./letter.ts";
-import { PATIENCE_MS, type Server, toWord } from "./server.ts";
+import { PATIENCE_MS, type Server, startReader, toWord } from "./server.ts";
 
 /** The longest body, with every byte as a six-character JSON escape, and its subject. */
 const MAX_TEXT_BYTES = 6 * MAX_BODY_BYTES + 64 * 1024;
@@ -78,10 +78,14 @@ export async function putFile(
 async function get(server: Server, name: string, limit: number, take: (block: Uint8Array) => void): Promise<boolean> {
   const info = await server.objects.info(name);
   if (!info || info.deleted || info.options?.link || !(info.size <= limit)) return false;
-  const result = await server.objects.get(name);
+  const download = async (): Promise<ObjectResult | null> => {
+    const result = await server.objects.get(name);
+    // The same failure comes through the stream.
+    result?.error.catch(() => {});
+    return result;
+  };
+  const result = await startReader(download, (late) => late?.data.cancel());
   if (!result) return false;
-  // The same failure comes through the stream.
-  result.error.catch(() => {});
   const reader = result.data.getReader();
   let stalled = false;
   // The client waits for ever for a block that does not come.

@@ -1,4 +1,7 @@
 // The inbox of NAME@SITE is an outbox. A message moves to its archive once the server has it.
+import { readConfig } from "../agents/config.ts";
+import { findStore, type Store } from "../agents/store.ts";
+import { originOf } from "../agents/wake/origin.ts";
 import { pullBroadcasts } from "../bus/broadcasts.ts";
 import { orProblem } from "../bus/edited-file.ts";
 import { type Group, readGroups } from "../bus/groups.ts";
@@ -32,6 +35,7 @@ export class Outbox {
   private readonly journal: Journal;
   private addresses: string[] = [];
   private groups: Group[] = [];
+  private store: Store | undefined;
   private healedAt = 0;
 
   constructor(bus: Bus, server: Server, journal: Journal) {
@@ -118,7 +122,12 @@ export class Outbox {
 
   private async publish(site: string, address: string, message: Message): Promise<void> {
     const { bus, server } = this;
-    const letter = letterOf(message, address);
+    // Without this, two sleeping agents at two sites could wake each other for ever.
+    const origin = orProblem(() => {
+      this.store ??= findStore(readConfig().agents);
+      return originOf(this.store, bus, address, message);
+    });
+    const letter = letterOf(message, address, origin instanceof Error ? undefined : origin);
     const key = letterKey(site, server.site, letter.for, message.id);
     if (message.artifact) {
       if (await putFile(server, key, bus, message, message.artifact)) letter.parts.push("file");

@@ -17,7 +17,7 @@ import { quote, shorten } from "../text.ts";
 import type { Journal } from "./journal.ts";
 import { type Lease, LeaseSchema } from "./lease.ts";
 import { mirrorGroup, mirrorParticipant, sharedState } from "./mirror.ts";
-import { fromWord, type Server, toWord } from "./server.ts";
+import { fromWord, type Server, startReader, toWord } from "./server.ts";
 
 /** A state that changes all the time is shared no more often than this. */
 const REST_MS = 50;
@@ -41,7 +41,10 @@ export class Roster {
   /** Mirrors entries as they come, and calls `onCaughtUp` once it has all that were there when the site was claimed. */
   async keepMirroring(signal: AbortSignal, onCaughtUp: () => void): Promise<void> {
     const claimed = this.lease.revision;
-    const entries = await this.server.roster.watch();
+    const entries = await startReader(
+      () => this.server.roster.watch(),
+      (late) => late.stop(),
+    );
     signal.addEventListener("abort", () => entries.stop());
     let isCaughtUp = false;
     for await (const entry of entries) {

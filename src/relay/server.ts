@@ -14,6 +14,7 @@ import { type ObjectStore, Objm } from "@nats-io/obj";
 import { type NatsConnection, nanos } from "@nats-io/transport-node";
 import { fold, isName } from "../bus/names.ts";
 import type { Link } from "../bus/sites.ts";
+import { BusError } from "../errors.ts";
 
 export const PATIENCE_MS = 10_000;
 /** Room for the headers, which count towards the server's payload limit. */
@@ -56,8 +57,38 @@ export function allow(code: number): (error: unknown) => undefined {
   };
 }
 
+/**
+ * Starts a reader of a bucket again each second, until one has started. A cluster may put a reader on a server
+ * that it has just lost, and then never answers. `discard` gets those that start too late.
+ */
+export async function startReader<T>(start: () => Promise<T>, discard: (late: T) => unknown): Promise<T> {
+  const first = Promise.withResolvers<T>();
+  let isOver = false;
+  const attempt = (): void =>
+    void start()
+      .then((reader) => {
+        if (isOver) return discard(reader);
+        isOver = true;
+        return first.resolve(reader);
+      })
+      .catch(first.reject);
+  const timer = setInterval(attempt, 1_000).unref();
+  attempt();
+  try {
+    return await first.promise;
+  } finally {
+    isOver = true;
+    clearInterval(timer);
+  }
+}
+
 /** Opens the bus's stream and buckets, making any that is missing. */
 export async function openServer(connection: NatsConnection, link: Link, replicas: number): Promise<Server> {
+  if (!connection.info?.jetstream)
+    throw new BusError(
+      "relay_refused",
+      `The server at ${connection.getServer()} runs without JetStream. Start it with: nats-server -js`,
+    );
   const manager = await jetstreamManager(connection, { timeout: PATIENCE_MS });
   const client = manager.jetstream();
   const name = `agent-bus-${toWord(link.bus)}`;

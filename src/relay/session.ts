@@ -5,6 +5,7 @@ import type { Link } from "../bus/sites.ts";
 import { Inbox } from "./inbox.ts";
 import type { Journal } from "./journal.ts";
 import { Lease } from "./lease.ts";
+import { removeOrphans } from "./orphans.ts";
 import { Outbox } from "./outbox.ts";
 import { Roster } from "./roster.ts";
 import { openServer } from "./server.ts";
@@ -59,6 +60,8 @@ async function exchange(
   await roster.share();
   journal.linked(link.site, connection.getServer());
   const upkeep = [roster.keepSharing(working), inbox.keepChecking(working)].map(watched);
+  // Only tidying, which a user whose permissions forbid it can leave to another site.
+  const tidied = removeOrphans(server).catch(() => {});
   if (once) {
     // In this order, since a group here passes on what it has just received.
     await inbox.receive(working, true);
@@ -68,7 +71,7 @@ async function exchange(
       [inbox.receive(working), inbox.keepSettling(working), outbox.keepForwarding(working)].map(watched),
     );
   finished.abort();
-  await Promise.all(upkeep);
+  await Promise.all([...upkeep, once && tidied]);
   await inbox.settle();
   await lease.release();
 }

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { collect, sendAnnounce } from "../../src/index.ts";
+import { removeOrphans } from "../../src/relay/orphans.ts";
 import { run, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { introduce, NATS_SERVER, natsServer, newSite, next } from "./sites.ts";
@@ -176,6 +177,22 @@ describe.if(!!NATS_SERVER)("mail between sites", () => {
     // All that is left is a note that each object was deleted.
     expect([await server.kept(), await server.kept("OBJ_agent-bus-shop")]).toEqual([0, 2]);
     expect(existsSync(join(ci.root, artifact.path))).toBe(true);
+  });
+
+  test("what a cut-off upload left on the server is removed in time, and an unread file is not", async () => {
+    await using server = await natsServer();
+    const { laptop, ci } = twoSites(server);
+    for (const subject of ["Read", "Unread"]) laptop.web("deliver", "api@ci", "--file", "../bus.json", "-s", subject);
+    for (const site of [laptop, ci]) site.once();
+    ci.api("recv", "--limit", "1");
+    await server.client((manager) => manager.jetstream().publish("$O.agent-bus-shop.C.cut-off", "Half"));
+    ci.once();
+    expect(await server.kept("OBJ_agent-bus-shop")).toBe(4);
+    await server.client((manager) => removeOrphans({ manager, stream: "agent-bus-shop" }, 0));
+    expect(await server.kept("OBJ_agent-bus-shop")).toBe(2);
+    const fresh = newSite(server, "ci", "api");
+    fresh.once();
+    expect(fresh.api("recv").messages).toMatchObject([{ subject: "Unread", artifact: { status: "ok" } }]);
   });
 
   test("a runner that loses its disk gets its unread mail again, once it has joined, and no other", async () => {

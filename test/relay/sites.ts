@@ -69,14 +69,17 @@ export async function natsServer(config = "", { jetstream = true } = {}) {
 
 /** A bus that links to `server` as `name`, with the id "shop" in its bus.json. */
 export function newSite(server, name, ...participants) {
-  const bus = newBus(...participants);
+  return asSite(server, name, newBus(...participants));
+}
+
+export function asSite(server, name, bus) {
   const marker = join(bus.root, "bus.json");
   writeFileSync(marker, JSON.stringify({ ...JSON.parse(readFileSync(marker, "utf8")), id: "shop" }));
   const args = (more) => ["relay", "--json", "--server", site.url, "--as", name, ...more];
   const site = {
     ...bus,
     url: server.url,
-    env: {},
+    env: bus.env,
     tryOnce: (...more) => run(bus.root, args(["--once", ...more]), { env: site.env }),
     once: (...more) => site.tryOnce(...more).json,
     /** Starts the relay without waiting for it. */

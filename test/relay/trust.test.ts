@@ -80,7 +80,7 @@ describe.if(!!NATS_SERVER)("what arrives from the network", () => {
       "ci",
       letter({ from: "dev", kind: "answer", in_reply_to: ask.id }),
       letter({ from: "dev@laptop", to: { group: "team" } }),
-      letter({ hops: 2, meta: { wake: true, run: "r1" }, redelivered: true }),
+      letter({ meta: { hops: 2, wake: true, run: "r1", permission: "full" }, redelivered: true }),
     );
     laptop.once();
     const [answer, passedOn, plain] = laptop.web("recv").messages;
@@ -191,7 +191,7 @@ describe.if(!!NATS_SERVER)("signing in", () => {
 
   test("the permissions in the manual are enough, and keep a site from writing as another", async () => {
     const manual = readFileSync(join(import.meta.dirname, "..", "..", "docs", "relay.md"), "utf8");
-    const user = /```conf\n(.*?)```/s.exec(manual)[1].replaceAll("BUS", "shop").replace("$CI_PASSWORD", SECRET);
+    const user = /```conf\n(.*?)```/s.exec(manual)[1].trim().replaceAll("BUS", "shop").replace("$CI_PASSWORD", SECRET);
     await using server = await natsServer(`authorization { users: [${user}, ${user.replace(/\bci\b/g, "laptop")}] }`);
     const [laptop, ci] = [newSite(server, "laptop", "web"), newSite(server, "ci", "api")];
     [laptop.env, ci.env] = ["laptop", "ci"].map((name) => ({ NATS_USER: name, NATS_PASSWORD: SECRET }));
