@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import type { NatsConnection } from "@nats-io/transport-node";
+import { errors, type NatsConnection } from "@nats-io/transport-node";
 import type { Bus } from "../bus/layout.ts";
 import type { Link } from "../bus/sites.ts";
 import { Inbox } from "./inbox.ts";
@@ -31,6 +31,7 @@ export async function runSession(connection: NatsConnection, plan: Plan, stop: A
     void pause(GOODBYE_MS, undefined, { signal: ending.signal }).then(failure.reject, () => {});
   stop.addEventListener("abort", onStop);
   void connection.closed().then((error) => failure.reject(error ?? new Error("the connection closed")));
+  void watchForDenials(connection).catch(failure.reject);
   try {
     const signal = AbortSignal.any([stop, ending.signal]);
     await Promise.race([exchange(connection, plan, signal, failure.reject), failure.promise]);
@@ -39,6 +40,12 @@ export async function runSession(connection: NatsConnection, plan: Plan, stop: A
     ending.abort();
     await connection.close();
   }
+}
+
+/** A request that the server forbids would otherwise only time out. */
+async function watchForDenials(connection: NatsConnection): Promise<void> {
+  for await (const status of connection.status())
+    if (status.type === "error" && status.error instanceof errors.PermissionViolationError) throw status.error;
 }
 
 async function exchange(
@@ -60,7 +67,7 @@ async function exchange(
   await roster.share();
   journal.linked(link.site, connection.getServer());
   const upkeep = [roster.keepSharing(working), inbox.keepChecking(working)].map(watched);
-  // Only tidying, which a user whose permissions forbid it can leave to another site.
+  // Only tidying, which another site may be doing at the same time.
   const tidied = removeOrphans(server).catch(() => {});
   if (once) {
     // In this order, since a group here passes on what it has just received.

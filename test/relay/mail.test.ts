@@ -1,10 +1,11 @@
 import { describe, expect, test } from "bun:test";
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { collect, sendAnnounce } from "../../src/index.ts";
 import { removeOrphans } from "../../src/relay/orphans.ts";
-import { run, until } from "../support/bus.ts";
+import { environment, PROJECT, run, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { introduce, NATS_SERVER, natsServer, newSite, next } from "./sites.ts";
 
@@ -29,6 +30,23 @@ describe.if(!!NATS_SERVER)("mail between sites", () => {
     expect(ci.api.fails("answer", ask.id, "-s", "No").code).toBe("already_answered");
     expect([laptop.web("pending").from_me, laptop.web.subjects()]).toEqual([[], []]);
     await until(async () => (await server.kept()) === 0);
+  });
+
+  test("a relay on Deno exchanges mail and files with one that is not", async () => {
+    await using server = await natsServer();
+    const { laptop, ci } = twoSites(server);
+    laptop.web("deliver", "api@ci", "--file", "../bus.json");
+    ci.api("deliver", "web@laptop", "--file", "../bus.json");
+    laptop.once();
+    const deno = join(PROJECT, "node_modules", "deno", process.platform === "win32" ? "deno.exe" : "deno");
+    const source = ["run", "--quiet", "--allow-all", "--no-lock", join(PROJECT, "src", "main.ts")];
+    execFileSync(deno, [...source, "relay", "--once", "--server", server.url, "--as", "ci"], {
+      cwd: ci.root,
+      env: environment(),
+    });
+    laptop.once();
+    for (const reader of [laptop.web, ci.api])
+      expect(reader("recv").messages).toMatchObject([{ artifact: { status: "ok" } }]);
   });
 
   test("two agents ask and answer over MCP, and each sees that the other is online", async () => {

@@ -200,7 +200,8 @@ describe.if(!!NATS_SERVER)("signing in", () => {
     for (const site of [ci, laptop]) site.once();
     expect(laptop.web("recv").messages).toMatchObject([{ artifact: { status: "ok" } }]);
     expect(laptop.once().problems).toEqual([]);
-    expect(Object.assign(laptop.env, ci.env) && laptop.tryOnce().error.code).toBe("relay_refused");
+    laptop.env = ci.env;
+    expect(laptop.tryOnce().error).toMatchObject({ code: "relay_refused" });
   });
 
   test.if(!!Bun.which("openssl"))(
