@@ -1,6 +1,6 @@
 import { isAttended } from "../agents/wake/due.ts";
 import { orProblem } from "../bus/edited-file.ts";
-import type { Message } from "../bus/message.ts";
+import { addressOf, type Message } from "../bus/message.ts";
 import { isOnline, type SessionInfo, sessionInfo } from "../bus/presence.ts";
 import { leavesSite } from "../bus/send.ts";
 import { isRemote } from "../bus/sites.ts";
@@ -19,6 +19,8 @@ export function reach(message: Message, context: Context): Sent | Promise<Sent> 
     ...(context.face === "mcp" && { body: "" }),
     delivery: describeDelivery(message, context),
   };
+  // A group at another site has yet to pass the message on, even to its members here.
+  if (isRemote(addressOf(message.to))) return sent;
   const sleepers = boundRecipients(context.bus(), message).filter((name) => !isAttended(context.bus(), name));
   return sleepers.length > 0 ? wake(sent, sleepers, context) : sent;
 }

@@ -36,7 +36,9 @@ export class Lease {
   /** Throws `site_taken` when a live relay has the site. One that was killed gives way at once. */
   async claim(signal: AbortSignal): Promise<void> {
     const { connection, roster, site } = this.server;
-    connection.subscribe(this.probeSubject(this.relay), { callback: (_, probe) => void probe?.respond() });
+    connection.subscribe(this.probeSubject(this.relay), {
+      callback: (error, probe) => void (error || probe.respond()),
+    });
     for (let since = Date.now(); ; await pause(50, undefined, { signal })) {
       const entry = await roster.get(this.key);
       if ((entry?.revision ?? 0) !== this.revision) [this.revision, since] = [entry?.revision ?? 0, Date.now()];

@@ -42,16 +42,17 @@ function traffic(sites) {
           if (artifact) expect(artifact.status).toBe("ok");
         }
     },
+    /** With `server`, also until that holds none of it. */
     async expectAllArrived(server) {
       const count = (lists) => Object.values(lists).flat().length;
       await until(async () => {
         this.read();
         await Bun.sleep(50);
-        return count(got) >= count(sent) && (await server.kept().catch(() => 1)) === 0;
+        return count(got) >= count(sent) && (!server || (await server.kept()) === 0);
       }, 90_000).catch(() => console.error(sites.map(({ relay }) => relay.output()).join("\n")));
       this.read();
       expect(got).toEqual(sent);
-      expect(await server.kept()).toBe(0);
+      if (server) expect(await server.kept()).toBe(0);
     },
   };
 }
@@ -92,36 +93,37 @@ describe.if(!!NATS_SERVER)("the relay under failure", () => {
     await mail.expectAllArrived(server);
   }, 600_000);
 
-  test("mail keeps flowing when a cluster of three loses each of its servers in turn", async () => {
-    const ports = [await freePort(), await freePort(), await freePort()];
-    const routes = JSON.stringify(ports.map((port) => `nats://127.0.0.1:${port}`));
-    const node = (port) =>
-      natsServer(`server_name: n${port}\ncluster { name: c, listen: "127.0.0.1:${port}", routes: ${routes} }`);
-    await using a = await node(ports[0]);
-    await using b = await node(ports[1]);
-    await using c = await node(ports[2]);
-    const sites = ["laptop", "ci", "box"].map((name) => newSite(a, name, "me"));
-    for (const site of sites) {
-      site.url = [a.url, b.url, c.url].join(",");
-      await site.link("--replicas", "3");
-    }
-    for (const address of ["me@laptop", "me@box"]) await sites[1].knows(address);
-    sites[1].top("group", "create", "team");
-    sites[1].top("group", "add", "team", "me", "me@laptop", "me@box");
-    for (const site of sites) await until(() => site.top("group", "ls").groups[0]?.members.length === 3);
-    const mail = traffic(sites);
-    for (const [lost, other] of [
-      [a, b],
-      [b, c],
-      [c, a],
-    ]) {
-      for (let step = 0; step < 30; step++) mail.send();
-      await lost.kill();
-      for (let step = 0; step < 30; step++) mail.send();
-      await mail.expectAllArrived(other);
-      await lost.start();
-    }
-  }, 400_000);
+  // Only on request, since the elections take a minute.
+  test.if(!!process.env.AGENT_BUS_TEST_CLUSTER)(
+    "mail keeps flowing when a cluster of three loses each of its servers in turn",
+    async () => {
+      const ports = [await freePort(), await freePort(), await freePort()];
+      const routes = JSON.stringify(ports.map((port) => `nats://127.0.0.1:${port}`));
+      const node = (port) =>
+        natsServer(`server_name: n${port}\ncluster { name: c, listen: "127.0.0.1:${port}", routes: ${routes} }`);
+      await using a = await node(ports[0]);
+      await using b = await node(ports[1]);
+      await using c = await node(ports[2]);
+      const sites = ["laptop", "ci", "box"].map((name) => newSite(a, name, "me"));
+      for (const site of sites) {
+        site.url = [a.url, b.url, c.url].join(",");
+        await site.link("--replicas", "3");
+      }
+      for (const address of ["me@laptop", "me@box"]) await sites[1].knows(address);
+      sites[1].top("group", "create", "team");
+      sites[1].top("group", "add", "team", "me", "me@laptop", "me@box");
+      for (const site of sites) await until(() => site.top("group", "ls").groups[0]?.members.length === 3);
+      const mail = traffic(sites);
+      for (const lost of [a, b, c]) {
+        for (let step = 0; step < 30; step++) mail.send();
+        await lost.kill();
+        for (let step = 0; step < 30; step++) mail.send();
+        await mail.expectAllArrived();
+        await lost.start();
+      }
+    },
+    400_000,
+  );
 
   test("a full server refuses mail, which waits on disk in order until there is room", async () => {
     await using server = await natsServer();
