@@ -6,7 +6,7 @@ import { finish, runSuite, testFiles } from "./suite.ts";
 
 /** These have a command of their own, since they install or build large things. */
 const ELSEWHERE = ["real", "release"];
-const END_TO_END = ["cli", "mcp"];
+const END_TO_END = ["cli", "mcp", "dsh"];
 const DENO = [
   join(PROJECT, "node_modules", "deno", process.platform === "win32" ? "deno.exe" : "deno"),
   ...["run", "--quiet", "--allow-all", "--no-lock", join(PROJECT, "src", "main.ts")],

@@ -14,6 +14,8 @@ export interface News {
   readonly more: number;
 }
 
+type Filter = (message: Message) => boolean;
+
 const PREVIEWS = 4;
 
 /** The unread mail of which the session was told in none of these ways. */
@@ -25,16 +27,22 @@ export function untold(seat: Seat, unread: readonly Unread[], ways: readonly Tel
 
 /**
  * Records that the session is being told of its new mail, and gives that mail. Of two hooks at once, one gets it.
- * Undefined when there is none, or when mail has taken all the turns that it may.
+ * Undefined when none of it `counts`, or when mail has taken all the turns that it may.
  */
-export function takeNews(bus: Bus, seat: Seat, way: Telling, unless: readonly Telling[] = []): News | undefined {
+export function takeNews(
+  bus: Bus,
+  seat: Seat,
+  way: Telling,
+  unless: readonly Telling[] = [],
+  counts: Filter = () => true,
+): News | undefined {
   const ways = [way, ...unless];
   if (untold(seat, listUnread(bus, seat.name), ways).length === 0) return undefined;
   let news: News | undefined;
   updateSeat(bus, seat, (current) => {
     const unread = listUnread(bus, current.name);
     const fresh = untold(current, unread, ways);
-    news = firstFew(bus, current.name, fresh);
+    news = firstFew(bus, current.name, fresh, counts);
     const files = unread.map(({ file }) => file);
     if (way === "shown") return { shown: files };
     if (!news) return { [way]: files };
@@ -47,9 +55,9 @@ export function takeNews(bus: Bus, seat: Seat, way: Telling, unless: readonly Te
   return news;
 }
 
-function firstFew(bus: Bus, name: string, fresh: readonly Unread[]): News | undefined {
+function firstFew(bus: Bus, name: string, fresh: readonly Unread[], counts: Filter): News | undefined {
   const messages: Message[] = [];
   for (const message of peek(bus, name, fresh))
-    if (messages.push(message) === PREVIEWS) return { messages, more: fresh.length - PREVIEWS };
+    if (counts(message) && messages.push(message) === PREVIEWS) return { messages, more: fresh.length - PREVIEWS };
   return messages.length > 0 ? { messages, more: 0 } : undefined;
 }

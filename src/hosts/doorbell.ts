@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { orProblem } from "../bus/edited-file.ts";
 import { type Bus, participantPath } from "../bus/layout.ts";
+import type { Message } from "../bus/message.ts";
 import { isLive } from "../bus/presence.ts";
 import { refreshSeat, type Seat } from "../bus/seats.ts";
 import { listUnread, mailFolders } from "../bus/unread.ts";
+import { callsFor } from "../bus/wake-flags.ts";
 import { waitFor } from "../disk/watch.ts";
 import { type Telling, takeNews, untold } from "./attention.ts";
 import { doorbellText } from "./notices.ts";
@@ -17,11 +19,12 @@ export interface RingOptions {
   readonly signal?: AbortSignal;
   /** Whether the session can be rung just now. */
   mayRing?(seat: Seat): boolean;
+  readonly sleeps?: boolean | undefined;
 }
 
 /** Waits until the session should be woken, and gives the text for it. Undefined once the seat is no longer its. */
 export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}): Promise<string | undefined> {
-  const { signal, mayRing = () => true } = options;
+  const { signal, sleeps, mayRing = () => true } = options;
   let seat = taken;
   const unless = (): Telling[] => (seat.status === "busy" ? ["continued", "shown"] : ["continued"]);
   const look = (): "due" | "gone" | undefined => {
@@ -32,10 +35,11 @@ export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}
     const unread = orProblem(() => listUnread(bus, seat.name));
     return unread instanceof Error || untold(seat, unread, ["rung", ...unless()]).length === 0 ? undefined : "due";
   };
+  const counts = (message: Message): boolean => !sleeps || "direct" in message.to || callsFor(message, seat.name);
   const folders = (): string[] => [participantPath(bus, seat.name), ...mailFolders(bus, seat.name)];
   while ((await waitFor(folders, look, { signal })) === "due") {
     await sleep(seat.status === "busy" ? BUSY_SETTLE_MS : SETTLE_MS, undefined, { signal });
-    const news = look() === "due" && takeNews(bus, seat, "rung", unless());
+    const news = look() === "due" && takeNews(bus, seat, "rung", unless(), counts);
     if (news) return doorbellText(seat.name, news);
   }
   return undefined;

@@ -50,6 +50,8 @@ export interface Doorbell {
   state(line: Line): "ready" | "unprompted" | undefined;
   /** A ring during a turn is kept for after it, when the mail will have been read. */
   readonly queues?: boolean;
+  /** Nobody may be at the session, so a broadcast rings it only when that would wake a sleeping participant. */
+  readonly sleeps?: boolean;
   ring(text: string, line: Line): Promise<void>;
 }
 

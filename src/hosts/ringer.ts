@@ -35,7 +35,7 @@ export async function keepRinging(
   try {
     show(state);
     for (;;) {
-      const text = await awaitRing(bus, seat, { signal, mayRing });
+      const text = await awaitRing(bus, seat, { signal, mayRing, sleeps: doorbell.sleeps });
       if (text === undefined) return onSeat(undefined);
       show(
         await doorbell.ring(text, line).then(

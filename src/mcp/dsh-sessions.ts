@@ -1,14 +1,15 @@
+import { setImmediate } from "node:timers/promises";
 import * as v from "valibot";
 import { wakeDue } from "../agents/wake/due.ts";
+import { orProblem } from "../bus/edited-file.ts";
 import { environmentName, isRun } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
-import { hasLeft, listParticipants } from "../bus/participants.ts";
 import { liveSeat } from "../bus/presence.ts";
 import { createBus, findBus } from "../bus/root.ts";
 import { seatOfSession, updateSeat } from "../bus/seats.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { dsh, permissionOfMode } from "../hosts/dsh/host.ts";
-import { busOf, candidatesOf, currentName, firstName, type Workspace } from "../hosts/dsh/members.ts";
+import { busOf, candidatesOf, currentName, firstName, isMember, type Workspace } from "../hosts/dsh/members.ts";
 import { readEvent } from "../hosts/event.ts";
 import { refuse } from "../hosts/hook.ts";
 import type { Fields, Line } from "../hosts/host.ts";
@@ -73,15 +74,15 @@ class DshSessions implements Sessions {
     if (!bus || !event) return "";
     // Without a seat, a command would speak under the folder's name and read that one's mail.
     const needsSeat = /\bagent-bus\b/.test(String(event.toolInput.command)) || givenName(meta.dsh) !== undefined;
-    const isMember = this.sessions.get(id)?.isSeated || this.membersOf(bus)(id);
-    if (!isRun() && (needsSeat || isMember)) return this.session(id, cwd, givenName(meta.dsh)).hook(fields, undefined);
+    const hasJoined = this.sessions.get(id)?.isSeated || orProblem(() => isMember(bus, id)) === true;
+    if (!isRun() && (needsSeat || hasJoined)) return this.session(id, cwd, givenName(meta.dsh)).hook(fields, undefined);
     const name = (isRun() && environmentName()) || firstName(id);
     const refusal = await refuse(bus, dsh, name, event).catch(() => undefined);
     return refusal ? JSON.stringify(refusal) : "";
   }
 
   answer(method: string, params: unknown): Fields | undefined {
-    if (method === "dsh/workspaces") this.seatMembers(v.parse(WorkspacesSchema, params).workspaces);
+    if (method === "dsh/workspaces") void this.seatMembers(v.parse(WorkspacesSchema, params).workspaces);
     else if (method === "dsh/panel") return this.describePanel(v.parse(PanelSchema, params));
     else if (method === "dsh/unreachable")
       this.markUnreachable(v.parse(v.object({ session: v.string() }), params).session);
@@ -94,7 +95,7 @@ class DshSessions implements Sessions {
   }
 
   /** A member has its seat, and so its doorbell, for as long as DSH lists it, whether or not it has been opened. */
-  private seatMembers(workspaces: readonly Workspace[]): void {
+  private async seatMembers(workspaces: readonly Workspace[]): Promise<void> {
     const listed = new Set(workspaces.flatMap(({ sessions }) => sessions));
     for (const id of this.workspaces.flatMap(({ sessions }) => sessions)) {
       if (listed.has(id)) continue;
@@ -106,14 +107,20 @@ class DshSessions implements Sessions {
       const bus = busOf(this.root, path);
       if (!bus) continue;
       void wakeDue(bus);
-      const isMember = this.membersOf(bus);
-      for (const id of sessions)
-        bestEffort(() => {
-          // Another DSH on the same home may have it.
-          if (this.sessions.get(id)?.isSeated || !isMember(id) || liveSeat(bus, currentName(bus, id))) return;
-          this.session(id, path).me();
-        });
+      for (const id of sessions) {
+        if (this.sessions.get(id)?.isSeated || orProblem(() => this.seatMember(bus, id, path)) !== true) continue;
+        // Hundreds take seconds, in which calls must be answered and a newer list may come.
+        await setImmediate();
+        if (this.workspaces !== workspaces) return;
+      }
     }
+  }
+
+  private seatMember(bus: Bus, id: string, cwd: string): boolean {
+    // Another DSH on the same home may have it.
+    if (!isMember(bus, id) || liveSeat(bus, currentName(bus, id))) return false;
+    this.session(id, cwd).me();
+    return true;
   }
 
   private describePanel({ folders, sessions, init }: v.InferOutput<typeof PanelSchema>): Fields {
@@ -130,11 +137,6 @@ class DshSessions implements Sessions {
     const bus = this.sessions.get(id)?.bus();
     const seat = bus && seatOfSession(bus, id);
     if (seat) updateSeat(bus, seat, () => ({ doorbell: "failed" }));
-  }
-
-  private membersOf(bus: Bus): (session: string) => boolean {
-    const names = new Set(listParticipants(bus));
-    return (id) => names.has(firstName(id)) && !hasLeft(bus, currentName(bus, id));
   }
 
   private session(id: string, cwd: string, name?: string): Session {

@@ -1,8 +1,9 @@
 // `mcp --dsh`, spoken to as the plugin does. test/real/dsh.test.ts has the plugin itself, in a real DSH.
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
+import { ECHO } from "../agents/support.ts";
 import { newBus, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 
@@ -95,6 +96,24 @@ test("a member is rung after a restart under the name that it chose, and not onc
   expect(online(bus)).toEqual([]);
 });
 
+test("a broadcast rings a member only when it calls for it", async () => {
+  const { root, top, web } = newBus("web");
+  await using dsh = await server();
+  const name = await dsh.session("a", root).name();
+  top("group", "create", "team");
+  top("group", "add", "team", name, "web");
+  const seat = () => JSON.parse(readFileSync(join(root, ".agent-bus", "participants", name, "seat.json"), "utf8"));
+  web("send", "#team", "-s", "just so you know");
+  await until(() => seat().rung.length === 1);
+
+  const mention = web("send", "#team", "-s", `@${name}, look`);
+  await until(() => dsh.rings.length === 1);
+  const forAll = web("send", "#team", "-s", "everyone, look", "--wake");
+  await until(() => dsh.rings.length === 2);
+  expect(dsh.rings.map(({ text }) => /\((.*?)\)/.exec(text)[1])).toEqual([mention.id, forAll.id]);
+  expect((await dsh.session("a", root).call("recv")).messages).toHaveLength(3);
+});
+
 test("of two DSH processes on one home, one rings a member, and the other takes over when it ends", async () => {
   const bus = newBus("web");
   await using second = await server();
@@ -132,6 +151,27 @@ test("the panel is offered the sessions and workspaces of its own bus only", asy
   expect([await panel([nowhere]), await panel([stranger], true)]).toEqual([{}, {}]);
   expect(existsSync(join(stranger, "bus.json"))).toBe(false);
   expect((await panel([nowhere], true)).root).toBe(nowhere);
+});
+
+test("a read-only session gets no more by a follow-up, a subagent or a wake", async () => {
+  const { root } = newBus("api");
+  const env = { AGENT_BUS_HOME: scratch() };
+  writeFileSync(join(env.AGENT_BUS_HOME, "config.json"), JSON.stringify({ agents: { descriptors: [ECHO] } }));
+  const cli = (...args) => run(root, ["--json", ...args], { env }).json;
+  await using dsh = await server(env);
+  const [writer, reader] = [dsh.session("a", root), dsh.session("b", root, { mode: "read-only" })];
+  const { sessionId } = await writer.call("agents_run", { agent: "echo", prompt: "hi" });
+  cli("agents", "wait", sessionId);
+  expect(await reader.text("agents_send", { sessionId, prompt: "more" })).toContain("read-only");
+
+  const subagent = dsh.session("b", root, { mode: "some-later-mode", subagent: true });
+  expect((await subagent.call("agents_run", { agent: "echo", prompt: "hi" })).permission).toBe("read-only");
+
+  cli("wake", "api", "--agent", "echo", "--permission", "edit");
+  expect((await reader.call("ask", { to: "api", subject: "change it" })).answer).not.toBeNull();
+  const [woken] = cli("agents", "status", cli("wake").bindings[0].sessionId).sessions;
+  expect(woken.permission).toBe("read-only");
+  for (const run of cli("agents", "status").sessions) cli("agents", "wait", run.sessionId);
 });
 
 test("a delegated run gets no tools from the plugin", async () => {

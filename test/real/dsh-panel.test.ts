@@ -36,6 +36,8 @@ real(
     await page.keyboard.press("Escape");
     expect((await dsh.cli("wake")).bindings).toMatchObject([{ name: "api", agent: "dsh", permission: "read-only" }]);
 
+    expect((await dsh.cli("list")).participants.map(({ role }) => role)).toContain("Release planning");
+
     dsh.model.otherwise = (request) => {
       if (request.tools.includes("mcp__agent-bus__recv"))
         return { text: `The API is ready; I am ${/policy: ([\w-]+)/.exec(request.text)[1]}.` };

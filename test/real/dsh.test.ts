@@ -2,6 +2,8 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { ECHO } from "../agents/support.ts";
+import { until } from "../support/bus.ts";
 import { realDsh, toolResults } from "./support/dsh.ts";
 import { wanted } from "./support/install.ts";
 import { shell, writeFile } from "./support/model.ts";
@@ -9,7 +11,6 @@ import { put } from "./support/scratch.ts";
 
 const real = test.if(wanted("dsh"));
 const call = (tool, input = {}) => ({ tool, input });
-const ECHO = { id: "echo", family: "generic", command: { executable: "/bin/cat" } };
 const nameIn = (request) => JSON.parse(toolResults(request).at(-1)).you;
 
 real("headless DSH has the tools and the prompt section, and a read-only one starts only read-only runs", async () => {
@@ -91,6 +92,25 @@ real("mail wakes an idle session, also after its server was killed, and the sess
     call("answer", { request_id: JSON.parse(toolResults(request).at(-1)).messages[0].id, subject: "Forty-two" }),
   );
   expect((await dsh.cli("ask", name, "-s", "How many?", "--wait", "2m")).answer.subject).toBe("Forty-two");
+});
+
+real("a wait that the user stops takes no mail", async () => {
+  await using dsh = await realDsh();
+  await dsh.cli("join", "sender");
+  const web = await dsh.web();
+  const sessionId = await web.session(await web.workspace(dsh.project));
+  const name = nameIn(await web.turn(sessionId, "hi", call("read_state")));
+  dsh.model.script(call("recv", { wait_s: 50 }));
+  await web.api("session.prompt", { sessionId, mode: "queue", content: [{ type: "text", text: "wait" }] });
+  await until(async () =>
+    JSON.stringify(await web.api("session.history", { sessionId })).includes('"name":"recv","arg'),
+  );
+  await web.api("session.cancel", { sessionId });
+  await until(async () => (await web.api("session.list")).items.every(({ running }) => !running));
+
+  await dsh.cli("send", name, "-s", "after the stop");
+  await until(() => dsh.model.requests.at(-1).text.includes("after the stop"));
+  expect((await dsh.cli("--peer", name, "recv", "--keep")).messages).toHaveLength(1);
 });
 
 real("DSH boots without the binary, and beside a plugin that takes our names", async () => {

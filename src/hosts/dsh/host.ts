@@ -25,6 +25,7 @@ export const dsh: Host = {
   doorbell: {
     state: () => "ready",
     queues: true,
+    sleeps: true,
     ring: (text, { session, notify }) => notify("notifications/dsh/ring", { session, text }),
   },
   files({ home, program }) {

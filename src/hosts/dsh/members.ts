@@ -1,10 +1,12 @@
 // Who DSH's sessions and workspaces are on a bus.
 import { createHash } from "node:crypto";
 import { orProblem } from "../../bus/edited-file.ts";
-import type { Bus } from "../../bus/layout.ts";
+import { type Bus, participantPath } from "../../bus/layout.ts";
+import { hasLeft } from "../../bus/participants.ts";
 import { findProjects } from "../../bus/projects.ts";
 import { findBus } from "../../bus/root.ts";
 import { rememberedName } from "../../bus/seats.ts";
+import { exists } from "../../disk/read.ts";
 
 export interface Workspace {
   readonly path: string;
@@ -25,6 +27,10 @@ export function firstName(session: string): string {
 
 export function currentName(bus: Bus, session: string): string {
   return rememberedName(bus, session) ?? firstName(session);
+}
+
+export function isMember(bus: Bus, session: string): boolean {
+  return exists(participantPath(bus, firstName(session))) && !hasLeft(bus, currentName(bus, session));
 }
 
 export function busOf(root: string | undefined, folder: string): Bus | undefined {

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { addMembers } from "../../bus/group-changes.ts";
 import { groupInfo, requireGroup } from "../../bus/groups.ts";
 import { sameName } from "../../bus/names.ts";
-import { join, listParticipants, requireParticipant } from "../../bus/participants.ts";
+import { findParticipant, join, listParticipants, requireParticipant } from "../../bus/participants.ts";
 import { findProjects } from "../../bus/projects.ts";
 import { isRemote } from "../../bus/sites.ts";
 import type { Candidate } from "../parent.ts";
@@ -32,9 +32,11 @@ export const invite = defineRoute({
     const bus = context.bus();
     const group = requireGroup(bus, input.group).name;
     const candidate = everyCandidate(context).find(({ name }) => sameName(name, input.name));
+    // A session's name says little, so it starts with its title for a role.
+    const role = candidate?.kind === "session" && !findParticipant(bus, candidate.name) ? candidate.title : undefined;
     const name =
       candidate && !isRemote(candidate.name)
-        ? join(bus, candidate.name, { folder: candidate.folder }).name
+        ? join(bus, candidate.name, { folder: candidate.folder, role }).name
         : requireParticipant(bus, input.name);
     const changed = addMembers(bus, group, [name]);
     context.parent.tell({ added: { name, group } });

@@ -27,7 +27,12 @@ export function callerOf(ctx, agent) {
  * @returns {Message}
  */
 function notice(text) {
-  const source = /** @type {const} */ ({ kind: "agent-bus", form: "notice", summary: text.split(/[.(] ?/)[0] ?? "" });
+  const summary =
+    text
+      .replace("[agent-bus] ", "")
+      .split(/[.,] | \(/)[0]
+      ?.slice(0, 100) ?? "";
+  const source = /** @type {const} */ ({ kind: "agent-bus", form: "notice", summary });
   return { id: randomUUID(), role: "user", content: [{ type: "text", text }], source };
 }
 
