@@ -24,11 +24,21 @@ const PASSED_ON = ["AGENT_BUS_HOME", "AGENT_BUS_FSYNC", "XDG_CONFIG_HOME", "XDG_
 const MAX_REPORT_BYTES = 1024 * 1024;
 
 /** What lets a run speak on a bus as `name`, through its tools or its shell. No host config is touched. */
-export function equipmentFor(bus: Bus, name: string, runId: string, parent?: string): Equipment {
+export function equipmentFor(
+  bus: Bus,
+  name: string,
+  { id, hops }: Pick<Run, "id" | "hops">,
+  parent?: string,
+): Equipment {
   const [command, ...args] = thisProgram();
-  const env = { AGENT_BUS_ROOT: bus.root, AGENT_BUS_PEER: name, ...(parent && { [PARENT_VARIABLE]: parent }) };
+  const env = {
+    AGENT_BUS_ROOT: bus.root,
+    AGENT_BUS_PEER: name,
+    ...(parent && { [PARENT_VARIABLE]: parent }),
+    ...(hops && { AGENT_BUS_HOPS: String(hops) }),
+  };
   const passed = PASSED_ON.flatMap((key) => (process.env[key] ? [[key, process.env[key]]] : []));
-  const serverEnv = { ...Object.fromEntries(passed), ...env, [RUN_VARIABLE]: runId };
+  const serverEnv = { ...Object.fromEntries(passed), ...env, [RUN_VARIABLE]: id };
   return {
     env,
     mcpServers: [{ name: "agent-bus", command, args: [...args, "mcp"], env: serverEnv }],
@@ -38,7 +48,7 @@ export function equipmentFor(bus: Bus, name: string, runId: string, parent?: str
 
 /** The run as a participant of `bus`, named after its id. */
 export function onBus(run: Run, bus: Bus, parent: string | undefined): Run {
-  return { ...run, ...equipmentFor(bus, run.id, run.id, parent), bus: { root: bus.root, parent } };
+  return { ...run, ...equipmentFor(bus, run.id, run, parent), bus: { root: bus.root, parent } };
 }
 
 /** A run in a folder that its CLI does not trust loads no edit hook, so its driver asks here. */

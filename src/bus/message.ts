@@ -73,6 +73,9 @@ export interface Envelope {
 
 export function compose({ kind, from, to, artifact, ttlMs }: Envelope, draft: Draft): Message {
   const now = Date.now();
+  // What a woken run sends carries its count of wakes, so that a loop between sites ends too.
+  const hops = Number(process.env.AGENT_BUS_HOPS);
+  const meta = hops > 0 ? { ...draft.meta, hops } : draft.meta;
   return {
     v: 1,
     id: newId(now),
@@ -85,7 +88,7 @@ export function compose({ kind, from, to, artifact, ttlMs }: Envelope, draft: Dr
     artifact: artifact ?? null,
     created_at: new Date(now).toISOString(),
     expires_at: ttlMs === undefined ? null : new Date(now + ttlMs).toISOString(),
-    ...(draft.meta && { meta: draft.meta }),
+    ...(meta && { meta }),
   };
 }
 

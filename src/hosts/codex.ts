@@ -15,6 +15,16 @@ const FORWARDED = [
   "CODEX_HOME",
   "XDG_CONFIG_HOME",
   "XDG_STATE_HOME",
+  // The agents that the server runs or wakes sign in with these. A key never goes without its endpoint.
+  ...["ANTHROPIC", "OPENAI", "CODEBUDDY", "DEEPSEEK"].flatMap((vendor) => [`${vendor}_API_KEY`, `${vendor}_BASE_URL`]),
+  ...[
+    "ANTHROPIC_AUTH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+  ],
+  ...["CODEX_API_KEY", "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "DSH_HOME"],
+  ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]),
 ];
 
 const SANDBOXES: Record<string, Permission> = {

@@ -104,7 +104,7 @@ test.if(wanted("codex"))("a send from Codex's sandbox is woken by a process outs
   t.me("wake", "api", "--agent", "claude", "--cwd", t.folder("api"));
   t.models.claude.otherwise = { text: "Awake outside." };
   t.models.codex.script(shell(`${COMMAND[0]} ask api -s "Are you up?" --wait 25s; ${COMMAND[0]} send api -s More`));
-  const { status, output } = await t.headless(t.folder("web"), "codex", "exec", "--sandbox=workspace-write", "Ask api");
+  const { status, output } = await t.headless(t.folder("me"), "codex", "exec", "--sandbox=workspace-write", "Ask api");
   expect(status, output).toBe(0);
   has(t.models.codex.requests[1], "Awake outside.");
   has(t.models.codex.requests[1], "from this sandbox");
@@ -117,9 +117,9 @@ test.if(wanted("codex"))("a send from Codex's sandbox is woken by a process outs
 
 // Codex runs only hooks that the user has reviewed, and so cannot be refused there.
 for (const [host, isRefused] of Object.entries({ claude: true, codebuddy: true, gemini: true, codex: false }))
-  test.if(wanted(host))(`a ${host} run edits what its parent holds, in a worktree that it does not trust`, async () => {
+  test.if(wanted(host))(`a ${host} run edits what its parent holds, in a new worktree`, async () => {
     await using b = await realBridge(host);
-    await b.cli("init");
+    await b.cli("setup", host);
     await b.cli("join", "api");
     await b.cli("hold", "theirs.txt", "--why", "mine for now");
     await b.cli("join", "me", "--default");

@@ -56,7 +56,7 @@ test("an agent that replies itself is not repeated, and does not get its prompt'
   web("send", "api", "-s", "hello");
   await asleep("api");
   expect(JSON.parse(await shown("recv"))).toMatchObject({ messages: [], remaining: 0 });
-  expect(web.mail().map(({ subject }) => subject)).toEqual(["my own"]);
+  expect(web.mail()).toMatchObject([{ subject: "my own", meta: { hops: 1 } }]);
 });
 
 test("a broadcast wakes those that it mentions, or everyone with --wake", async () => {
@@ -123,7 +123,7 @@ test("two agents that always reply stop at the hop limit, and say so", async () 
 
 test("so do two that write to each other from their shells", async () => {
   const { top, web, prompts, asleep } = team(
-    { bot: 'to=api; [ $AGENT_BUS_PEER = api ] && to=web; CODEX_SANDBOX=1 "$@" send $to -s again' },
+    { bot: 'to=api; [ $AGENT_BUS_PEER = api ] && to=web; AGENT_BUS_HOPS= CODEX_SANDBOX=1 "$@" send $to -s again' },
     { wake: { maxHops: 2 } },
   );
   for (const name of ["web", "api"]) top("wake", name, "--agent", "bot");
@@ -163,6 +163,16 @@ test("a live MCP server wakes for a sender that used the library", async () => {
   web("wake", "api", "--agent", "bot");
   await using _ = await connect(web.cwd, [], { env });
   sendAnnounce(root, "web", "api", { subject: "from a script" });
+  await until(() => prompts().length === 1);
+  await asleep("api");
+});
+
+test("and for mail that a script wrote straight into the inbox", async () => {
+  const { web, env, path, prompts, asleep } = team({ bot: "echo NO_REPLY" });
+  web("wake", "api", "--agent", "bot");
+  const message = { ...web("send", "web", "-s", "by hand"), to: { direct: "api" }, delivery: undefined };
+  writeFileSync(path("participants/api/inbox", `${message.id}.json`), JSON.stringify(message));
+  await using _ = await connect(web.cwd, [], { env });
   await until(() => prompts().length === 1);
   await asleep("api");
 });

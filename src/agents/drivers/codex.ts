@@ -1,3 +1,7 @@
+import { mkdirSync } from "node:fs";
+import { join, relative } from "node:path";
+import { findCheckout, isWithin } from "../../bus/checkout.ts";
+import { bestEffort } from "../../errors.ts";
 import type { Driver, Harness, Outcome, Permission, Turn } from "../types.ts";
 import { framesOf, option, textOf } from "./frames.ts";
 import { projectFolders } from "./user-settings.ts";
@@ -38,7 +42,8 @@ const OFFLINE_MS = 120_000;
 const SANDBOX_REFUSAL = /read-only file system|operation not permitted/i;
 
 export const driveCodex: Driver = async (turn, harness) => {
-  const agent = harness.launch(argumentsFor(turn), {
+  if (turn.permission === "edit") mirrorWritableDirs(turn);
+  const agent = harness.launch(argumentsFor(turn, harness), {
     onLog(line) {
       const refusal = /patch rejected: .*/.exec(line);
       if (refusal) harness.denied(refusal[0]);
@@ -71,10 +76,21 @@ export const driveCodex: Driver = async (turn, harness) => {
   return outcome ?? { error: `${complaint} It gave no result.`, cannotResume };
 };
 
-function argumentsFor({ permission, cwd, model, effort, conversation, mcpServers, writableDirs }: Turn): string[] {
+/** A project's config names these by relative paths, and Codex's sandbox does not start where a worktree lacks one. */
+function mirrorWritableDirs({ cwd, writableDirs }: Turn): void {
+  const { top, main } = findCheckout(cwd) ?? {};
+  if (!top || !main) return;
+  for (const dir of writableDirs.filter((each) => isWithin(each, main)))
+    bestEffort(() => mkdirSync(join(top, relative(main, dir))));
+}
+
+function argumentsFor(turn: Turn, { env }: Harness): string[] {
+  const { permission, cwd, model, effort, conversation, mcpServers, writableDirs } = turn;
+  // As under the other CLIs, a server gets the run's variables: the agents that it starts may sign in with them.
+  const env_vars = Object.keys(env);
   const settings: Record<string, unknown> = { approval_policy: "never", model_reasoning_effort: effort };
   for (const { name, ...server } of mcpServers) {
-    settings[`mcp_servers.${name}`] = { ...server, required: true, default_tools_approval_mode: "approve" };
+    settings[`mcp_servers.${name}`] = { ...server, env_vars, required: true, default_tools_approval_mode: "approve" };
   }
   // A trusted folder's hooks and MCP servers, and commands that a rule allows, would run outside the sandbox.
   const readOnly = permission === "read-only";

@@ -122,7 +122,7 @@ export class Waking {
     const request = { agent, prompt, cwd, model, permission, timeoutMs: this.config.wake.timeoutMs };
     return startRun(this.config.agents, request, { cwd, isWaker: true }, (run) => ({
       ...run,
-      ...equipmentFor(this.bus, name, run.id),
+      ...equipmentFor(this.bus, name, { id: run.id, hops }),
       conversation,
       hops,
       wokenAs: name,
