@@ -1,9 +1,12 @@
-// The relay's floor: the JetStream client and the flushes, with no checks, roster, lease, index or log.
+// The relay's floor: the JetStream client and the flushes, with no checks, roster, lease or log.
 //   bare-relay SERVER NAME OTHER OUT IN   moves what `bareSend` puts in OUT to the IN of the relay named OTHER
 import { readdirSync, readFileSync, renameSync, watch } from "node:fs";
 import { AckPolicy, jetstreamManager, RetentionPolicy } from "@nats-io/jetstream";
 import { connect } from "@nats-io/transport-node";
 import { bareSend } from "./floor.ts";
+
+/** By the first word of a body: the folders that the bus also flushes for that kind of message. */
+export const INDEXES: Record<string, string[]> = { ask: ["asker", "asked"], answer: ["answers"] };
 
 if (import.meta.main) {
   const [servers = "", name = "", other = "", outgoing = "", incoming = ""] = process.argv.slice(2);
@@ -33,7 +36,8 @@ if (import.meta.main) {
   const messages = await (await client.consumers.get("bare", name)).consume({ max_messages: 200 });
   console.log("Linked");
   for await (const message of messages) {
-    bareSend(incoming, message.json<{ body: string }>().body);
+    const { body } = message.json<{ body: string }>();
+    bareSend(incoming, body, INDEXES[body.split(" ")[0] as string]);
     message.ack();
   }
 }

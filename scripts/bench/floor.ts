@@ -21,7 +21,8 @@ function flushFolder(folder: string): void {
   closeSync(fd);
 }
 
-export function bareSend(folder: string, body: string): string {
+/** `indexes` are other folders to link it into and flush, as an ask or an answer needs. */
+export function bareSend(folder: string, body: string, indexes: readonly string[] = []): string {
   const id = `${Date.now()}-${Math.random()}`;
   const text = JSON.stringify({
     v: 1,
@@ -34,9 +35,11 @@ export function bareSend(folder: string, body: string): string {
   });
   const fd = openSync(`${folder}/tmp/${id}`, "wx");
   writeFileSync(fd, text);
+  for (const index of indexes) linkSync(`${folder}/tmp/${id}`, `${folder}/${index}/${id}`);
   linkSync(`${folder}/tmp/${id}`, `${folder}/inbox/${id}.json`);
   fsyncSync(fd);
   closeSync(fd);
+  for (const index of indexes) flushFolder(`${folder}/${index}`);
   flushFolder(`${folder}/inbox`);
   unlinkSync(`${folder}/tmp/${id}`);
   return id;

@@ -1,11 +1,12 @@
 // Two sites and a server on loopback, against bare clients that move the same files with the same flushes.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, readdirSync, watch } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, watch } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import * as library from "../../src/index.ts";
 import { BINARY, compile } from "../compile.ts";
+import { INDEXES } from "./bare-relay.ts";
 import { bareRecv, bareSend } from "./floor.ts";
 import { type Bench, benchBus, exec, floorFolder, type Row, race } from "./suite.ts";
 
@@ -67,6 +68,8 @@ export default async function relay(bench: Bench): Promise<Row[]> {
 
     const newSide = (): { out: string; in: string } => ({ out: floorFolder(bench), in: floorFolder(bench) });
     const [left, right] = [newSide(), newSide()];
+    for (const folder of [left.out, left.in, right.out, right.in])
+      for (const index of Object.values(INDEXES).flat()) mkdirSync(join(folder, index));
     await lineOf(start(store, bare, url, "left", "right", left.out, left.in).stdout, /Linked/);
     await lineOf(start(store, bare, url, "right", "left", right.out, right.in).stdout, /Linked/);
     const drain = (side: typeof left): void => bareRecv(side.in, () => {});
@@ -82,11 +85,11 @@ export default async function relay(bench: Bench): Promise<Row[]> {
         library.collect(laptop, "web");
       },
       async () => {
-        for (const [from, to] of [
-          [left, right],
-          [right, left],
+        for (const [from, to, kind] of [
+          [left, right, "ask"],
+          [right, left, "answer"],
         ] as const) {
-          bareSend(from.out, BODY);
+          bareSend(from.out, `${kind} ${BODY}`, INDEXES[kind]);
           await filled(join(to.in, "inbox"), 1);
           drain(to);
         }

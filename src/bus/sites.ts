@@ -16,7 +16,8 @@ const SiteSchema = v.object({ seen_at: v.string(), linked: v.boolean(), online: 
 const StatusSchema = v.object({
   connected: v.boolean(),
   problem: v.optional(v.string()),
-  /** The oldest message from another site that the server may still send again. */
+  /** The messages from other sites that the server may still send again: these ids, and all from that one on. */
+  unsettled: v.optional(v.array(v.string())),
   unsettled_from: v.optional(v.string()),
   sites: v.array(v.object({ name: v.string(), ...SiteSchema.entries })),
 });

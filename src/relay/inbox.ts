@@ -1,5 +1,5 @@
 // Takes this site's mail from the server. Each connection gets all that is unread again, and the disk tells what is new.
-import { setTimeout as pause } from "node:timers/promises";
+import { setTimeout as pause, setImmediate } from "node:timers/promises";
 import { AckPolicy, JetStreamApiCodes, type JsMsg } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
 import { wakeDue } from "../agents/wake/due.ts";
@@ -70,6 +70,8 @@ export class Inbox {
       this.isBusy = true;
       await this.take(letter);
       this.isBusy = false;
+      // A backlog is in memory already, and would otherwise keep the lease from being renewed.
+      if (letter.info.pending > 0) await setImmediate();
       if (letter.info.pending === 0) this.backlog = Math.min(this.backlog, this.taken);
       if (once && this.taken >= this.backlog) return;
     }
@@ -100,7 +102,7 @@ export class Inbox {
       if (queue.length === 0) this.held.delete(route);
     }
     await this.receipts.send();
-    if (this.taken >= this.backlog && !this.isBusy) this.journal.unsettledFrom(this.receipts.oldest());
+    if (this.taken >= this.backlog && !this.isBusy) this.journal.settled(this.receipts.ids());
   }
 
   private async take(letter: JsMsg): Promise<void> {
@@ -124,13 +126,14 @@ export class Inbox {
     const { origin, reader, parts, message } = arrival;
     const key = letterKey(server.site, origin, reader, message.id);
     const complete = async (head: Message): Promise<Message> => {
+      journal.arriving(head.id);
       if (head.artifact && !(parts.includes("file") && (await getFile(server, key, bus, head.artifact))))
         journal.problem(`${head.id} from ${head.from} came without its file, or with one that does not match.`);
       return parts.includes("text") ? { ...head, ...openText(await getText(server, key)) } : head;
     };
-    journal.arriving(message.id);
     try {
       const { readers, stored } = await place(bus, server.site, arrival, complete);
+      journal.arriving(message.id);
       this.receipts.expect(letter, { id: message.id, readers, key, parts });
       if (stored) {
         journal.received++;

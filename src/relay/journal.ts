@@ -7,6 +7,8 @@ import { bestEffort } from "../errors.ts";
 export type RelayEvent = { event: "linked"; site: string; server: string } | { event: "problem"; text: string };
 
 const REMEMBERED_PROBLEMS = 1_000;
+/** Naming the oldest one by one keeps mail that nobody ever reads from holding up gc. */
+const LISTED_IDS = 100;
 
 /** What a relay has to say: to its user as events, and to the other verbs in `status.json`. */
 export class Journal {
@@ -18,10 +20,10 @@ export class Journal {
   private status: RelayStatus;
 
   constructor(bus: Bus, tell: (event: RelayEvent) => void) {
-    const { sites, unsettled_from } = readRelayStatus(bus);
+    const { sites, unsettled, unsettled_from } = readRelayStatus(bus);
     this.bus = bus;
     this.tell = tell;
-    this.status = { connected: false, sites, unsettled_from };
+    this.status = { connected: false, sites, unsettled, unsettled_from };
     this.save({});
   }
 
@@ -56,8 +58,12 @@ export class Journal {
     if (id < (this.status.unsettled_from ?? "~")) this.save({ unsettled_from: id });
   }
 
-  unsettledFrom(id: string | undefined): void {
-    if (id !== this.status.unsettled_from) this.save({ unsettled_from: id });
+  /** `ids` are all that the server still has of what was placed here. */
+  settled(ids: readonly string[]): void {
+    const sorted = ids.toSorted();
+    const [unsettled, unsettled_from] = [sorted.slice(0, LISTED_IDS), sorted[LISTED_IDS]];
+    if (unsettled_from !== this.status.unsettled_from || unsettled.join() !== (this.status.unsettled ?? []).join())
+      this.save({ unsettled, unsettled_from });
   }
 
   private save(change: Partial<RelayStatus>): void {

@@ -30,10 +30,8 @@ export class Receipts {
     this.unread.set((letter as JsMsg & { reply: string }).reply, unread);
   }
 
-  oldest(): string | undefined {
-    let oldest: string | undefined;
-    for (const { id } of this.unread.values()) if (oldest === undefined || id < oldest) oldest = id;
-    return oldest;
+  ids(): string[] {
+    return [...this.unread.values()].map(({ id }) => id);
   }
 
   /** Acknowledges every letter that all its readers have read. */

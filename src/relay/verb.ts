@@ -18,7 +18,7 @@ export const relay = defineOperation({
     "relay --server tls://nats.example.com --as ci --once",
   ],
   input: v.strictObject({
-    server: text("the server, or several of one cluster with commas between; NATS_CREDS and its like sign in", {
+    server: text("the server, or a cluster's with commas between; sign in with NATS_CREDS or NATS_TOKEN", {
       value: "URL",
     }),
     as: text("this site's name; the others know its participants as NAME@SITE", { value: "SITE" }),

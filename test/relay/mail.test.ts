@@ -237,6 +237,9 @@ describe.if(!!NATS_SERVER)("mail between sites", () => {
   test("gc keeps a read message until the server knows, so that it does not come twice", async () => {
     await using server = await natsServer();
     const { laptop, ci } = twoSites(server);
+    ci.top("join", "idle");
+    introduce(ci, laptop);
+    laptop.web("send", "idle@ci", "-s", "Never read, which must not keep the next");
     laptop.web("send", "api@ci", "-s", "Once");
     for (const site of [laptop, ci]) site.once();
     expect(ci.api.subjects()).toEqual(["Once"]);

@@ -29,10 +29,11 @@ export function cleanMessages(sweep: Sweep): number {
     return 0;
   });
   const numbered = numberedIds(sweep);
-  const { unsettled_from } = readRelayStatus(bus);
+  const { unsettled = [], unsettled_from } = readRelayStatus(bus);
   // The server sends a message again until a relay has told it that it was read.
   const mayReturn = ({ id, from, to }: Message): boolean =>
-    unsettled_from !== undefined && id >= unsettled_from && (isRemote(from) || isRemote(addressOf(to)));
+    (unsettled.includes(id) || (unsettled_from !== undefined && id >= unsettled_from)) &&
+    (isRemote(from) || isRemote(addressOf(to)));
   const others = sweep.each(archives, ([name, files]) => {
     const spent = files.filter((file) => {
       const path = participantPath(bus, name, "archive", file);
