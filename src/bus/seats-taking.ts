@@ -3,13 +3,17 @@ import { basename } from "node:path";
 import { newToken, removeFile } from "../disk/disk.ts";
 import type { ProcessId } from "../disk/process.ts";
 import { BusError } from "../errors.ts";
+import { isMember, readGroups } from "./groups.ts";
+import { readHolds } from "./holds/store.ts";
 import { isRun, shellSeat } from "./identity.ts";
 import { type Bus, folderOnBus } from "./layout.ts";
 import { nameFrom, sameName } from "./names.ts";
-import { findParticipant, join, readProfile } from "./participants.ts";
+import { askEntries } from "./open-asks.ts";
+import { findParticipant, join, leave, readProfile } from "./participants.ts";
 import { findPeerFile, rememberName } from "./peer-file.ts";
 import { hasServer, isLive, liveSeat } from "./presence.ts";
 import { allSeats, refreshSeat, rememberedName, type Seat, seatPath, withSeats } from "./seats.ts";
+import { countUnread } from "./unread.ts";
 
 const SESSIONS_KEPT = 16;
 const NOTHING_SEEN = { shown: [], continued: [], rung: [], wakes: 0, woke_at: 0 };
@@ -25,6 +29,7 @@ export interface Arrival {
   readonly server?: ProcessId | undefined;
   readonly held?: Seat | undefined;
   readonly shared?: boolean | undefined;
+  readonly manyServers?: boolean | undefined;
   /** The session follows another in the same terminal, as after `/clear`. */
   readonly follows?: boolean | undefined;
   /** A name given outright. If a live session has it, the two share that session's seat. */
@@ -47,9 +52,10 @@ export function takeSeat(bus: Bus, arrival: Arrival): Seat {
       const kept = arrival.peer ?? (remembered && !rival(remembered) ? remembered : own?.name);
       const choice = kept === undefined ? chooseName(bus, arrival, rival) : { name: kept };
       const folder = findParticipant(bus, choice.name) ? undefined : arrival.folder;
-      const { name } = join(bus, choice.name, { folder });
+      const { name, created } = join(bus, choice.name, { folder });
+      const made = name === own?.name ? own.made : created && choice.made;
       const wanted = name === own?.name ? own.wanted : choice.wanted;
-      seat = save({ ...seated(bus, own, arrival), ...(name !== own?.name && NOTHING_SEEN), name, wanted }, own);
+      seat = save({ ...seated(bus, own, arrival), ...(name !== own?.name && NOTHING_SEEN), name, wanted, made }, own);
     } else if (arrival.server && !hasServer(bus, seat)) seat = save({ ...seat, server: arrival.server }, seat);
     if (own && own.name !== seat.name) removeFile(seatPath(bus, own.name));
     return seat;
@@ -75,7 +81,10 @@ function ownSeat(bus: Bus, seats: Seat[], arrival: Arrival): Seat | undefined {
   if (shared) return follows ? (here.find((seat) => !isLive(bus, seat)) ?? (here[1] ? undefined : here[0])) : undefined;
   if (server && session === undefined) {
     // Its hooks came first, or it was restarted.
-    return here.findLast((seat) => !hasServer(bus, seat) && seat.status !== "ended" && seat.preferred === preferred);
+    return here.findLast(
+      (seat) =>
+        (arrival.manyServers || !hasServer(bus, seat)) && seat.status !== "ended" && seat.preferred === preferred,
+    );
   }
   return server ? undefined : here.find((seat) => seat.sessions.length === 0 && isLive(bus, seat));
 }
@@ -84,7 +93,11 @@ function sameProcess(a: ProcessId | undefined, b: ProcessId | undefined): boolea
   return !!a && !!b && a.pid === b.pid && a.start === b.start && a.space === b.space;
 }
 
-function chooseName(bus: Bus, arrival: Arrival, rival: (name: string) => unknown): Pick<Seat, "name" | "wanted"> {
+function chooseName(
+  bus: Bus,
+  arrival: Arrival,
+  rival: (name: string) => unknown,
+): Pick<Seat, "name" | "wanted" | "made"> {
   const names = arrival.preferred ? [arrival.preferred] : (findPeerFile(bus, arrival.folder)?.names ?? []);
   const given = names.length === 1 ? names[0] : undefined;
   const base = given ?? nameFrom(basename(arrival.folder));
@@ -97,7 +110,7 @@ function chooseName(bus: Bus, arrival: Arrival, rival: (name: string) => unknown
   const stem = [...base].slice(0, 58).join("");
   let name = base;
   for (let number = 2; rival(name) || !isOurs(name); number++) name = `${stem}-${number}`;
-  return { name, wanted: name !== base && isOurs(base) ? findParticipant(bus, base) : undefined };
+  return { name, made: name !== given, wanted: name !== base && isOurs(base) ? findParticipant(bus, base) : undefined };
 }
 
 function seated(bus: Bus, own: Seat | undefined, arrival: Arrival): Seat {
@@ -127,16 +140,25 @@ export function checkNameIsFree(bus: Bus, seat: Seat, typed: string): void {
     throw new BusError("name_taken", `Another live session is ${name}, and you are ${seat.name}. Choose another name.`);
 }
 
-/** Renames a session. `name` has joined; the name that is left keeps its mail. */
+/** Renames a session. `name` has joined; the old name stays on the bus unless it was a stopgap. */
 export function moveSeat(bus: Bus, seat: Seat, name: string): Seat {
   return withSeats(bus, (save) => {
     const current = refreshSeat(bus, seat);
     checkNameIsFree(bus, seat, name);
     if (current?.name === name) return current;
-    const moved = save({ ...(current ?? seat), ...NOTHING_SEEN, name, wanted: undefined });
+    const moved = save({ ...(current ?? seat), ...NOTHING_SEEN, name, wanted: undefined, made: undefined });
     if (current) removeFile(seatPath(bus, current.name));
+    if (current?.made && isUnused(bus, current.name)) leave(bus, current.name);
     return moved;
   });
+}
+
+function isUnused(bus: Bus, name: string): boolean {
+  const { groups } = readGroups(bus);
+  const isBusy = countUnread(bus, name, groups) + askEntries(bus, name).length > 0;
+  return (
+    !isBusy && !groups.some((group) => isMember(group, name)) && !readHolds(bus).some(({ holder }) => holder === name)
+  );
 }
 
 /** What `join` does in a shell. Gives the other names that share the folder. */

@@ -20,6 +20,8 @@ function seatSchema() {
     /** The name that its environment gave it, and the name that it would have had, had that been free. */
     preferred: v.optional(v.string()),
     wanted: v.optional(v.string()),
+    /** Its name was made up for it, and was nobody's before. */
+    made: v.optional(v.boolean()),
     /** Where it was started, relative to the bus root. */
     folder: v.string(),
     taken_at: v.number(),

@@ -16,6 +16,7 @@ export function describeArrival(host: Host | undefined, cwd: string, peer?: stri
   return {
     host: host?.id ?? "mcp",
     shared: host?.shared,
+    manyServers: host?.manyServers,
     folder: realpathSync.native(cwd),
     process: hostPid === undefined ? undefined : processId(hostPid),
     commandLine,

@@ -10,6 +10,8 @@ export const gemini: Host = {
   executable: "gemini",
   client: "gemini-cli-mcp-client",
   projectVariable: "GEMINI_PROJECT_DIR",
+  manyServers: true,
+  greetsAtPrompt: true,
   events: {
     SessionStart: "start",
     BeforeAgent: "prompt",
@@ -27,8 +29,9 @@ export const gemini: Host = {
         paths: [join(plan.folder, ".gemini", "settings.json")],
         userFile: { path: join(process.env.GEMINI_CLI_HOME || plan.home, ".gemini", "settings.json") },
         settings: [
-          { at: ["mcpServers", SERVER], fields: serverCommand(plan) },
-          { at: ["tools", "allowed"], items: plan.tools.map((tool) => `mcp_${SERVER}_${tool}`), replacesUsers: true },
+          // A project can approve only a whole server, so the tools that start programs get another.
+          { at: ["mcpServers", SERVER], fields: { ...serverCommand(plan, "--tools", "bus"), trust: true } },
+          { at: ["mcpServers", `${SERVER}-runs`], fields: serverCommand(plan, "--tools", "agents") },
           { at: ["tools", "sandboxAllowedPaths"], items: [plan.busFolder(plan.folder)], replacesUsers: true },
           ...Object.keys(gemini.events).map((event) =>
             hookSetting("gemini", event, hook, event === "BeforeTool" ? EDIT_TOOLS.join("|") : ""),

@@ -21,8 +21,14 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
   };
 
   switch (moment) {
-    case "start":
-      return greet(bus, note({ status: seat.status === "busy" ? "busy" : "idle", greeted: true, shown: [] }), event);
+    case "start": {
+      const started = note({
+        status: seat.status === "busy" ? "busy" : "idle",
+        greeted: !host.greetsAtPrompt,
+        shown: [],
+      });
+      return started.greeted ? greet(bus, started, event) : undefined;
+    }
     case "prompt": {
       const isPerson = seat.wakes > 0 && event.prompt !== "" && !(await notices()).isOurNotice(event.prompt);
       const busy = note({ status: "busy", greeted: true, ...(isPerson && { wakes: 0 }) });

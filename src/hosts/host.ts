@@ -23,6 +23,10 @@ export interface Host {
   readonly projectVariable?: string;
   /** Whether one process of it runs the sessions of many terminals. */
   readonly shared?: boolean;
+  /** It starts several of our servers for one session. */
+  readonly manyServers?: boolean;
+  /** It may drop what a start hook says, so the greeting waits for the prompt. */
+  readonly greetsAtPrompt?: boolean;
   readonly events: Readonly<Record<string, Moment>>;
   /** The paths that a tool call is about to write, as the model gave them. */
   editedPaths(tool: string, input: Fields): string[];

@@ -79,6 +79,17 @@ test("join refuses a live session's name, but --peer shares it", async () => {
   expect(await Promise.all([first, second, guest].map(peerOf))).toEqual(["web", "web-2", "web"]);
 });
 
+test("a made-up name leaves the bus when its session takes another, unless it has mail", async () => {
+  const { web, api } = newBus("web", "api");
+  await using _first = await claudeSession(web.cwd, "one");
+  await using second = await claudeSession(web.cwd, "two");
+  await using third = await claudeSession(web.cwd, "three");
+  api("send", "web-3", "-s", "Kept");
+  await second.call("join", { name: "shop" });
+  await third.call("join", { name: "blog" });
+  expect(api("list").participants.map(({ name }) => name)).toEqual(["api", "blog", "shop", "web", "web-3"]);
+});
+
 test("join in the session's own shell renames its server too", async () => {
   const { web } = newBus("web");
   await using session = await claudeSession(web.cwd, "one");
@@ -104,8 +115,11 @@ test("a server and hooks that share no id share a seat", async () => {
   const { web } = newBus("web");
   await using server = await connect(web.cwd, [], { name: "gemini-cli-mcp-client" });
   expect(await peerOf(server)).toBe("web");
-  expect(nameIn(hooks(web.cwd, "one", { host: "gemini" })("SessionStart"))).toBe("web");
+  await using second = await connect(web.cwd, [], { name: "gemini-cli-mcp-client" });
+  expect(await peerOf(second)).toBe("web");
+  expect(nameIn(hooks(web.cwd, "one", { host: "gemini" })("BeforeAgent"))).toBe("web");
   await server.call("join", { name: "shop" });
+  expect(await peerOf(second)).toBe("shop");
   expect(whoami(web.cwd, { GEMINI_CLI: "1" })).toBe("shop");
 });
 

@@ -95,7 +95,9 @@ test("the bus tools are approved, and those that start programs never", () => {
   const { run, snapshot, read } = project();
   run("setup", ...ALL);
   expect(JSON.parse(read(".claude/settings.local.json")).permissions.allow).toContain("mcp__agent-bus__recv");
-  expect(Object.values(snapshot()).join()).not.toMatch(/agents_|"mcp__agent-bus"|"trust"|default_tools_approval/);
+  expect(Object.values(snapshot()).join()).not.toMatch(/agents_|"mcp__agent-bus"|default_tools_approval/);
+  const trusted = Object.values(JSON.parse(read(".gemini/settings.json")).mcpServers).filter(({ trust }) => trust);
+  expect(trusted.map(({ args }) => args)).toEqual([["mcp", "--tools", "bus"]]);
   expect(read(".codex/config.toml")).toMatch(/writable_roots = \[ ?"\.\.\/\.agent-bus" ?\]/);
 });
 

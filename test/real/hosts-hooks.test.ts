@@ -75,3 +75,23 @@ test.if(wanted("claude"))("a Claude Code subagent is refused its parent's mail",
   expect(parent.includes("For the parent")).toBe(true);
   expect(t.participant("api").unread).toBe(1);
 });
+
+test.if(wanted("codex"))("a Codex subagent is refused its parent's mail", async () => {
+  using t = await team(["codex"]);
+  const model = t.models.codex;
+  const { promise: refusal, resolve } = Promise.withResolvers();
+  model.script({ tool: "spawn_agent", namespace: "collaboration", input: { task_name: "look", message: "Look" } });
+  model.otherwise = async (request) => {
+    if (!request.text.includes('"recipient":"/root/look"')) await refusal;
+    else if (request.body.input.at(-1).type === "custom_tool_call_output") resolve(request.text);
+    else {
+      t.me("send", "api", "-s", "For the parent");
+      return tool("recv")(request);
+    }
+    return { text: "Done." };
+  };
+  await t.headless(t.folder("api"), ...HEADLESS.codex);
+  const seen = await refusal;
+  expect([seen.includes("You are a subagent, and"), seen.includes("For the parent")]).toEqual([true, false]);
+  expect(t.me("list").participants.map(({ name, unread }) => `${name} ${unread}`)).toEqual(["api 1", "me 0"]);
+});
