@@ -36,6 +36,19 @@ const CLEANERS: Record<string, Cleaner> = {
   leftovers: { noun: "leftover file", clean: cleanLeftovers },
 };
 
+async function cleanAll(sweep: Sweep, context: Context, removed: Record<string, number>): Promise<void> {
+  sweep.problems.clear();
+  for (const [key, { noun, clean }] of Object.entries(CLEANERS)) {
+    context.progress(`Looking for old ${noun}s…`);
+    removed[key] ??= 0;
+    try {
+      removed[key] += await clean(sweep, context);
+    } catch (error) {
+      sweep.problems.add(explain(error).message);
+    }
+  }
+}
+
 export const gc = defineOperation({
   summary: "Remove old read messages, logs and runs; never anything unread, or an open ask",
   examples: ["gc --dry-run", "gc --older-than 7d"],
@@ -52,15 +65,9 @@ export const gc = defineOperation({
       return { dry_run, removed, problems: undefined };
     }
     const sweep = new Sweep(context.bus(), before, dry_run);
-    for (const [key, { noun, clean }] of Object.entries(CLEANERS)) {
-      context.progress(`Looking for old ${noun}s…`);
-      removed[key] = 0;
-      try {
-        removed[key] = await clean(sweep, context);
-      } catch (error) {
-        sweep.problems.add(explain(error).message);
-      }
-    }
+    await cleanAll(sweep, context, removed);
+    // On a full disk, the first pass makes the room that locks need.
+    if (sweep.problems.size > 0 && !dry_run) await cleanAll(sweep, context, removed);
     return { dry_run, removed, problems: sweep.problems.size > 0 ? [...sweep.problems] : undefined };
   },
   *render({ dry_run, removed, problems = [] }, view, { older_than }) {

@@ -55,7 +55,7 @@ const FAULTS = {
   },
   "a gc that forgets which broadcasts can come again": {
     file: "upkeep/old-mail.ts",
-    replace: "numbered.has(message.id) ||",
+    replace: "isNumbered(message) ||",
     with: "",
     found: ["gc beside a member who lags", "a rival at each step", /read mail came again/],
   },

@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { newTeam, snapshot } from "../files/support.ts";
-import { run, scratch, shell } from "../support/bus.ts";
+import { COMMAND, environment, run, scratch, shell } from "../support/bus.ts";
 
 /** The lines that are not `ok`, among the checks of the bus itself. */
 function complaints(result) {
@@ -85,4 +86,26 @@ test("a bus that is not flushed gets a warning, and passes", () => {
   const { web } = newTeam();
   const result = run(web.cwd, ["--json", "doctor"], { env: { AGENT_BUS_FSYNC: "0" } });
   expect([result.status, complaints(result)]).toMatchObject([0, [{ name: "disk", status: "warn" }]]);
+});
+
+const canTrace = spawnSync("strace", ["true"]).status === 0;
+if (!canTrace) console.log("Skipping the test of a disk without links: it needs strace.");
+
+test.if(canTrace)("a disk that refuses links, or cannot be watched, gets a warning and still carries mail", () => {
+  const { web, api } = newTeam();
+  const crippled = ({ cwd }, ...args) => {
+    const faults = ["-e", "inject=?link,linkat:error=EPERM", "-e", "inject=inotify_add_watch:error=ENOSPC"];
+    const { stdout } = spawnSync("strace", ["-f", "-o", "/dev/null", ...faults, ...COMMAND, "--json", ...args], {
+      cwd,
+      env: environment(),
+    });
+    return { json: JSON.parse(String(stdout)) };
+  };
+  expect(
+    complaints(crippled(web, "doctor"))
+      .map(({ detail }) => detail)
+      .join(),
+  ).toMatch(/cannot be watched.*no hard links/);
+  crippled(web, "send", "#team", "-s", "copied");
+  expect(crippled(api, "recv").json.messages).toMatchObject([{ subject: "copied" }]);
 });

@@ -1,7 +1,8 @@
 import { rmdirSync } from "node:fs";
 import { basename } from "node:path";
 import { pathOf } from "../../disk/disk.ts";
-import { bestEffort } from "../../errors.ts";
+import { bestEffort, explain } from "../../errors.ts";
+import { orProblem } from "../edited-file.ts";
 import { findMessage } from "../history.ts";
 import { findId, timeOfId } from "../ids.ts";
 import { answerPath, busPath, isMessageFile, participantPath } from "../layout.ts";
@@ -28,7 +29,10 @@ export function cleanMessages(sweep: Sweep): number {
     archives.set(name, oldFiles(sweep, participantPath(bus, name, "archive")));
     return 0;
   });
-  const numbered = numberedIds(sweep);
+  // This takes a lock, which a full disk refuses. Direct messages can go all the same, and make room.
+  const numbered = orProblem(() => numberedIds(sweep));
+  if (numbered instanceof Error) sweep.problems.add(explain(numbered).message);
+  const isNumbered = ({ id, to }: Message): boolean => (numbered instanceof Error ? "group" in to : numbered.has(id));
   const { unsettled = [], unsettled_from } = readRelayStatus(bus);
   // The server sends a message again until a relay has told it that it was read.
   const mayReturn = ({ id, from, to }: Message): boolean =>
@@ -38,7 +42,7 @@ export function cleanMessages(sweep: Sweep): number {
     const spent = files.filter((file) => {
       const path = participantPath(bus, name, "archive", file);
       const message = sweep.has(path) ? readGoodMessage(path) : undefined;
-      if (!message || numbered.has(message.id) || mayReturn(message)) return false;
+      if (!message || isNumbered(message) || mayReturn(message)) return false;
       return isClosed(sweep, message) && !isInInbox(bus, name, file);
     });
     for (const { id, expiry, path } of askEntries(bus, name))
