@@ -7,6 +7,7 @@ import { chromium, type Page } from "playwright-core";
 import { addMembers, createGroup } from "../../src/bus/group-changes.ts";
 import { groupPath, orderPath } from "../../src/bus/layout.ts";
 import { compose } from "../../src/bus/message.ts";
+import { noteNumber } from "../../src/bus/order.ts";
 import { openBus } from "../../src/bus/root.ts";
 import { logSend } from "../../src/bus/send.ts";
 import { findChromium } from "../chromium.ts";
@@ -35,6 +36,7 @@ async function panelWith(bench: Bench, count: number): Promise<Panel> {
     linkSync(orderPath(bus, "team", number), groupPath(bus, "team", "broadcast", `${message.id}.json`));
     logSend(bus, message);
   }
+  noteNumber(bus, "team", count);
   const child = spawn(BINARY, ["ui", "--json", "--attach", "--peer", "me"], { cwd: root, env: bench.env });
   const { url } = JSON.parse(String(await once(child.stdout, "data")));
   addMembers(bus, "team", ["me"]);

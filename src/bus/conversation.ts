@@ -1,4 +1,4 @@
-import { exists } from "../disk/read.ts";
+import { isInTree } from "../disk/disk.ts";
 import { idAt, type Pair } from "./activity.ts";
 import type { Group } from "./groups.ts";
 import { type Bus, orderPath } from "./layout.ts";
@@ -10,6 +10,7 @@ import { findParticipant } from "./participants.ts";
 /** Messages by rising number. Reading any stretch costs the same at any length of history. */
 export interface Conversation {
   readonly last: number;
+  /** Whether history reaches back to this number. */
   has(number: number): boolean;
   /** Undefined for a message that is damaged or was cleaned away. */
   at(number: number): Message | undefined;
@@ -18,8 +19,11 @@ export interface Conversation {
 export function groupConversation(bus: Bus, group: Group): Conversation {
   return {
     last: lastNumber(bus, group),
-    has: (number) => number >= group.floor && exists(orderPath(bus, group.name, number)),
-    at: (number) => readGoodMessage(orderPath(bus, group.name, number)),
+    has: (number) => number >= group.floor,
+    at(number) {
+      const path = orderPath(bus, group.name, number);
+      return isInTree(bus.disk, path) ? readGoodMessage(path) : undefined;
+    },
   };
 }
 
