@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
+import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sendAnnounce } from "../../src/index.ts";
-import { run, scratch, until } from "../support/bus.ts";
+import { COMMAND, environment, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { gate, team } from "./support.ts";
 
@@ -157,6 +158,21 @@ test("a sender in a sandbox leaves the wake to the next command", async () => {
   await until(() => prompts().length === 1);
   expect(web("wait", sent.id).answer.body).toBe("up");
 });
+
+const UNSHARE = ["--user", "--map-root-user", "--pid", "--fork", "--mount-proc"];
+test.if(spawnSync("unshare", [...UNSHARE, "true"]).status === 0)(
+  "so does one in a pid namespace of its own",
+  async () => {
+    const { web, env } = team({ bot: "echo up" });
+    web("wake", "api", "--agent", "bot");
+    const args = [...UNSHARE, ...COMMAND, "--json", "ask", "api", "-s", "Up?"];
+    const sent = JSON.parse(
+      spawnSync("unshare", args, { cwd: web.cwd, env: environment(env), encoding: "utf8" }).stdout,
+    );
+    expect(sent.delivery).toContain("from this sandbox");
+    expect(web("wait", sent.id).answer.body).toBe("up");
+  },
+);
 
 test("a live MCP server wakes for a sender that used the library", async () => {
   const { root, web, env, prompts, asleep } = team({ bot: "echo up" });

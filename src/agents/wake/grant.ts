@@ -2,8 +2,8 @@ import type { Bus } from "../../bus/layout.ts";
 import { clearFlag, isWaking, setFlag } from "../../bus/wake-flags.ts";
 import type { Config } from "../config.ts";
 import { editConfig, keyIn } from "../edit-config.ts";
-import { findStore } from "../store.ts";
 import { type Binding, isFor } from "./bindings.ts";
+import { noteSpace } from "./capability.ts";
 import { readLedger, saveLedger } from "./ledger.ts";
 
 /** Replaces the binding of `name` in the user's config, or with no `binding` removes it. */
@@ -17,7 +17,7 @@ export function setBinding(bus: Bus, name: string, binding: Binding | undefined)
     written[keyIn(written, "wake")] = { ...section, [keyIn(section, "bindings")]: [...others, ...added] };
   });
   for (const flag of ["bound", "due"] as const) (binding ? setFlag : clearFlag)(bus, flag, name);
-  const store = findStore(config.agents);
+  const store = noteSpace(config);
   const ledger = readLedger(store, bus, name);
   // Granting again is how a user says that what failed should be tried once more.
   if (binding && ledger.tried.length > 0 && !isWaking(bus, name))

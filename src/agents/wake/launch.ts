@@ -1,45 +1,20 @@
-import { readFileSync } from "node:fs";
-import { orProblem } from "../../bus/edited-file.ts";
 import type { Bus } from "../../bus/layout.ts";
 import type { Message } from "../../bus/message.ts";
 import { isWaking } from "../../bus/wake-flags.ts";
-import { pathOf } from "../../disk/disk.ts";
-import { replaceUnflushed } from "../../disk/publish.ts";
-import { ABSENT, exists } from "../../disk/read.ts";
-import { bestEffort, unless } from "../../errors.ts";
-import { type Config, readConfig } from "../config.ts";
-import { configPath } from "../home.ts";
+import { bestEffort } from "../../errors.ts";
+import type { Config } from "../config.ts";
 import { runningRuns } from "../lifecycle.ts";
 import { callingRun } from "../policy.ts";
 import { spawnInternal } from "../start.ts";
-import { createStore, type Store } from "../store.ts";
+import type { Store } from "../store.ts";
 import type { Permission } from "../types.ts";
 import { type Binding, findBinding } from "./bindings.ts";
+import { openIfCapable } from "./capability.ts";
 import { readLedger } from "./ledger.ts";
 import { hopLimit, hourlyLimit } from "./limits.ts";
 import { lowest, vouch } from "./origin.ts";
 
 const START_MS = 200;
-
-/** Whether what we start would be confined with us, and killed when our command ends. */
-function isInSandbox(): boolean {
-  const { CODEX_SANDBOX, CODEX_SANDBOX_NETWORK_DISABLED, SANDBOX_RUNTIME } = process.env;
-  if (CODEX_SANDBOX || CODEX_SANDBOX_NETWORK_DISABLED || SANDBOX_RUNTIME) return true;
-  const init = unless([...ABSENT, "EACCES", "EPERM"], () => readFileSync("/proc/1/cmdline", "utf8")) ?? "";
-  return /--die-with-parent|codex-linux-sandbox/.test(init);
-}
-
-/** The user's config and store, if this process can start a run that lasts. */
-function openIfCapable(): { config: Config; store: Store } | undefined {
-  if (isInSandbox() || !exists(configPath())) return undefined;
-  const config = readConfig();
-  const store = orProblem(() => {
-    const store = createStore(config.agents);
-    replaceUnflushed(store, pathOf(store.dir, "wakes", "writable"), "");
-    return store;
-  });
-  return store instanceof Error ? undefined : { config, store };
-}
 
 /** A waker takes a moment to get its lock, in which this process should not start a second. */
 const startedAt = new Map<string, number>();
@@ -52,16 +27,16 @@ function startWaker(store: Store, bus: Bus, name: string): void {
 
 export function launchWakers(bus: Bus, names: readonly string[]): void {
   const opened = openIfCapable();
-  for (const name of names) if (opened && findBinding(opened.config, bus, name)) startWaker(opened.store, bus, name);
+  if (typeof opened === "string") return;
+  for (const name of names) if (findBinding(opened.config, bus, name)) startWaker(opened.store, bus, name);
 }
 
 /** Wakes these recipients of a message that this process has just sent. Says what will happen. */
 export function wakeFor(bus: Bus, message: Message, names: readonly string[], ceiling: Permission | undefined): string {
   const opened = openIfCapable();
-  if (!opened) {
-    const later = `It is waiting. ${names.join(", ")} cannot be woken from this sandbox; the next agent-bus process outside does that.`;
-    return isInSandbox() || exists(configPath()) ? later : "";
-  }
+  if (opened === "unconfigured") return "";
+  if (opened === "confined")
+    return `It is waiting. ${names.join(", ")} cannot be woken from this sandbox; the next agent-bus process outside does that.`;
   const { config, store } = opened;
   const run = callingRun(store);
   const origin = { hops: run?.hops ?? 0, permission: lowest("full", ceiling, run?.permission) };
