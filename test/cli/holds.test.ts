@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { cpSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newBus, scratch, shell, until } from "../support/bus.ts";
-import { commitAll, git } from "../support/git.ts";
+import { commitAll, git, HAS_GIT } from "../support/git.ts";
 
 test("a clash names the holder, the reason and the time left, and takes nothing", () => {
   const { web, api } = newBus("web", "api");
@@ -80,7 +80,7 @@ test.skipIf(process.platform === "win32")("worktrees, symlinks and copies of the
   expect(shell(copy).run("guard", "web/app.ts", "--peer", "api").status).toBe(1);
 });
 
-test("two repositories on one bus do not clash", () => {
+test.if(HAS_GIT)("two repositories on one bus do not clash", () => {
   const { web, api } = newBus("web", "api");
   for (const { cwd } of [web, api]) commitAll(cwd);
   web("hold", "src/index.ts", "**/*.md");

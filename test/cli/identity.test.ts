@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { newBus, run, scratch, shell } from "../support/bus.ts";
-import { commitAll, git } from "../support/git.ts";
+import { commitAll, git, HAS_GIT } from "../support/git.ts";
 
 test("each folder speaks under its own name, from any depth", () => {
   const { root, api } = newBus("web", "api");
@@ -50,7 +50,7 @@ test("sends to one who left are refused, and its mail is there when it returns",
   expect(api.subjects()).toEqual(["Before"]);
 });
 
-test("a linked worktree shares the main checkout's bus, but not its name", () => {
+test.if(HAS_GIT)("a linked worktree shares the main checkout's bus, but not its name", () => {
   const root = scratch();
   git(root, "init", "-q");
   const main = shell(root);

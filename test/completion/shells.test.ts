@@ -3,7 +3,8 @@ import { describe, expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { environment, newBus, scratch, shell, until } from "../support/bus.ts";
+import { bridge } from "../agents/support.ts";
+import { environment, newBus, run, scratch, shell, until } from "../support/bus.ts";
 import { pathWithProgram } from "../support/shell.ts";
 
 const { root, top, web, api } = newBus("web", "api", "前端");
@@ -95,6 +96,17 @@ describe("candidates", () => {
     expect(offered("agent-bus --peer a")).toEqual(["api"]);
     expect(offered("agent-bus help wh")).toEqual(["whoami"]);
     expect(offered("agent-bus send api -b --")).toEqual([]);
+  });
+
+  test("agents, runs, permissions and hosts are offered too", () => {
+    const agents = bridge();
+    const complete = (line) => run(agents.project, ["completion", "bash", "--line", line], { env: agents.env }).stdout;
+    const { sessionId } = agents("run", "echo", "Hello");
+    agents.result(sessionId);
+    expect(complete("agent-bus agents output ")).toBe(`${sessionId}\n`);
+    expect(complete("agent-bus agents run ec")).toBe("echo\n");
+    expect(complete("agent-bus wake api --permission r")).toBe("read-only\n");
+    expect(complete("agent-bus setup claude gem")).toBe("gemini\n");
   });
 
   test("names come from the bus that the line names, and outside a bus there are none", () => {

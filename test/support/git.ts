@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { environment } from "./bus.ts";
 
+export const HAS_GIT = Bun.which("git") !== null;
+
 /** Runs git with no configuration but a made-up committer, and gives its outcome. */
 export function tryGit(cwd, args, env = {}) {
   const identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"];

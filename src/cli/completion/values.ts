@@ -79,6 +79,10 @@ async function runs(): Promise<Candidate[]> {
 
 const RUN_FIELDS = ["status id", "wait ids", "output id", "usage ids", "cancel id", "send id"];
 
+async function hosts(): Promise<Candidate[]> {
+  return listed((await import("../../hosts/table.ts")).HOSTS.map(({ id }) => id));
+}
+
 /** By "VERB FIELD", or else by the field's name alone. */
 const SOURCES: Readonly<Record<string, Source>> = {
   peer: participants,
@@ -98,6 +102,9 @@ const SOURCES: Readonly<Record<string, Source>> = {
   agent: agentIds,
   permission: () => listed(PERMISSIONS),
   ...Object.fromEntries(RUN_FIELDS.map((field) => [`agents ${field}`, runs])),
+  "wake name": participants,
+  "hook host": hosts,
+  "setup hosts": async () => [...(await hosts()), ...listed(["git", "other"])],
   phase: () => listed(PHASES),
   shell: () => listed(Object.keys(SHELLS)),
 };
