@@ -9,6 +9,7 @@ import { sameName } from "../../bus/names.ts";
 import { isAnswered } from "../../bus/open-asks.ts";
 import { findParticipant } from "../../bus/participants.ts";
 import { markRead } from "../../bus/person.ts";
+import { isRemote } from "../../bus/sites.ts";
 import { exists, listNames } from "../../disk/read.ts";
 import { search as searchOperation } from "../../operations/search.ts";
 import { cut } from "../../text.ts";
@@ -49,7 +50,9 @@ export const history = defineRoute({
     const group = input.with.startsWith("#") ? requireGroup(bus, input.with) : undefined;
     const names = [input.with, input.and ?? me().name] as const;
     const conversation = group ? groupConversation(bus, group) : directConversation(bus, activity.pair(...names));
-    const readers = (group?.members ?? names).flatMap((name) => findParticipant(bus, name) ?? []);
+    const readers = (group?.members ?? names)
+      .filter((name) => !isRemote(name))
+      .flatMap((name) => findParticipant(bus, name) ?? []);
     const readBy = ({ id, from }: Message): string[] =>
       readers.filter((name) => !sameName(name, from) && isArchived(bus, name, `${id}.json`));
     const { messages, earlier } = stretchOf(conversation, PAGE, input.before);

@@ -56,6 +56,8 @@ export function Message({ message, continued, parent, within, receipt }: Message
   const { me } = useOverview();
   const { id, from, to, created_at, ask, artifact, replies, in_reply_to, expires_at } = message;
   const readers = message.read_by.filter((name) => name !== me);
+  // Other sites do not say who has read a message.
+  const goesElsewhere = ("direct" in to ? to.direct : to.group).includes("@");
   const mustAnswer = ask === "open" && "direct" in to && to.direct === me;
   const open = (): void => {
     openThread.value = id;
@@ -107,7 +109,7 @@ export function Message({ message, continued, parent, within, receipt }: Message
               <CheckCheck /> {t("Read by {}", listOf(readers))}
             </span>
           )}
-          {receipt && readers.length === 0 && from === me && (
+          {receipt && readers.length === 0 && from === me && !goesElsewhere && (
             <span>
               <Check /> {t("Not read yet")}
             </span>

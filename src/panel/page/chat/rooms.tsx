@@ -33,6 +33,8 @@ export function GroupChat({ name, tab }: { name: string; tab: string | undefined
     );
 
   const address = `#${group.name}`;
+  // Only its own site changes a group, or has its board.
+  const isHere = !group.name.includes("@");
   const others = group.members.filter((member) => member !== overview.me);
   const addMembers = (): void => showDialog(<AddMembers group={group.name} />);
   const tabLink = (label: string, ...to: string[]): VNode => (
@@ -60,10 +62,10 @@ export function GroupChat({ name, tab }: { name: string; tab: string | undefined
       </button>
     );
   return (
-    <View title={group.name} icon={<Hash />} about={oneLine(group.purpose)} tools={tools}>
+    <View title={group.name} icon={<Hash />} about={oneLine(group.purpose)} tools={isHere ? tools : undefined}>
       <div class="tabs">
         {tabLink(t("Chat"))}
-        {tabLink(t("Board"), "board")}
+        {isHere && tabLink(t("Board"), "board")}
         {tabLink(`${t("Members")} · ${group.members.length}`, "members")}
       </div>
       {tab === "board" ? (
