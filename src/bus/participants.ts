@@ -11,7 +11,7 @@ import { releaseHolds } from "./holds/store.ts";
 import { type Bus, busPath, folderOnBus, participantPath, RUN_ID, runningNames } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { checkName, findNamedFolder, namedFolders, sameName } from "./names.ts";
-import { isRemote, nameOf, requireLocal } from "./sites.ts";
+import { isRemote, nameOf, requireLocal, withoutOwnSite } from "./sites.ts";
 import { newState, updateState } from "./state.ts";
 
 export const ProfileSchema = v.looseObject({
@@ -50,7 +50,7 @@ export function findParticipant(bus: Bus, typed: string): string | undefined {
 
 /** The stored spelling of a participant that has not left. */
 export function requireParticipant(bus: Bus, typed: string): string {
-  const name = findParticipant(bus, typed);
+  const name = findParticipant(bus, withoutOwnSite(bus, typed));
   if (!name) {
     const others = listParticipants(bus);
     const hint =

@@ -121,7 +121,7 @@ describe.if(!!NATS_SERVER)("mail between sites", () => {
     const [ci, box] = [newSite(server, "ci", "api"), newSite(server, "构建.1", "Öps")];
     introduce(laptop, ci, box);
     ci.top("group", "create", "team");
-    ci.top("group", "add", "team", "api", "web@laptop", "dev@laptop", "öps@构建.1");
+    ci.top("group", "add", "team", "api@ci", "web@laptop", "dev@laptop", "öps@构建.1");
     expect(ci.api("send", "#team", "-s", "From home").delivery).toContain("other sites it stays on this disk");
     await Promise.all([laptop.link(), ci.link(), box.link()]);
     for (const member of [laptop.web, laptop.dev, box.Öps])
