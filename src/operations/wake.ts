@@ -35,7 +35,7 @@ const Input = v.strictObject({
   ),
   model: v.optional(text("the model, as the agent's CLI names it", { value: "MODEL" })),
   remote: toggle("let senders on other machines (NAME@SITE) wake it too"),
-  off: toggle("take the leave back"),
+  off: toggle("stop waking it"),
 });
 type Input = v.InferOutput<typeof Input>;
 

@@ -234,6 +234,28 @@ test("a woken run has no more permission than its binding or its sender", async 
   expect(await wokenWith(() => top("agents", ...fromRun))).toBe("read-only");
 });
 
+test("nor than the host session that wrote to it", async () => {
+  const { web, env, asleep, permissions } = team({ bot: "echo NO_REPLY" });
+  web("wake", "api", "--agent", "bot", "--permission", "edit");
+  await using session = await connect(web.cwd, [], { env, name: "codex-mcp-client" });
+  for (const sandbox_mode of ["read-only", "workspace-write"]) {
+    const _meta = { threadId: "one", "x-codex-turn-metadata": { sandbox_mode } };
+    await session.client.callTool({ name: "announce", arguments: { to: "api", subject: "x" }, _meta });
+    await asleep("api");
+  }
+  expect(permissions()).toEqual(["edit", "read-only"]);
+});
+
+test("mail outlasts a woken run that is cancelled", async () => {
+  const { web, api, asleep } = team({ bot: gate("never") });
+  web("wake", "api", "--agent", "bot");
+  web("send", "api", "-s", "keep me");
+  web("agents", "cancel", await until(() => web("wake").bindings[0].sessionId));
+  await asleep("api");
+  expect(web.mail()).toMatchObject([{ meta: { notice: "failed" } }]);
+  expect(api.mail()).toMatchObject([{ subject: "keep me", redelivered: true }]);
+});
+
 test("a copy of the bus wakes nobody, and a run cannot grant a wake", async () => {
   const { root, top, web, env, prompts } = team({ bot: "echo up" });
   web("wake", "api", "--agent", "bot");
