@@ -44,7 +44,8 @@ export default async function hooks(bench: Bench): Promise<Row[]> {
   const server = await claudeServer(bench, small);
   const call = (name: string) => (): Promise<string> => server.call("hook", event(name));
   const turnEnd = { prepare: call("UserPromptSubmit"), run: call("Stop") };
-  const [overMcp, stop] = await race(bench.rounds, call("PostToolUse"), turnEnd);
+  const [overMcp] = await race(bench.rounds, call("PostToolUse"));
+  const [stop] = await race(bench.rounds, turnEnd);
   const rows: Row[] = [
     { name: "after a tool, as a command", measured: onSmall, baseline, against, target: 1.5 },
     { name: "after a tool, large bus", measured: onLarge, baseline: onSmall, against: "new bus", target: 1.2 },

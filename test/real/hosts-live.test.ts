@@ -131,7 +131,7 @@ for (const [host, command, ready] of [
   ["codebuddy", ["codebuddy", "--channels", "server:agent-bus"], /for shortcuts/],
   ["opencode", ["opencode"], /Ask anything/],
 ])
-  test.if(wanted(host))(`idle ${host} is woken by an ask, and answers it`, async () => {
+  test.if(wanted(host))(`idle ${host} is woken by an ask, and takes up mail that comes as a turn ends`, async () => {
     using t = await team([host]);
     using terminal = t.open(t.project, ...command);
     await terminal.shows(ready);
@@ -142,6 +142,12 @@ for (const [host, command, ready] of [
     t.me("ask", "project", "-s", "There?");
     await until(() => t.participant("me").unread === 1, 60_000);
     expect(t.me("recv").messages).toMatchObject([{ from: "project", subject: "Awake" }]);
+    await idle(t, "project");
+    const finish = () => {
+      t.me("send", "project", "-s", "Last-minute news");
+      return { text: "Finished." };
+    };
+    expect(await prompt(t, terminal, host, "project", finish)).toContain("Last-minute news");
   });
 
 test.if(wanted("openclaw"))("an OpenClaw gateway is woken by an ask, and answers it", async () => {
@@ -158,4 +164,18 @@ test.if(wanted("openclaw"))("an OpenClaw gateway is woken by an ask, and answers
   await gateway.during(woken);
   await until(() => t.participant("me").unread === 1, 60_000);
   expect(t.me("recv").messages).toMatchObject([{ from: "openclaw", subject: "Awake" }]);
+});
+
+test.if(wanted("gemini"))("Gemini CLI keeps its name across /clear, and is told it again", async () => {
+  using t = await team(["gemini"]);
+  using gemini = t.open(t.project, "gemini");
+  await gemini.shows(/2 MCP servers/);
+  await idle(t, "project");
+  await prompt(t, gemini, "gemini", "shop", tool("join", { name: "shop" }));
+  await gemini.enter("/clear");
+  await Bun.sleep(3000);
+  expect((await prompt(t, gemini, "gemini", "shop")).match(/You are \S+ on the bus/g)).toEqual([
+    "You are shop on the bus",
+  ]);
+  expect(t.me("list").participants.map(({ name }) => name)).toEqual(["me", "shop"]);
 });
