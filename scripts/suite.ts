@@ -1,6 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, relative } from "node:path";
 import { PROJECT } from "./compile.ts";
 
@@ -29,7 +28,9 @@ export function runSuite(
   [runner = process.execPath, ...leading]: readonly string[] = [],
 ): Tally {
   console.log(`\n== ${title}`);
-  const folder = mkdtempSync(join(tmpdir(), "agent-bus-report-"));
+  // In the project, so that a Bun under Wine finds it by a relative path.
+  mkdirSync(join(PROJECT, ".cache"), { recursive: true });
+  const folder = mkdtempSync(join(PROJECT, ".cache", "report-"));
   const report = join(folder, "junit.xml");
   try {
     const args = [

@@ -16,7 +16,12 @@ const children = new Set();
 
 export function cleanUp() {
   for (const child of children) child.kill("SIGKILL");
-  rmSync(top, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    rmSync(top, { recursive: true, force: true, maxRetries: 3 });
+  } catch (error) {
+    // Windows keeps a folder for as long as a dying process works in it.
+    if (process.platform !== "win32") throw error;
+  }
 }
 
 export function scratch() {
