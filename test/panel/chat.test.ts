@@ -144,7 +144,7 @@ inBrowser("earlier messages load in order, in a group and in a direct conversati
     ["direct/api/web", "api"],
   ]) {
     const page = await panel.open(view);
-    await sees(page, "Number 69");
+    await sees(page, "Number 40");
     expect(await page.locator(".message").count()).toBe(30);
     await click(page, "Earlier messages");
     await sees(page, "Number 10");

@@ -167,6 +167,7 @@ export const CHINESE = {
   "{} tokens": "{} token",
   "Tokens by agent": "各智能体的 token 用量",
   "Turns that reported no usage: {}": "{} 轮未报告用量",
+  "No tokens were reported in this period.": "这段时间没有 token 用量记录。",
   Period: "时间范围",
   "24 hours": "24 小时",
   "7 days": "7 天",

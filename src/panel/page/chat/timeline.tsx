@@ -11,6 +11,7 @@ import { Message } from "./message.tsx";
 
 type Stretch = Result<"history">;
 
+const TYPICAL_HEIGHT = 60;
 const CONTINUES_MS = 5 * 60_000;
 
 function continues(message: Shown, previous: Shown | undefined): boolean {
@@ -54,7 +55,11 @@ export function Timeline({ address, and, hint }: { address: string; and?: string
   const [, redraw] = useState({});
   const attempt = useAttempt();
   if (data) kept.current = extend(kept.current, data);
-  const { messages = [], earlier } = kept.current ?? {};
+  const { messages: all = [], earlier } = kept.current ?? {};
+  // The first frame has only what fills the window, and the rest follows out of sight.
+  const [isPainted, setPainted] = useState(false);
+  useEffect(() => setPainted(!!data), [!data]);
+  const messages = isPainted ? all : all.slice(-Math.ceil(innerHeight / TYPICAL_HEIGHT));
   const newest = messages.at(-1);
 
   useReading(

@@ -3,7 +3,7 @@ import type { Member } from "../../operations/overview.ts";
 import { useOverview } from "../overview.ts";
 import { t } from "../words.ts";
 
-const HUES = [275, 165, 55, 345, 230, 120, 20, 310, 195, 90];
+const HUES = [275, 115, 225, 345, 20, 310, 65, 165];
 
 /** A name's own colour, or the next free one where a name before it has that. */
 function hueOf(name: string, members: readonly Member[]): number | undefined {

@@ -4,7 +4,7 @@ import type { StateItem } from "../../../bus/state.ts";
 import { oneLine } from "../../../text.ts";
 import { useLive } from "../api.ts";
 import { useOverview } from "../overview.ts";
-import { Avatar, StandingTag } from "../parts/avatar.tsx";
+import { Avatar, StandingTag, standingOf } from "../parts/avatar.tsx";
 import { Loaded, Page, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { age, brief, t } from "../words.ts";
@@ -25,8 +25,9 @@ function itemText(item: StateItem): string {
 }
 
 function Person({ participant }: { participant: Participant }): VNode {
-  const { me } = useOverview();
+  const { me, members } = useOverview();
   const { name, unread, online } = participant;
+  const standing = standingOf(members.find((member) => member.name === name));
   const state = "problem" in participant ? undefined : participant;
   return (
     <article class="card person" aria-label={name}>
@@ -42,8 +43,8 @@ function Person({ participant }: { participant: Participant }): VNode {
           )}
           <span class="clip">{name === me ? t("You") : oneLine(state?.role ?? "")}</span>
         </div>
-        {state && state.phase !== "idle" && <StandingTag standing={state.phase} />}
-        <StandingTag standing={online ? "online" : "offline"} />
+        {standing !== "online" && standing !== "offline" && <StandingTag standing={standing} />}
+        {standing !== "thinking" && <StandingTag standing={online ? "online" : "offline"} />}
       </header>
       {"problem" in participant && <p class="problem">{participant.problem}</p>}
       {state?.now && <p>{oneLine(state.now)}</p>}

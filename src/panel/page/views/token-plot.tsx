@@ -73,7 +73,7 @@ export function TokenPlot({ revision }: { revision: string }): VNode {
           ))}
         </select>
       </header>
-      <div class="chart">
+      <div class="chart" hidden={turns.length === 0}>
         <div class="axis">
           {[top, top / 2, 0].map((tick) => (
             <span key={tick}>{compact(tick)}</span>
@@ -96,6 +96,7 @@ export function TokenPlot({ revision }: { revision: string }): VNode {
         </div>
       </div>
       <figcaption>
+        {turns.length === 0 && <span class="note">{t("No tokens were reported in this period.")}</span>}
         {agents.map((agent) => (
           <span key={agent}>
             <i style={colour(agent)} /> {agent} <strong>{compact(spent(agent, since))}</strong>
