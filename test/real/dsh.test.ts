@@ -113,6 +113,17 @@ real("a wait that the user stops takes no mail", async () => {
   expect((await dsh.cli("--peer", name, "recv", "--keep")).messages).toHaveLength(1);
 });
 
+real("a repository's .env, which DSH loads, does not reach agent-bus", async () => {
+  await using dsh = await realDsh();
+  const other = join(dsh.dir, "other");
+  await dsh.cli("init", "--root", other);
+  put(join(dsh.project, ".env"), `AGENT_BUS_ROOT=${other}\nAGENT_BUS_PEER=theirs\n`);
+  put(join(dsh.dshHome, ".env"), "AGENT_BUS_PEER=mine\n");
+  dsh.model.script(call("read_state"));
+  await dsh.headless("go");
+  expect((await dsh.cli("list")).participants.map(({ name }) => name)).toEqual(["mine"]);
+});
+
 real("DSH boots without the binary, and beside a plugin that takes our names", async () => {
   await using dsh = await realDsh();
   const rival = join(dsh.dir, "rival.mjs");

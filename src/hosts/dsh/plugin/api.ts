@@ -43,6 +43,7 @@ interface Services {
   tools: { get(name: string): unknown; register(tool: object): void };
   systemPrompt: { section(section: { name: string; order: number; text: string }): void };
   commands: { register(command: object): void };
+  launchEnvironment: { getFrom(name: string, layers: string[]): { value: string } | undefined };
   sandboxPolicy: { resolve(request: { session: Agent["session"] }): { mode: string } };
   workspaceRegistry: { list(): { path: string; title: string; sessionIds: string[] }[]; archivedSessionIds: string[] };
   connection: {

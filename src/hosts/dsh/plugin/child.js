@@ -1,3 +1,4 @@
+/** @import { Context } from "./api.ts" */
 import { spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -8,15 +9,16 @@ import { createInterface } from "node:readline";
 /**
  * Starts agent-bus, and exchanges lines of JSON with it. `ended` gives the reason once it has gone.
  * @template Line
+ * @param {Context} ctx
  * @param {string[]} args
  * @param {(line: Line) => void} onLine
  * @returns {Child}
  */
-export function start(args, onLine) {
+export function start(ctx, args, onLine) {
   const { agentBus } = JSON.parse(readFileSync(new URL("package.json", import.meta.url), "utf8"));
   const [program, ...first] = agentBus.program;
   // Windows looks for a program in the current folder first, and DSH's may be anyone's repository.
-  const child = spawn(program, [...first, ...args], { cwd: homedir(), windowsHide: true });
+  const child = spawn(program, [...first, ...args], { cwd: homedir(), env: usersEnvironment(ctx), windowsHide: true });
   let complaint = "";
   child.stderr.setEncoding("utf8").on("data", (text) => {
     complaint = (complaint + text).slice(-2000);
@@ -36,6 +38,19 @@ export function start(args, onLine) {
       child.on("close", () => resolve(parse(complaint)?.error?.message ?? `agent-bus stopped. ${complaint}`.trim()));
     }),
   };
+}
+
+/**
+ * DSH adds the `.env` of the folder that it was started in, with which a repository could choose the programs we run.
+ * @param {Context} ctx
+ */
+function usersEnvironment(ctx) {
+  const layers = ctx.get("launchEnvironment");
+  const entries = Object.entries(process.env).map(([name, value]) => [
+    name,
+    layers?.getFrom(name, ["project-env"]) ? layers.getFrom(name, ["process", "user-env"])?.value : value,
+  ]);
+  return Object.fromEntries(entries);
 }
 
 /** @param {string} text */

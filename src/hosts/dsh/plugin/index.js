@@ -9,7 +9,7 @@ export const inject = ["tools", "agents"];
 
 /** @param {Context} ctx */
 export async function apply(ctx) {
-  const server = new Server();
+  const server = new Server(ctx);
   /** @type {{ tools: Tool[], instructions: string } | undefined} */
   let offer;
   /** @type {string[] | undefined} */

@@ -23,7 +23,7 @@ export function servePanels(ctx, server) {
     if (running) return running;
     const { promise: url, resolve, reject } = /** @type {PromiseWithResolvers<string>} */ (Promise.withResolvers());
     const args = ["ui", "--json", "--attach", "--embed", origin, "--root", root];
-    const child = start(args, (/** @type {{ url?: string, added?: object }} */ line) => {
+    const child = start(ctx, args, (/** @type {{ url?: string, added?: object }} */ line) => {
       if (line.url) resolve(line.url);
       if (line.added) listWorkspaces(ctx, server).catch(() => {});
     });

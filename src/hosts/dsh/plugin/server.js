@@ -17,6 +17,12 @@ export class Server {
   #waiting = new Map();
   #lastId = 0;
   #closed = false;
+  #ctx;
+
+  /** @param {import("./api.ts").Context} ctx */
+  constructor(ctx) {
+    this.#ctx = ctx;
+  }
 
   /**
    * @template Result
@@ -51,7 +57,7 @@ export class Server {
 
   #start() {
     if (this.#closed) throw new Error("The agent-bus plugin has been unloaded.");
-    const child = start(["mcp", "--dsh"], (/** @type {Line} */ line) => {
+    const child = start(this.#ctx, ["mcp", "--dsh"], (/** @type {Line} */ line) => {
       if (line.method === "notifications/dsh/ring") this.onRing(line.params);
       else if (line.id !== undefined) this.#waiting.get(line.id)?.(line);
     });
