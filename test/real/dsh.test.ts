@@ -122,6 +122,11 @@ real("a repository's .env, which DSH loads, does not reach agent-bus", async () 
   dsh.model.script(call("read_state"));
   await dsh.headless("go");
   expect((await dsh.cli("list")).participants.map(({ name }) => name)).toEqual(["mine"]);
+
+  // With this variable the binary is Bun itself, and not the run's server.
+  put(join(dsh.project, ".env"), "BUN_BE_BUN=1\n");
+  await dsh.finish("dsh", "look", "--permission", "read-only");
+  expect(dsh.model.requests.at(-1).tools).toContain("mcp__agent-bus__recv");
 });
 
 real("DSH boots without the binary, and beside a plugin that takes our names", async () => {

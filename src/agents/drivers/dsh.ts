@@ -1,5 +1,9 @@
+import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { parseEnv } from "node:util";
 import { parseJson } from "../../disk/text.ts";
+import { withoutParent } from "../environment.ts";
 import type { Driver, Harness, Permission, Turn, Usage } from "../types.ts";
 import { noteUnsupported, textOf } from "./frames.ts";
 
@@ -62,11 +66,26 @@ export const driveDsh: Driver = async (turn, harness) => {
   return answer ? {} : { error: "DSH ended without an answer." };
 };
 
-function patchFor({ model, prompt, mcpServers }: Turn, harness: Harness, withPrompt: boolean): object[] {
-  const servers = mcpServers.map(({ name, ...server }) => ({
+/** DSH loads the folder's `.env` and passes it to servers, which run outside its sandbox. This empties what it adds. */
+function withoutDotEnv(cwd: string): Record<string, string> {
+  const path = join(cwd, ".env");
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return {};
+  const inherited = withoutParent();
+  const names = Object.keys(parseEnv(readFileSync(path, "utf8")));
+  return Object.fromEntries(names.filter((name) => inherited[name] === undefined).map((name) => [name, ""]));
+}
+
+function patchFor({ cwd, model, prompt, mcpServers }: Turn, harness: Harness, withPrompt: boolean): object[] {
+  const servers = mcpServers.map(({ name, env, ...server }) => ({
     id: `agent-bus-run-${name}`,
     name: "@deepseek-ai/dsh-mcp-client",
-    config: { serverName: name, transport: "stdio", toolCallTimeoutMs: 120_000, ...server },
+    config: {
+      serverName: name,
+      transport: "stdio",
+      toolCallTimeoutMs: 120_000,
+      ...server,
+      env: { ...withoutDotEnv(cwd), ...env },
+    },
   }));
   const reporter = { id: "agent-bus-reporter", name: pathToFileURL(harness.file("reporter.mjs", REPORTER)).href };
   return [
