@@ -29,6 +29,7 @@ export async function runSession(connection: NatsConnection, plan: Plan, stop: A
   const failure = Promise.withResolvers<never>();
   const onStop = (): void =>
     void pause(GOODBYE_MS, undefined, { signal: ending.signal }).then(failure.reject, () => {});
+  if (stop.aborted) onStop();
   stop.addEventListener("abort", onStop);
   void connection.closed().then((error) => failure.reject(error ?? new Error("the connection closed")));
   void watchForDenials(connection).catch(failure.reject);
