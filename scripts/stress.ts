@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
+import { listNames } from "../src/disk/read.ts";
 import { addMember, createGroup, ensureParticipant, initBus } from "../src/index.ts";
 import { BINARY, compile, PROJECT } from "./compile.ts";
 import { Ledger } from "./stress/ledger.ts";
@@ -33,7 +34,7 @@ for (const name of SENDERS) addMember(root, createGroup(root, name).name, name, 
 const ledger = new Ledger();
 const running = new Set<ChildProcess>();
 const failures: string[] = [];
-let [kills, cleaned, sending] = [0, 0, true];
+let [kills, sending] = [0, true];
 
 /** Runs a process until it ends or is killed, and gives what it printed. */
 function run(program: string, ...args: string[]): Promise<string> {
@@ -77,13 +78,15 @@ async function read(name: string, ...verb: string[]): Promise<void> {
 }
 
 async function clean(): Promise<void> {
-  while (sending)
-    cleaned += Number(/"messages":(\d+)/.exec(await run(BINARY, "gc", "--older-than", "0s", "--json"))?.[1] ?? 0);
+  while (sending) await run(BINARY, "gc", "--older-than", "0s");
 }
 
 const started = Date.now();
 const killer = setInterval(() => {
-  if ([...running][Math.floor(Math.random() * running.size)]?.kill("SIGKILL")) kills++;
+  const victim = [...running][Math.floor(Math.random() * running.size)];
+  // gc is mostly spared, or on a busy machine it would never live to remove anything.
+  const isSpared = victim?.spawnargs[1] === "gc" && Math.random() < 0.95;
+  if (!isSpared && victim?.kill("SIGKILL")) kills++;
   if (process.stderr.isTTY) process.stderr.write(`\r${ledger.sent} sent, ${kills} kills`);
 }, KILL_EVERY_MS);
 const others = [
@@ -100,6 +103,9 @@ await Promise.all(others);
 for (const name of MAILBOXES) ledger.read(name, await run(BINARY, "recv", "--peer", name, "--json"), name !== SHARED);
 await run(BINARY, "doctor");
 
+const archived = MAILBOXES.flatMap((name) =>
+  listNames(join(root, ".agent-bus", "participants", name, "archive")),
+).length;
 const faults = {
   lost: ledger.lost,
   "repeated without the mark": ledger.repeatedWithoutMark,
@@ -112,7 +118,7 @@ const figures = {
   "messages sent": ledger.sent,
   "deliveries due": ledger.deliveries,
   "processes killed": kills,
-  "removed by gc runs that ended": cleaned,
+  "removed by gc meanwhile": ledger.distinct - archived,
   "repeated with the mark": ledger.repeatedWithMark,
   ...faults,
 };

@@ -17,6 +17,11 @@ export class Ledger {
     return this.due.size;
   }
 
+  /** Also counts messages whose sender was killed before it could acknowledge them. */
+  get distinct(): number {
+    return this.received.size;
+  }
+
   get lost(): number {
     return [...this.due].filter((key) => !this.received.has(key)).length;
   }
