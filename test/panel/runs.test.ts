@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ECHO, isAlive, pidIn, SH, script, standIn } from "../agents/support.ts";
+import { ECHO, isAlive, pidIn, SH, script } from "../agents/support.ts";
 import { newBus, until } from "../support/bus.ts";
 import { click, inBrowser, newHome, newProject, say, sees, startPanel, tidyUp, withTeam } from "./support.ts";
 
@@ -65,9 +65,10 @@ inBrowser("a run's output comes live, and it is cancelled and followed up", asyn
 
 inBrowser("the plot adds up each agent's tokens, and says what was not reported", async () => {
   const bus = newBus();
-  const home = newHome(bus, { descriptors: [ECHO, standIn("claude")] });
-  const spend = JSON.stringify([{ type: "result", result: "ok", usage: { input_tokens: 1_000, output_tokens: 250 } }]);
-  for (const agent of ["fake-claude", "fake-claude", "echo"]) home.json("agents", "run", agent, spend, "--wait", "60s");
+  const spend = JSON.stringify({ type: "result", result: "ok", usage: { input_tokens: 1_000, output_tokens: 250 } });
+  const spender = script("fake-claude", `read -r prompt; echo '${spend}'`, { family: "claude" });
+  const home = newHome(bus, { descriptors: [ECHO, spender] });
+  for (const agent of ["fake-claude", "fake-claude", "echo"]) home.json("agents", "run", agent, "hi", "--wait", "60s");
   const page = await (await startPanel(bus, { env: home.env })).open("runs");
   await sees(page, "fake-claude 2.5K");
   await sees(page, "Turns that reported no usage: 1");
