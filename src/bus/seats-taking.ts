@@ -57,7 +57,7 @@ export function takeSeat(bus: Bus, arrival: Arrival): Seat {
       const wanted = name === own?.name ? own.wanted : choice.wanted;
       seat = save({ ...seated(bus, own, arrival), ...(name !== own?.name && NOTHING_SEEN), name, wanted, made }, own);
     } else if (arrival.server && !hasServer(bus, seat)) seat = save({ ...seat, server: arrival.server }, seat);
-    if (own && own.name !== seat.name) removeFile(seatPath(bus, own.name));
+    if (own && own.name !== seat.name) clearAway(bus, own);
     return seat;
   });
 }
@@ -147,10 +147,21 @@ export function moveSeat(bus: Bus, seat: Seat, name: string): Seat {
     checkNameIsFree(bus, seat, name);
     if (current?.name === name) return current;
     const moved = save({ ...(current ?? seat), ...NOTHING_SEEN, name, wanted: undefined, made: undefined });
-    if (current) removeFile(seatPath(bus, current.name));
-    if (current?.made && isUnused(bus, current.name)) leave(bus, current.name);
+    if (current) clearAway(bus, current);
     return moved;
   });
+}
+
+export function vacateSeat(bus: Bus, seat: Seat): void {
+  withSeats(bus, () => {
+    const current = refreshSeat(bus, seat);
+    if (current) clearAway(bus, current);
+  });
+}
+
+function clearAway(bus: Bus, { name, made }: Seat): void {
+  removeFile(seatPath(bus, name));
+  if (made && isUnused(bus, name)) leave(bus, name);
 }
 
 function isUnused(bus: Bus, name: string): boolean {

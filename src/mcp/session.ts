@@ -4,7 +4,7 @@ import { hasLeft, join } from "../bus/participants.ts";
 import { goOnline } from "../bus/presence.ts";
 import { openBus } from "../bus/root.ts";
 import { type Permission, refreshSeat, type Seat, seatOfSession, updateSeat } from "../bus/seats.ts";
-import { checkNameIsFree, moveSeat, takeSeat } from "../bus/seats-taking.ts";
+import { checkNameIsFree, moveSeat, takeSeat, vacateSeat } from "../bus/seats-taking.ts";
 import { thisProcess } from "../disk/process.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { describeArrival } from "../hosts/arrival.ts";
@@ -82,8 +82,8 @@ export class Session implements Sessions {
   open(client: string | undefined): void {
     this.host = HOSTS.find((host) => host.client === client);
     this.id = process.env[this.host?.sessionVariable ?? ""] || undefined;
-    const sit = (): void => bestEffort(() => this.held ?? this.seat());
-    if (this.host?.shared) setTimeout(sit, INTRODUCTION_MS).unref();
+    const sit = (): void => bestEffort(() => this.seat());
+    if (this.host?.shared) setTimeout(() => this.id ?? sit(), INTRODUCTION_MS).unref();
     else sit();
   }
 
@@ -128,6 +128,7 @@ export class Session implements Sessions {
       const event = this.host && readEvent(this.host, input);
       if (!this.host || !event) return "";
       this.learn(codexCaller(meta).thread ?? event.session, event.session);
+      if (event.follows && this.host.shared) this.vacateIfEarly();
       const isSubagent = event.isSubagent || this.isSubagent;
       if (!isSubagent) this.permission = event.permission ?? this.permission;
       const seat = this.isSubagent ? seatOfSession(this.bus(), event.session) : this.seat(event.follows);
@@ -153,7 +154,15 @@ export class Session implements Sessions {
     if (id === undefined) return;
     this.id = id;
     this.isSubagent = root !== undefined && root !== id;
-    if (this.isSubagent && this.held?.sessions.length === 0) this.end();
+    if (this.isSubagent) this.vacateIfEarly();
+  }
+
+  /** Gives up a seat that was taken before the session said that it needs none of its own. */
+  private vacateIfEarly(): void {
+    const { held } = this;
+    if (!held || held.sessions.length > 0) return;
+    bestEffort(() => vacateSeat(this.bus(), held));
+    this.hold(undefined);
   }
 
   private seat(follows = false): Seat {

@@ -134,6 +134,16 @@ test("Codex threads are told apart by id, and a cleared one hands its name on", 
   expect(unsure.name).toBe("web-3");
 });
 
+test("a cleared Codex thread that is slow to say so still gets its name", async () => {
+  const { web } = newBus("web");
+  await using _old = await codexThread(web.cwd, "t1");
+  await using slow = await codexThread(web.cwd, "t2", "");
+  await until(() => participant(web, "web-2")?.online);
+  const start = { hook_event_name: "SessionStart", session_id: "t2", source: "clear" };
+  expect(nameIn(JSON.parse(await slow.call("hook", start)))).toBe("web");
+  expect(participant(web, "web-2")).toBeUndefined();
+});
+
 test("a Codex subagent's server and shell have no name, and its edits respect holds", async () => {
   const { web, api } = newBus("web", "api");
   await using subagent = await codexThread(web.cwd, "sub", "");
