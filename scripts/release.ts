@@ -6,7 +6,7 @@ import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { compile, PROJECT } from "./compile.ts";
 import { archive } from "./release/archive.ts";
-import { thirdPartyNotices } from "./release/notices.ts";
+import { executableNotices, NOTICES } from "./release/notices.ts";
 import { npmPack } from "./release/npm.ts";
 import { fetchRuntime } from "./release/runtime.ts";
 import { executableName, isThisSystem, TARGETS, type Target } from "./release/targets.ts";
@@ -50,7 +50,7 @@ function shipTarget(target: Target, papers: readonly string[]): void {
 }
 
 mkdirSync(out, { recursive: true });
-const papers = [join(PROJECT, "LICENSE"), shipText("THIRD-PARTY-NOTICES.txt", await thirdPartyNotices())];
+const papers = [join(PROJECT, "LICENSE"), shipText(NOTICES, await executableNotices())];
 for (const target of TARGETS)
   if (positionals.length === 0 || positionals.includes(target.name)) shipTarget(target, papers);
 for (const name of ["install.sh", "install.ps1"])

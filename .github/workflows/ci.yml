@@ -17,8 +17,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
         with: { node-version: 20, cache: npm }
-      - run: npm run check
-      - run: npm test
+      - run: sudo apt-get update && sudo apt-get install -y zsh fish
+      - run: .ci/run
 
   build:
     runs-on: ubuntu-latest
