@@ -24,8 +24,12 @@ export function formatTime(time: string | number, options: Intl.DateTimeFormatOp
   return Number.isNaN(date.getTime()) ? "" : format.format(date);
 }
 
+/** Without Intl, whose first use would delay the first conversation shown. */
 export function clock(time: string | number): string {
-  return formatTime(time, { hour: "2-digit", minute: "2-digit", hourCycle: "h23" });
+  const date = new Date(time);
+  return Number.isNaN(date.getTime())
+    ? ""
+    : [date.getHours(), date.getMinutes()].map((part) => String(part).padStart(2, "0")).join(":");
 }
 
 export function day(time: string | number): string {
