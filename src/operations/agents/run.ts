@@ -138,6 +138,13 @@ export function launchMany(items: readonly unknown[], context: Context) {
   return { requested: runs.length, started: count, failed: runs.length - count, runs, hint };
 }
 
+/** Some models send only the fields that a schema names. */
+const ITEM_PROPERTIES = Object.fromEntries([
+  ...["agent", "prompt", "cwd", "model", "effort", "permission"].map((name) => [name, { type: "string" }]),
+  ["timeoutMs", { type: "number" }],
+  ["worktree", { type: "boolean" }],
+]);
+
 export const runManyTool = defineTool({
   name: "agents_run_many",
   description:
@@ -148,7 +155,7 @@ export const runManyTool = defineTool({
     runs: v.array(
       v.pipe(
         v.unknown(),
-        v.metadata({ type: "object", properties: { agent: { type: "string" }, prompt: { type: "string" } } }),
+        v.metadata({ type: "object", properties: ITEM_PROPERTIES, required: ["agent", "prompt"] }),
         v.description("any arguments of agents_run"),
       ),
     ),
