@@ -14,6 +14,8 @@ export interface Descriptor extends UserDescriptor {
 /** Nothing makes these agents ask before they act. */
 const UNCONFINED: Permission[] = ["full"];
 const CODEBUDDY_LOGIN = "run codebuddy and type /login, or set CODEBUDDY_API_KEY";
+const QODER_CN_SCRIPT =
+  "app.asar.unpacked/node_modules/@qoder-ai/qoder-cn-agent-sdk/dist/_worker/qoder-worker-runtime.obf.mjs";
 const app = (name: string, path: string): string => `/Applications/${name}.app/Contents/Resources/${path}`;
 
 function row(id: string, name: string, family: Family, commandLine: string, login: string): Descriptor {
@@ -52,6 +54,11 @@ const BUILT_IN: readonly Descriptor[] = [
   acp("kiro", "Kiro CLI", "kiro-cli acp"),
   acp("qoder", "Qoder CLI", "qodercli --acp"),
   acp("qoderclicn", "Qoder CLI CN", "qoderclicn --acp"),
+  {
+    ...bundled("qoder-cn", "Qoder CN", "acp", QODER_CN_SCRIPT, "--acp"),
+    permissions: UNCONFINED,
+    login: "run qoderclicn login",
+  },
   acp("trae", "Trae CLI", "traecli acp serve"),
   acp("grok", "Grok CLI", "grok --no-auto-update agent stdio"),
   acp("qwenpaw", "QwenPaw", "qwenpaw acp"),
