@@ -13,14 +13,17 @@ import { parseJson } from "../disk/text.ts";
 import { bestEffort } from "../errors.ts";
 import { CHANNEL_CAPABILITY } from "../hosts/codebuddy.ts";
 import { HOOK_TOOL } from "../hosts/host.ts";
+import { lineSplitter } from "../line-splitter.ts";
 import type { Context } from "../operations/operation.ts";
 import { interruption, STDOUT, writeAll } from "../stdio.ts";
 import { didYouMean, quote } from "../text.ts";
 import { VERSION } from "../version.ts";
 import { callTool } from "./call.ts";
-import { lineSplitter } from "./lines.ts";
 import type { Sessions } from "./session.ts";
 import type { Toolset } from "./toolsets.ts";
+
+/** Room for a 10 MiB body in which every byte needs a six-character JSON escape. */
+const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
 /** The smallest host limit that we know of is 35,000 characters, and a page has some framing. */
 const PAGE_SIZE = 20_000;
@@ -41,7 +44,7 @@ class Stdio implements Transport {
   }
 
   async start(): Promise<void> {
-    const receive = lineSplitter((line) => {
+    const receive = lineSplitter(MAX_LINE_BYTES, (line) => {
       if (line?.trim() === "") return;
       const message = parseJson(line?.trim());
       if (typeof message === "object" && message !== null) return this.onmessage?.(message as JSONRPCMessage);
@@ -53,7 +56,7 @@ class Stdio implements Transport {
     });
     process.stdin.on("data", receive).on("error", this.hangUp);
     process.stdin.on("end", () => {
-      receive(Buffer.from("\n"));
+      receive();
       this.hangUp();
     });
   }

@@ -14,7 +14,7 @@ import { linesBackward, linesForward } from "../../src/disk/lines.ts";
 import { parseCard } from "../../src/disk/owner.ts";
 import { decodeText, formatJson, parseEditedObject } from "../../src/disk/text.ts";
 import { BusError } from "../../src/errors.ts";
-import { lineSplitter } from "../../src/mcp/lines.ts";
+import { lineSplitter } from "../../src/line-splitter.ts";
 import { oneLine, printable } from "../../src/text.ts";
 import { scratch } from "../support/bus.ts";
 
@@ -169,14 +169,15 @@ holds(
 );
 
 holds(
-  "a stream gives the same lines wherever its chunks end",
+  "a stream gives the same lines wherever its chunks end, and each that is too long once as undefined",
   fc.array(text.map((typed) => typed.replaceAll("\n", ""))),
   fc.integer({ min: 1, max: 20 }),
   (lines, size) => {
     const [bytes, found] = [Buffer.from(lines.map((line) => `${line}\n`).join("")), []];
-    const feed = lineSplitter((line) => found.push(line));
+    const feed = lineSplitter(20, (line) => found.push(line));
     for (let start = 0; start < bytes.length; start += size) feed(bytes.subarray(start, start + size));
-    expect(found).toEqual(lines);
+    feed();
+    expect(found).toStrictEqual(lines.map((line) => (Buffer.byteLength(line) > 20 ? undefined : line)));
   },
 );
 

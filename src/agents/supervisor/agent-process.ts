@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import { BusError, systemCode } from "../../errors.ts";
+import { lineSplitter } from "../../line-splitter.ts";
 import type { AgentProcess, Exit } from "../types.ts";
 
 const MAX_LINE_BYTES = 16 * 1024 * 1024;
 const COMPLAINT_CHARS = 1_000;
 /** How long after the agent's exit its output may stay open before what it left behind is stopped. */
 const LINGER_MS = 100;
-const NEWLINE = 10;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: CLIs colour their errors even for a pipe
 const COLOUR = /\u001b\[[\d;]*m/g;
 
@@ -77,28 +77,17 @@ function cannotStart(program: string, error: unknown): BusError {
 }
 
 async function* linesOf(stream: Readable, onOutput: (bytes: number) => void): AsyncGenerator<string> {
-  let partial: Buffer[] = [];
-  let partialBytes = 0;
-  const hold = (bytes: Buffer): void => {
-    partial.push(bytes);
-    partialBytes += bytes.length;
-    if (partialBytes <= MAX_LINE_BYTES) return;
-    throw new BusError("too_large", "The agent wrote a line of over 16 MiB. Have it write large results to files.");
-  };
+  const lines: string[] = [];
+  const split = lineSplitter(MAX_LINE_BYTES, (line) => {
+    if (line === undefined)
+      throw new BusError("too_large", "The agent wrote a line of over 16 MiB. Have it write large results to files.");
+    lines.push(line);
+  });
   for await (const chunk of stream as AsyncIterable<Buffer>) {
     onOutput(chunk.length);
-    let start = 0;
-    for (let end = chunk.indexOf(NEWLINE); end >= 0; start = end + 1, end = chunk.indexOf(NEWLINE, start)) {
-      if (partialBytes === 0) {
-        yield chunk.toString("utf8", start, end);
-        continue;
-      }
-      hold(chunk.subarray(start, end));
-      const line = Buffer.concat(partial).toString();
-      [partial, partialBytes] = [[], 0];
-      yield line;
-    }
-    if (start < chunk.length) hold(chunk.subarray(start));
+    split(chunk);
+    for (const line of lines.splice(0)) yield line;
   }
-  if (partialBytes > 0) yield Buffer.concat(partial).toString();
+  split();
+  yield* lines;
 }
