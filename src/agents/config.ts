@@ -1,17 +1,14 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
 import { ABSENT } from "../disk/read.ts";
-import { decodeText } from "../disk/text.ts";
+import { decodeText, isTable, withoutComments } from "../disk/text.ts";
 import { BusError, unless } from "../errors.ts";
 import { didYouMean, quote, shorten } from "../text.ts";
 import { configPath, expandHome } from "./home.ts";
 import { FAMILIES, PERMISSIONS } from "./types.ts";
 
-const isObject = (value: unknown): value is object =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-const anObject = v.custom<object>(isObject, "should be an object in { }");
+const anObject = v.custom<object>(isTable, "should be an object in { }");
 
 /** An object whose keys match in any letter case. `null` means unset, and an unknown key is an error. */
 function section<E extends v.ObjectEntries>(entries: E) {
@@ -143,7 +140,7 @@ export function parseConfig(text: string): Config {
 
 function parseCommented(text: string): unknown {
   try {
-    return JSON.parse(stripJsonComments(text, { trailingCommas: true }).trim() || "{}");
+    return JSON.parse(withoutComments(text).trim() || "{}");
   } catch (error) {
     const hint = text.includes("\\") ? ". In a Windows path, write \\\\ or / for each \\" : "";
     throw badConfig(`it is not valid JSON (${shorten((error as Error).message, 200)})${hint}`);

@@ -1,12 +1,12 @@
 import { mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { openDisk } from "../disk/disk.ts";
+import { json } from "../disk/edit-json.ts";
 import { withLock } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
 import { ABSENT } from "../disk/read.ts";
 import { decodeText } from "../disk/text.ts";
 import { unless } from "../errors.ts";
-import { json } from "../hosts/setup/json.ts";
 import { type Config, parseConfig, readConfig } from "./config.ts";
 import { configPath } from "./home.ts";
 

@@ -9,12 +9,12 @@ import {
   type Token,
   type ValueNode,
 } from "@humanwhocodes/momoa";
-import { type Format, isTable } from "./settings.ts";
+import { isTable } from "./text.ts";
 
 /** JSON, JSONC and JSON5. Edits are splices, so that every byte that they do not concern stays as it was. */
-export const json: Format = {
-  parse: (text) => (text.trim() ? evaluate(parse(text, { mode: "json5" })) : {}),
-  rewrite(original, wanted) {
+export const json = {
+  parse: (text: string): unknown => (text.trim() ? evaluate(parse(text, { mode: "json5" })) : {}),
+  rewrite(original: string, wanted: Record<string, unknown>): string {
     let text = original.trim() ? original : "{}\n";
     for (;;) {
       const { body, tokens = [] } = parse(text, { mode: "json5", tokens: true });

@@ -19,10 +19,19 @@ export function parseJson(text: string | undefined): unknown {
   }
 }
 
+export function isTable(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** JSON as people write it, with its comments and trailing commas blanked out. */
+export function withoutComments(text: string): string {
+  return stripJsonComments(text, { trailingCommas: true });
+}
+
 /** For the files that people edit: comments and trailing commas pass, and top-level keys are lower-cased. */
 export function parseEditedObject(text: string | undefined): Record<string, unknown> | undefined {
-  const value = parseJson(text) ?? parseJson(stripJsonComments(text ?? "", { trailingCommas: true }));
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return undefined;
+  const value = parseJson(text) ?? parseJson(withoutComments(text ?? ""));
+  if (!isTable(value)) return undefined;
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
 }
 

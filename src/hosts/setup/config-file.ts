@@ -3,13 +3,14 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { upward } from "../../bus/checkout.ts";
 import { newToken, openDisk, removeFile } from "../../disk/disk.ts";
+import { json } from "../../disk/edit-json.ts";
 import { replace } from "../../disk/publish.ts";
 import { ABSENT, exists } from "../../disk/read.ts";
+import { isTable } from "../../disk/text.ts";
 import { BusError, bestEffort, systemCode, unless } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
 import type { Setting } from "../host.ts";
-import { json } from "./json.ts";
-import { addSetting, type Format, hasSetting, isTable, removeSetting, type Table } from "./settings.ts";
+import { addSetting, type Format, hasSetting, removeSetting, type Table } from "./settings.ts";
 import { toml } from "./toml.ts";
 import { yaml } from "./yaml.ts";
 

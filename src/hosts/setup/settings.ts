@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { isTable } from "../../disk/text.ts";
 import type { Setting } from "../host.ts";
 
 export type Table = Record<string, unknown>;
@@ -8,10 +9,6 @@ export interface Format {
   parse(text: string): unknown;
   /** Changes `text` as little as it takes for it to hold `wanted`. */
   rewrite(text: string, wanted: Table): string;
-}
-
-export function isTable(value: unknown): value is Table {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function valueAt(config: unknown, at: readonly string[]): unknown {

@@ -1,6 +1,5 @@
-import stripJsonComments from "strip-json-comments";
 import * as v from "valibot";
-import { parseJson } from "../../disk/text.ts";
+import { parseJson, withoutComments } from "../../disk/text.ts";
 import { BusError } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
 import { text } from "../fields.ts";
@@ -11,7 +10,7 @@ import { launchMany } from "./run.ts";
 
 /** A list, `{"runs": […]}`, one run, or one run a line. */
 function parseRuns(json: string): unknown[] {
-  const clean = stripJsonComments(json, { trailingCommas: true });
+  const clean = withoutComments(json);
   const whole = parseJson(clean) as { runs?: unknown } | null | undefined;
   if (whole) return [whole.runs ?? whole].flat();
   const lines = clean.split("\n").filter((line) => line.trim());

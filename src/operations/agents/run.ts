@@ -6,6 +6,7 @@ import { lastTurn, type Run } from "../../agents/run.ts";
 import { continueRun, type RunRequest, startRun } from "../../agents/start.ts";
 import { MODES, PERMISSIONS } from "../../agents/types.ts";
 import { inNewWorktree } from "../../agents/worktree.ts";
+import { isTable } from "../../disk/text.ts";
 import { BusError, explain } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
 import { duration, text, toggle } from "../fields.ts";
@@ -124,8 +125,9 @@ export function launchMany(items: readonly unknown[], context: Context) {
     throw new BusError("invalid_input", `runs has ${items.length} items. Give from 1 to ${MAX_AT_ONCE} at a time.`);
   }
   const runs = items.map((item, index) => {
-    const isObject = typeof item === "object" && item !== null && !Array.isArray(item);
-    const fields = isObject ? Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null)) : null;
+    const fields = isTable(item)
+      ? Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null))
+      : null;
     try {
       const { agent, sessionId, status } = launch(parseInput(Request, fields), context);
       return { index, agent, started: true, sessionId, status };
