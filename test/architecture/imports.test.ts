@@ -1,0 +1,57 @@
+import { expect, test } from "bun:test";
+import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
+import { PROJECT } from "../support/bus.ts";
+
+/** A module may import from its own folder, or from a lower level. Files directly in src/ serve all, apart from the entry points. */
+const LEVELS = { disk: 1, bus: 2, agents: 3, hosts: 4, operations: 5, mcp: 6, panel: 6, relay: 6, dsh: 6, cli: 7 };
+const ENTRY_POINTS = ["main.ts", "index.ts"];
+
+const sources = readdirSync(`${PROJECT}/src`, { recursive: true })
+  .map((file) => file.replaceAll("\\", "/"))
+  .filter((file) => /\.(tsx?|m?js)$/.test(file))
+  .map((file) => ({ file, text: readFileSync(`${PROJECT}/src/${file}`, "utf8") }));
+
+const imports = sources.flatMap(({ file, text }) =>
+  [...text.matchAll(/(?:\bfrom|\bimport\(?)\s*"([^"\s]+)"/g)].map(([, name]) => ({
+    file,
+    name,
+    target: name.startsWith(".") ? posix.join(posix.dirname(file), name) : undefined,
+  })),
+);
+
+const folderOf = (file) => (file.includes("/") ? file.split("/")[0] : "");
+const levelOf = (file) => (ENTRY_POINTS.includes(file) ? 8 : (LEVELS[folderOf(file)] ?? 0));
+const described = (list) => list.map(({ file, name }) => `${file} imports ${name}`);
+
+test("every folder of the source has a level", () => {
+  expect([...new Set(sources.map(({ file }) => folderOf(file)))].filter((folder) => folder && !LEVELS[folder])).toEqual(
+    [],
+  );
+});
+
+test("imports point one way: faces, operations, hosts and agents, bus, disk", () => {
+  const inner = imports.filter(({ target }) => target && !target.startsWith(".."));
+  expect(inner.length).toBeGreaterThan(100);
+  const upward = inner.filter(
+    ({ file, target }) => folderOf(file) !== folderOf(target) && levelOf(target) >= levelOf(file),
+  );
+  expect(described(upward)).toEqual([]);
+});
+
+test("the MCP SDK is confined to one file", () => {
+  const users = imports.filter(({ name }) => name.startsWith("@modelcontextprotocol/"));
+  expect([...new Set(users.map(({ file }) => file))]).toEqual(["mcp/server.ts"]);
+});
+
+test("the source uses nothing that only Bun has", () => {
+  expect(sources.filter(({ text }) => /\bBun\.[a-z$]|"bun(:\w+)?"/.test(text)).map(({ file }) => file)).toEqual([]);
+});
+
+test("every dependency is used, and every source file is imported", () => {
+  const { dependencies } = JSON.parse(readFileSync(`${PROJECT}/package.json`, "utf8"));
+  const isUsed = (dependency) => imports.some(({ name }) => name === dependency || name.startsWith(`${dependency}/`));
+  expect(Object.keys(dependencies).filter((dependency) => !isUsed(dependency))).toEqual([]);
+  const targets = new Set([...ENTRY_POINTS, ...imports.map(({ target }) => target)]);
+  expect(sources.map(({ file }) => file).filter((file) => !targets.has(file) && !file.endsWith(".d.ts"))).toEqual([]);
+});

@@ -1,0 +1,71 @@
+import { expect, test } from "bun:test";
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { environment, newBus, PROJECT, run, scratch, shell } from "../support/bus.ts";
+import { pathWithProgram } from "../support/shell.ts";
+
+const read = (file) => readFileSync(join(PROJECT, file), "utf8");
+const blocks = (file, language) =>
+  [...read(file).matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, "gs"))].map(([, code]) => code);
+const block = (file, language, having) => blocks(file, language).find((code) => code.includes(having));
+const onPosix = test.skipIf(process.platform === "win32");
+
+function sh(cwd, script, env = {}) {
+  const { status, stdout, stderr } = spawnSync("/bin/sh", ["-ec", script], {
+    cwd,
+    env: environment({ PATH: pathWithProgram(), ...env }),
+    encoding: "utf8",
+  });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+  return stdout;
+}
+
+onPosix("the README's walk-through runs", () => {
+  const root = scratch();
+  const printed = sh(root, block("README.md", "sh", "agent-bus init"));
+  expect(printed).toContain("api → web [note] createdAt is in milliseconds now");
+  expect(printed).toContain("api → web [answer] Ten more minutes");
+  expect(shell(join(root, "web")).subjects()).toEqual(["Contract v2 is final"]);
+});
+
+onPosix("the Chinese README's walk-through runs", () => {
+  expect(sh(scratch(), block("README.zh-CN.md", "sh", "agent-bus init"))).toContain("[note] createdAt 现在是毫秒");
+});
+
+test("the README's library example runs", () => {
+  const root = scratch();
+  const example = block("README.md", "js", "initBus").replace(
+    '"agent-bus"',
+    JSON.stringify(join(PROJECT, "src", "index.ts")),
+  );
+  writeFileSync(join(root, "example.mjs"), example);
+  expect(spawnSync(process.execPath, ["example.mjs"], { cwd: root, env: environment() }).status).toBe(0);
+  expect(run(root, ["state", "api", "--json"]).json.now).toBe("Answering: Is the migration done?");
+});
+
+onPosix("a shell script that follows only PROTOCOL.md writes a message that is delivered", () => {
+  const { root, api } = newBus("api");
+  sh(root, block("PROTOCOL.md", "sh", "inbox="));
+  expect(api("recv").messages).toMatchObject([{ from: "cron", subject: "The nightly build is green" }]);
+});
+
+test("every link between the docs leads to a file", () => {
+  const pages = [...readdirSync(PROJECT), ...readdirSync(join(PROJECT, "docs")).map((file) => `docs/${file}`)].filter(
+    (file) => file.endsWith(".md"),
+  );
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => join(dirname(page), target)),
+  );
+  expect(links.length).toBeGreaterThan(30);
+  expect(links.filter((target) => !existsSync(join(PROJECT, target)))).toEqual([]);
+});
+
+test("PROTOCOL.md lists every error code", () => {
+  const files = readdirSync(join(PROJECT, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
+  const codes = new Set(
+    files.flatMap((file) => [...read(join("src", file)).matchAll(/new BusError\(\s*"(\w+)"/g)].map(([, code]) => code)),
+  );
+  expect(codes.size).toBeGreaterThan(20);
+  expect([...codes].filter((code) => !read("PROTOCOL.md").includes(`\`${code}\``))).toEqual([]);
+});
