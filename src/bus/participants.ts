@@ -55,7 +55,7 @@ export function requireParticipant(bus: Bus, typed: string): string {
     const others = listParticipants(bus);
     const hint =
       didYouMean(others.find((other) => sameName(nameOf(other), typed)) ?? typed, others) ||
-      (isRemote(typed) ? " One at another site is known here once both sites have run: agent-bus relay." : "");
+      (isRemote(typed) ? " Those at other sites become known through: agent-bus relay." : "");
     throw new BusError(
       "unknown_participant",
       `No participant ${quote(typed)} on bus ${oneLine(bus.name)}.${hint} See everyone with: agent-bus list`,

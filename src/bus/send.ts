@@ -18,7 +18,7 @@ import { askEntryPath } from "./open-asks.ts";
 import { lastNumber, noteNumber } from "./order.ts";
 import { keepForRelay } from "./parcels.ts";
 import { findParticipant, requireParticipant } from "./participants.ts";
-import { isRemote, withoutOwnSite } from "./sites.ts";
+import { isRemote, uncheckedAddress, withoutOwnSite } from "./sites.ts";
 import { flagRecipients } from "./wake-flags.ts";
 
 export const DEFAULT_TTL_MS = 24 * 3_600_000;
@@ -62,14 +62,14 @@ export function deliver(
 
 function resolveRecipient(bus: Bus, address: string): Recipient {
   const typed = withoutOwnSite(bus, address);
-  if (typed.startsWith("#")) return { group: requireGroup(bus, typed).name };
+  if (typed.startsWith("#")) return { group: uncheckedAddress(bus, typed.slice(1)) ?? requireGroup(bus, typed).name };
   const group = findParticipant(bus, typed) ? undefined : findGroupName(bus, typed);
   if (group)
     throw new BusError(
       "unknown_participant",
       `${group} is a group, not a participant. Address it as '#${group}', with the quotes in a shell.`,
     );
-  return { direct: requireParticipant(bus, typed) };
+  return { direct: uncheckedAddress(bus, typed) ?? requireParticipant(bus, typed) };
 }
 
 function send(bus: Bus, envelope: Envelope, draft: Draft): Message {
@@ -117,6 +117,8 @@ export function storeDirect(bus: Bus, message: Message, to: string): boolean {
 }
 
 function storeBroadcast(bus: Bus, message: Message, name: string): boolean {
+  // Of a group that we have yet to hear of, only its own site can tell who is a member.
+  if (isRemote(name) && !findGroupName(bus, name)) return storeDirect(bus, message, name);
   return withGroup(bus, name, (group, owner) => {
     requireMember(group, message.from);
     // A group at another site does the sending itself, once the relay has taken the message there.

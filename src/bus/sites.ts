@@ -14,6 +14,8 @@ export const SITE_LEASE_MS = 15_000;
 const LinkSchema = v.object({ site: v.string(), bus: v.string() });
 const SiteSchema = v.object({ seen_at: v.string(), linked: v.boolean(), online: v.array(v.string()) });
 const StatusSchema = v.object({
+  /** The name that the relay was last started with, even if it never linked. */
+  site: v.optional(v.string()),
   connected: v.boolean(),
   problem: v.optional(v.string()),
   /** The messages from other sites that the server may still send again: these ids, and all from that one on. */
@@ -63,6 +65,18 @@ export function readLink(bus: Bus): Link | undefined {
 export function withoutOwnSite(bus: Bus, address: string): string {
   const site = siteOf(address);
   return site !== undefined && fold(site) === readLink(bus)?.site ? nameOf(address) : address;
+}
+
+/**
+ * The stored spelling of a remote address that cannot be checked yet: the relay was started here, and has heard from
+ * no other site. So it is in a fresh clone whose server is down, and at the first site to link.
+ */
+export function uncheckedAddress(bus: Bus, typed: string): string | undefined {
+  const site = siteOf(typed);
+  if (site === undefined || !isAddress(typed)) return undefined;
+  const status = readRelayStatus(bus);
+  if (status.site === undefined || status.site === fold(site) || status.sites.length > 0) return undefined;
+  return outboxes(bus).find((known) => sameName(known, typed)) ?? `${nameOf(typed).normalize("NFC")}@${fold(site)}`;
 }
 
 /** What the relay last wrote, and whether it is still there to stand by it. */

@@ -39,7 +39,7 @@ async function placeMail(bus: Bus, site: string, typed: string, sent: Message, c
   if (!reader)
     throw new BusError(
       "unknown_participant",
-      `Nobody has joined here as ${typed}. Take it with: agent-bus join ${typed}`,
+      `Nobody has joined here as ${typed}. The relay brings it after: agent-bus join ${typed}`,
     );
   const file = `${sent.id}.json`;
   const isOwnPost = siteOf(sent.from) === site;

@@ -19,11 +19,11 @@ export class Journal {
   private readonly told = new Set<string>();
   private status: RelayStatus;
 
-  constructor(bus: Bus, tell: (event: RelayEvent) => void) {
+  constructor(bus: Bus, site: string, tell: (event: RelayEvent) => void) {
     const { sites, unsettled, unsettled_from } = readRelayStatus(bus);
     this.bus = bus;
     this.tell = tell;
-    this.status = { connected: false, sites, unsettled, unsettled_from };
+    this.status = { site, connected: false, sites, unsettled, unsettled_from };
     this.save({});
   }
 

@@ -4,7 +4,7 @@ import { findStore, type Store } from "../agents/store.ts";
 import { originOf } from "../agents/wake/origin.ts";
 import { pullBroadcasts } from "../bus/broadcasts.ts";
 import { orProblem } from "../bus/edited-file.ts";
-import { type Group, readGroups } from "../bus/groups.ts";
+import { findGroupName, type Group, readGroups } from "../bus/groups.ts";
 import { type Bus, busPath, groupPath, participantPath } from "../bus/layout.ts";
 import { logEvents } from "../bus/log.ts";
 import { dropIfRead, inboxFiles, isInInbox } from "../bus/mailbox.ts";
@@ -12,6 +12,7 @@ import { type Message, readMessage } from "../bus/message.ts";
 import { fold } from "../bus/names.ts";
 import { settleAsks } from "../bus/open-asks.ts";
 import { outgoingPath } from "../bus/parcels.ts";
+import { findParticipant } from "../bus/participants.ts";
 import { quarantine } from "../bus/quarantine.ts";
 import { isRemote, outboxes, siteOf } from "../bus/sites.ts";
 import { ensureFolder, removeFile } from "../disk/disk.ts";
@@ -118,6 +119,8 @@ export class Outbox {
       removeFile(outgoingPath(bus, message.id));
     logEvents(bus, [{ op: "relay", id: message.id, from: message.from, to: address }]);
     journal.sent++;
+    if (!findParticipant(bus, address) && !findGroupName(bus, address))
+      journal.problem(`Mail for ${address} waits on the server, since no site has that name yet. Check its spelling.`);
   }
 
   private async publish(site: string, address: string, message: Message): Promise<void> {

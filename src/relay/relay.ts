@@ -89,7 +89,7 @@ function openRelay(bus: Bus, options: RelayOptions, tell: (event: RelayEvent) =>
       `A relay is running on this bus already (process ${lockHolder(bus.disk, lock)?.pid}), and exchanges its mail. Stop it to start another.`,
     );
   }
-  const journal = new Journal(bus, (event) => {
+  const journal = new Journal(bus, link.site, (event) => {
     // Only now, so that a name that was refused or mistyped is not kept.
     if (event.event === "linked" && !readLink(bus))
       replace(bus.disk, relayPath(bus, "site.json"), formatJson({ v: 1, ...link }));
