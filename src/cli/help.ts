@@ -4,7 +4,7 @@ import { createView } from "../operations/view.ts";
 import { STDOUT } from "../stdio.ts";
 import { VERSION } from "../version.ts";
 import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
-import { usesColour } from "./output.ts";
+import { terminalColumns, usesColour } from "./output.ts";
 import { FAMILIES, VERBS, wordsAfter } from "./verbs.ts";
 
 const FIRST_STEPS = ["init", "join web", 'send api -s "The schema changed"', "recv"];
@@ -43,11 +43,28 @@ async function commandFor(verb: string): Promise<CommandDef> {
   });
 }
 
+/** Breaks between words, and continues a description under its own start. */
+function wrap(line: string, columns: number): string {
+  const length = (text: string): number => stripVTControlCharacters(text).length;
+  if (length(line) <= columns) return line;
+  const [, label = "", text = ""] = /^(.*\S {4,})?(.*)$/.exec(line) ?? [];
+  const room = columns - length(label);
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const last = lines.at(-1);
+    if (last !== undefined && length(`${last} ${word}`) <= room) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return label + lines.join(`\n${" ".repeat(length(label))}`);
+}
+
 /** The help for a verb, for a family such as `group`, or with "" for the whole program. */
-export async function helpFor(verb: string, colour = usesColour(STDOUT)): Promise<string> {
+export async function helpFor(verb: string, colour = usesColour(STDOUT), columns = terminalColumns()): Promise<string> {
   const operation = await VERBS[verb]?.();
   const usage = (await renderUsage(await commandFor(verb))).replace(/(?:[\w-]+\|){8,}[\w-]+/, "COMMAND [OPTIONS]");
-  const lines = (colour ? usage : stripVTControlCharacters(usage)).split("\n").map((line) => line.trimEnd());
+  const lines = (colour ? usage : stripVTControlCharacters(usage))
+    .split("\n")
+    .map((line) => wrap(line.trimEnd(), columns));
   const examples = operation?.examples ?? (verb ? [] : FIRST_STEPS);
   const ending =
     examples.length > 0

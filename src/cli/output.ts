@@ -9,6 +9,11 @@ export function usesColour(fd: number): boolean {
   return !process.env.NO_COLOR && process.env.TERM !== "dumb" && isatty(fd);
 }
 
+/** `process.stdout` is slow to load, so it is touched only on a terminal, by the verbs that lay out columns. */
+export function terminalColumns(): number {
+  return (isatty(STDOUT) && process.stdout.columns) || Number.POSITIVE_INFINITY;
+}
+
 function isStream(value: unknown): value is Iterable<unknown> {
   return typeof value === "object" && value !== null && Symbol.iterator in value && !Array.isArray(value);
 }
@@ -36,7 +41,7 @@ export class Output {
   private progressShown = false;
 
   get view(): View {
-    return createView(usesColour(STDOUT));
+    return createView(usesColour(STDOUT), terminalColumns);
   }
 
   json(result: object): void {

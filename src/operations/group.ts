@@ -17,6 +17,7 @@ export function renderGroups(groups: readonly GroupInfo[], view: View): string {
     shorten(oneLine(group.members.join(", ")), 60) || view.dim("no members");
   return table(
     groups.map((group) => [view.bold(`#${group.name}`), members(group), view.dim(shorten(oneLine(group.purpose), 60))]),
+    view.columns(),
   );
 }
 

@@ -37,7 +37,10 @@ export const list = defineOperation({
   run: (_, context) => readRoster(context.bus()),
   *render({ participants, groups, holds, problems = [] }, view) {
     yield participants.length > 0
-      ? table(participants.map((each) => row(each, view)))
+      ? table(
+          participants.map((each) => row(each, view)),
+          view.columns(),
+        )
       : next(view, "Nobody is here yet. To join", "join NAME");
     for (const { name, unread, session } of participants)
       if (unread > 0 && session?.cannot_wake) yield view.warn(`! Mail for ${name} waits: ${session.cannot_wake}.`);

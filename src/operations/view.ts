@@ -4,14 +4,17 @@ import { oneLine, printable, shorten, span } from "../text.ts";
 type Paint = (text: string) => string;
 
 /** How to dress text for a person. Every paint is plain off a terminal. Users' text needs `oneLine` or `printable` first. */
-export type View = Readonly<Record<"bold" | "dim" | "good" | "warn" | "bad" | "name", Paint>>;
+export type View = Readonly<Record<"bold" | "dim" | "good" | "warn" | "bad" | "name", Paint>> & {
+  /** How wide the terminal is; endless off one. */
+  columns(): number;
+};
 
-export function createView(colour: boolean): View {
+export function createView(colour: boolean, columns = (): number => Number.POSITIVE_INFINITY): View {
   const paint =
     (code: number): Paint =>
     (text) =>
       colour && text ? `\u001b[${code}m${text}\u001b[0m` : text;
-  return { bold: paint(1), dim: paint(2), bad: paint(31), good: paint(32), warn: paint(33), name: paint(36) };
+  return { bold: paint(1), dim: paint(2), bad: paint(31), good: paint(32), warn: paint(33), name: paint(36), columns };
 }
 
 /** `just now`, `2 min ago`, `in 3 h`. */
