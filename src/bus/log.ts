@@ -70,8 +70,8 @@ export function latestEvents(bus: Bus, limit: number): { events: LogEvent[]; end
   return { events: events.reverse(), end: last ?? { file: "", offset: 0 } };
 }
 
-/** Each event after `start`, as it is written, until aborted. */
-export async function* followLog(bus: Bus, start: LogPosition, signal?: AbortSignal): AsyncGenerator<LogEvent> {
+/** Each call of the result gives the events after `start` that no earlier call gave. */
+export function tailLog(bus: Bus, start: LogPosition): () => Generator<LogEvent> {
   // An older bus named its files by local date, so today's file may sort before the newest one.
   const today = busPath(bus, "log", `${new Date().toISOString().slice(0, 10).replaceAll("-", "")}.jsonl`);
   const offsets = new Map([[start.file, start.offset]]);
@@ -79,18 +79,23 @@ export async function* followLog(bus: Bus, start: LogPosition, signal?: AbortSig
     const [lastLine] = linesBackward(today);
     offsets.set(today, lastLine?.end ?? 0);
   }
+  return function* () {
+    for (const file of logFiles(bus).filter((file) => file >= start.file || file >= today)) {
+      for (const { text, end } of linesForward(file, offsets.get(file))) {
+        offsets.set(file, end);
+        const event = parseEvent(text);
+        if (event) yield event;
+      }
+    }
+  };
+}
+
+/** Each event after `start`, as it is written, until aborted. */
+export async function* followLog(bus: Bus, start: LogPosition, signal?: AbortSignal): AsyncGenerator<LogEvent> {
+  const newEvents = tailLog(bus, start);
   const watcher = new Watcher(() => [busPath(bus, "log")]);
   try {
-    while (!signal?.aborted) {
-      for (const file of logFiles(bus).filter((file) => file >= start.file || file >= today)) {
-        for (const { text, end } of linesForward(file, offsets.get(file))) {
-          offsets.set(file, end);
-          const event = parseEvent(text);
-          if (event) yield event;
-        }
-      }
-      await watcher.sleep(undefined, signal);
-    }
+    for (; !signal?.aborted; await watcher.sleep(undefined, signal)) yield* newEvents();
   } finally {
     watcher.close();
   }

@@ -21,8 +21,8 @@ export interface ReadingOptions {
   readonly pageSize?: number | undefined;
   /** Verify only delivered files that lie under the root or its worktrees. */
   readonly confined?: boolean | undefined;
-  /** Mailbox files to pass over. Expired asks are then left unread too, and each file looked at is added. */
-  readonly seen?: Set<string> | undefined;
+  /** If given, expired asks are left unread, and their files are noted here so as not to be read again. */
+  readonly lapsed?: Set<string> | undefined;
 }
 
 /** One pass over a participant's mail. Holds one message in memory at a time, and consumes nothing until told. */
@@ -89,16 +89,16 @@ export class Reading {
   }
 
   private next(): Message | undefined {
-    const { limit = Number.POSITIVE_INFINITY, pageSize = Number.POSITIVE_INFINITY, seen } = this.options;
+    const { limit = Number.POSITIVE_INFINITY, pageSize = Number.POSITIVE_INFINITY, lapsed } = this.options;
     for (; this.taken < limit; this.position++) {
       const unread = this.unread[this.position];
       if (!unread) return undefined;
-      const [message, size] = (!seen?.has(unread.file) && this.load(unread)) || [];
+      const [message, size] = (!lapsed?.has(unread.file) && this.load(unread)) || [];
       if (!message || size === undefined) continue;
       if (this.size > 0 && this.size + size > pageSize) return undefined;
       const expired = isExpired(message);
-      if (seen && (expired || this.options.keep)) seen.add(unread.file);
-      if ((seen && expired) || !this.claim(unread, message)) continue;
+      if (expired) lapsed?.add(unread.file);
+      if ((lapsed && expired) || !this.claim(unread, message)) continue;
       this.size += size;
       if (expired) this.expiredPaths.push(unread.path);
       else {
@@ -178,32 +178,5 @@ export function openReading(bus: Bus, name: string, options: ReadingOptions = {}
   } catch (error) {
     reading.close("none");
     throw error;
-  }
-}
-
-/**
- * Hands each message to `handle` as it comes, in order, until aborted, and marks it read when that succeeds.
- * Rejects with the handler's failure, leaving that message unread.
- */
-export async function watchMail(
-  bus: Bus,
-  name: string,
-  handle: (message: Message) => unknown,
-  { keep, signal }: { keep?: boolean | undefined; signal?: AbortSignal | undefined } = {},
-): Promise<void> {
-  const seen = new Set<string>();
-  while (!signal?.aborted) {
-    const reading = await waitForMail(bus, name, { keep, seen }, { signal }).catch((error: unknown) => {
-      if (!signal?.aborted) throw error;
-    });
-    try {
-      for (const message of reading?.messages() ?? []) {
-        if (signal?.aborted) break;
-        await handle(message);
-        reading?.markRead();
-      }
-    } finally {
-      reading?.close("none");
-    }
   }
 }

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import type { Message } from "../bus/message.ts";
 import { openReading, waitForMail } from "../bus/reading.ts";
 import { oneLine, plural, span } from "../text.ts";
+import { attending } from "./attending.ts";
 import { count, duration, seconds, toggle } from "./fields.ts";
 import { defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
 import { clip } from "./paging.ts";
@@ -24,8 +25,9 @@ export const recv = defineOperation({
     const [bus, peer] = [context.bus(), context.me().name];
     const options = { keep, limit, pageSize, confined: context.face !== "cli" };
     if (wait) context.progress(`Waiting up to ${span(wait)} for mail to ${peer}…`);
+    const waiting = wait && waitForMail(bus, peer, options, { timeoutMs: wait, signal });
     const reading =
-      (wait && (await waitForMail(bus, peer, options, { timeoutMs: wait, signal }))) || openReading(bus, peer, options);
+      (waiting && (await (keep ? waiting : attending(context, waiting)))) || openReading(bus, peer, options);
     context.afterOutput((written) => reading.close(written));
     // In this order: the last three are known only once the messages have been written out.
     return {

@@ -7,6 +7,7 @@ import { addressOf, isExpired, type Message, readGoodMessage } from "../bus/mess
 import { unreadAsks } from "../bus/open-asks.ts";
 import { listNames } from "../disk/read.ts";
 import { span } from "../text.ts";
+import { attending } from "./attending.ts";
 import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "./fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
 import { clip, page } from "./paging.ts";
@@ -56,11 +57,12 @@ export async function awaitAnswer(ask: Message, timeoutMs: number, context: Cont
   let questions: Message[] = [];
   let notice: Message | undefined;
   context.progress(`Waiting up to ${span(timeoutMs)} for ${addressOf(ask.to)} to answer ${request_id}…`);
-  const answer = await waitForAnswer(bus, ask, { timeoutMs, signal: context.signal }, () => {
+  const waiting = waitForAnswer(bus, ask, { timeoutMs, signal: context.signal }, () => {
     notice = unreadNotice(bus, ask);
     questions = notice ? [] : newQuestions(context);
     return notice !== undefined || questions.length > 0;
   });
+  const answer = await attending(context, waiting);
   if (answer) {
     const claims = claimAnswer(bus, context.me().name, request_id, answer);
     context.afterOutput((written) => claims.close(written));

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import type { Message } from "../bus/message.ts";
-import { watchMail } from "../bus/reading.ts";
+import { watchMail } from "../bus/watching.ts";
 import { BusError } from "../errors.ts";
 import { interruption, STDERR } from "../stdio.ts";
 import { text, toggle } from "./fields.ts";

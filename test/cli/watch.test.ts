@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { newBus, until } from "../support/bus.ts";
 
@@ -63,3 +63,46 @@ test("log --follow prints events as they happen", async () => {
   follower.kill();
   expect(lines(follower.output())[1]).toMatchObject({ op: "send", id });
 });
+
+onPosix("watch --keep shows the messages that their agent read first", async () => {
+  const { web, api } = newBus("web", "api");
+  web("group", "create", "team");
+  web("group", "add", "team", "web", "api");
+  web("send", "api", "-s", "Read before");
+  api("recv");
+  web("send", "api", "-s", "Early");
+  const watcher = api.start("watch", "--keep", "--json");
+  await until(() => lines(watcher.output()).length === 1);
+  expect(web("list").participants[0].online).toBe(false);
+  watcher.kill("SIGSTOP");
+  web("send", "api", "-s", "Direct");
+  web("send", "#team", "-s", "To all");
+  api("recv");
+  web("send", "api", "-s", "Unread");
+  watcher.kill("SIGCONT");
+  await until(() => watcher.output().includes("Unread"));
+  watcher.kill();
+  const shown = lines((await watcher.done).stdout).map(({ subject }) => subject);
+  expect(shown).toEqual(["Early", "Direct", "To all", "Unread"]);
+});
+
+for (const waiting of [["watch"], ["recv", "--wait", "60s"], ["ask", "web", "-s", "Ready?", "--wait", "60s"]]) {
+  test(`whoever is in ${waiting[0]} is online, and senders are told so`, async () => {
+    const { web, api } = newBus("web", "api");
+    const waiter = api.start(...waiting);
+    await until(() => web("list").participants[0].online);
+    expect(web("send", "api", "-s", "x").delivery).not.toContain("not running");
+    waiter.kill();
+    await waiter.done;
+    expect(web("send", "api", "-s", "y").delivery).toContain("not running");
+  });
+
+  onPosix(`Ctrl-C in ${waiting[0]} leaves nothing behind`, async () => {
+    const { web, api, path } = newBus("web", "api");
+    const waiter = api.start(...waiting);
+    await until(() => web("list").participants[0].online);
+    waiter.kill("SIGINT");
+    await waiter.done;
+    expect(readdirSync(path("tmp"))).toEqual([]);
+  });
+}
