@@ -8,6 +8,7 @@ import { pullBroadcasts } from "./broadcasts.ts";
 import { findGroupName, type Group, isMember, saveGroup, withGroup } from "./groups.ts";
 import { type Bus, busPath, groupPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
+import { enterMembers, strikeMembers } from "./memberships.ts";
 import { MAX_SUBJECT_LENGTH } from "./message.ts";
 import { checkName, fold, sameName } from "./names.ts";
 import { lastNumber, listNumbers } from "./order.ts";
@@ -61,7 +62,9 @@ export function removeMembers(bus: Bus, typed: string, names: readonly string[])
     deliverWhatIsDue(bus, group, names, owner);
     const stays = (member: string): boolean => !names.some((name) => sameName(name, member));
     const starts = Object.fromEntries(Object.entries(group.starts ?? {}).filter(([member]) => stays(member)));
-    return save(bus, { ...group, members: group.members.filter(stays), starts }, owner, "rm", names);
+    const smaller = save(bus, { ...group, members: group.members.filter(stays), starts }, owner, "rm", names);
+    strikeMembers(bus, group.name, names, owner);
+    return smaller;
   });
 }
 
@@ -79,6 +82,9 @@ export function renameGroup(bus: Bus, typed: string, newName: string): Group {
       saveGroup(bus, renamed, owner.stage(), group.name);
       rename(owner.fenced(groupPath(bus, group.name)), groupPath(bus, name));
       flush(bus.disk, busPath(bus, "groups"));
+      if (name !== group.name) strikeMembers(bus, group.name, group.members, owner);
+      // A disk that ignores case had one entry for both spellings.
+      if (sameName(name, group.name)) enterMembers(bus, name, group.members);
       logEvents(bus, [{ op: "group", group: name, change: "rename", names: [group.name] }]);
       return renamed;
     }),
@@ -92,6 +98,7 @@ export function deleteGroup(bus: Bus, typed: string): Group {
     const deleted = ensureFolder(bus.disk, busPath(bus, "deleted"));
     rename(owner.fenced(groupPath(bus, group.name)), pathOf(deleted, `${Date.now()}-${newToken()}`));
     flush(bus.disk, deleted, busPath(bus, "groups"));
+    strikeMembers(bus, group.name, group.members, owner);
     logEvents(bus, [{ op: "group", group: group.name, change: "delete" }]);
     return group;
   });

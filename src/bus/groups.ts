@@ -9,6 +9,7 @@ import { BusError } from "../errors.ts";
 import { cut, didYouMean, oneLine, quote } from "../text.ts";
 import { orProblem, readEditedFile } from "./edited-file.ts";
 import { type Bus, busPath, groupPath } from "./layout.ts";
+import { enteredGroups, enterMembers } from "./memberships.ts";
 import { findNamedFolder, fold, isAddress, namedFolders, sameName } from "./names.ts";
 
 /** A group as users see it. */
@@ -52,6 +53,7 @@ export function readGroup(bus: Bus, name: string): Group | undefined {
 }
 
 export function saveGroup(bus: Bus, group: Group, staged: string, folder = group.name): void {
+  enterMembers(bus, group.name, group.members);
   replace(bus.disk, groupPath(bus, folder, "group.json"), formatJson(group), staged);
 }
 
@@ -65,6 +67,14 @@ export function readGroups(bus: Bus): { groups: Group[]; problems: string[] } {
     groups: read.filter((group): group is Group => group !== undefined && !(group instanceof Error)),
     problems: read.filter((group) => group instanceof Error).map(({ message }) => message),
   };
+}
+
+/** As `readGroups`, but may leave out the groups that `name` is not in, at a cost that does not grow with them. */
+export function groupsOf(bus: Bus, name: string): { groups: Group[]; problems: string[] } {
+  const entered = orProblem(() => enteredGroups(bus, name).map((group) => readGroup(bus, group)));
+  const isOwn = (group: Group | undefined): group is Group => group !== undefined && isMember(group, name);
+  // An entry that does not match means a change under way, or made by hand. Then only reading them all is sure.
+  return !(entered instanceof Error) && entered.every(isOwn) ? { groups: entered, problems: [] } : readGroups(bus);
 }
 
 /** The stored spelling of a group's name, typed with or without its `#`. */

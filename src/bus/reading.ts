@@ -5,7 +5,7 @@ import { bestEffort } from "../errors.ts";
 import { verifyArtifact } from "./artifacts.ts";
 import { Claims, type Written } from "./claims.ts";
 import { orProblem } from "./edited-file.ts";
-import { readGroups } from "./groups.ts";
+import { groupsOf } from "./groups.ts";
 import { type Bus, participantPath } from "./layout.ts";
 import { isArchived } from "./mailbox.ts";
 import { isExpired, type Message, parseMessage, readGoodMessage } from "./message.ts";
@@ -44,7 +44,7 @@ export class Reading {
   private ahead: Message | undefined;
 
   constructor(bus: Bus, name: string, options: ReadingOptions = {}) {
-    const { groups, problems } = readGroups(bus);
+    const { groups, problems } = groupsOf(bus, name);
     this.bus = bus;
     this.name = name;
     this.options = options;

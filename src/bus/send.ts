@@ -13,6 +13,7 @@ import { findId } from "./ids.ts";
 import { type Bus, busPath, groupPath, orderPath, participantPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
 import { isArchived } from "./mailbox.ts";
+import { enterMembers } from "./memberships.ts";
 import { addressOf, compose, type Draft, type Envelope, type Message, type Recipient } from "./message.ts";
 import { askEntryPath } from "./open-asks.ts";
 import { lastNumber, noteNumber } from "./order.ts";
@@ -131,6 +132,7 @@ function storeBroadcast(bus: Bus, message: Message, name: string): boolean {
 export function addToHistory(bus: Bus, message: Message, group: Group, owner: Owner): boolean {
   const path = groupPath(bus, group.name, "broadcast", `${message.id}.json`);
   if (exists(path)) return false;
+  enterMembers(bus, group.name, group.members);
   let number = lastNumber(bus, group) + 1;
   const placeAll = (place: Place): void => {
     // The number comes first: once it has one it is delivered, whatever becomes of this process.

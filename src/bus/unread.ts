@@ -1,8 +1,10 @@
+import { exists } from "../disk/read.ts";
 import { explain, systemCode } from "../errors.ts";
 import { dueBroadcasts, pullBroadcasts, readCursors } from "./broadcasts.ts";
-import { type Group, isMember, readGroups } from "./groups.ts";
+import { type Group, groupsOf, isMember } from "./groups.ts";
 import { type Bus, busPath, groupPath, participantPath } from "./layout.ts";
 import { inboxFiles, isArchived } from "./mailbox.ts";
+import { membershipFolder } from "./memberships.ts";
 import { isExpired, type Message, readGoodMessage } from "./message.ts";
 import { askEntries, settleAsks } from "./open-asks.ts";
 
@@ -27,7 +29,7 @@ function noteIfClosed(problems: string[], visit: () => void): void {
 export function listUnread(
   bus: Bus,
   name: string,
-  groups: readonly Group[] = readGroups(bus).groups,
+  groups: readonly Group[] = groupsOf(bus, name).groups,
   problems: string[] = [],
 ): Unread[] {
   const paths = new Map<string, string>();
@@ -51,7 +53,7 @@ export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], p
   const highest = inboxFiles(bus, name).sort().at(-1);
   if (!highest) return [];
   // A listing is no snapshot, and may show a message yet miss an earlier one. A second has all up to the first's end.
-  pull(readGroups(bus).groups);
+  pull(groupsOf(bus, name).groups);
   return inboxFiles(bus, name)
     .filter((file) => file <= highest)
     .sort()
@@ -78,10 +80,10 @@ export function countUnread(bus: Bus, name: string, groups?: readonly Group[]): 
 
 /** The folders in which mail for `name` appears, for a Watcher. */
 export function mailFolders(bus: Bus, name: string): string[] {
-  const { groups } = readGroups(bus);
-  // Another group's own folder changes when `name` is added to it.
-  const folders = groups.map((group) =>
-    isMember(group, name) ? groupPath(bus, group.name, "order") : groupPath(bus, group.name),
+  const orders = groupsOf(bus, name).groups.flatMap((group) =>
+    isMember(group, name) ? groupPath(bus, group.name, "order") : [],
   );
-  return [participantPath(bus, name, "inbox"), groups.length > 0 ? busPath(bus, "groups") : bus.disk.dir, ...folders];
+  // The first of these that exists changes when `name` is added to a group.
+  const entries = [membershipFolder(bus, name), busPath(bus, "members")].find(exists) ?? bus.disk.dir;
+  return [participantPath(bus, name, "inbox"), entries, ...orders];
 }

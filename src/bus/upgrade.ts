@@ -13,6 +13,7 @@ import { type Group, readGroup, saveGroup } from "./groups.ts";
 import { findId } from "./ids.ts";
 import { answerPath, type Bus, busPath, groupPath, isMessageFile, orderPath, participantPath } from "./layout.ts";
 import { logFiles } from "./log.ts";
+import { enterMembers } from "./memberships.ts";
 import { isExpired, type Message, readMessage } from "./message.ts";
 import { fold, namedFolders } from "./names.ts";
 import { indexAsk } from "./open-asks.ts";
@@ -47,6 +48,7 @@ export function ensureFormat(bus: Bus): void {
     for (const group of groups)
       if (group && group.starts === undefined && !exists(groupPath(bus, group.name, "order", "last")))
         unlessUnusable(() => orderBroadcasts(bus, group, owner));
+    for (const group of groups) if (group) unlessUnusable(() => enterMembers(bus, group.name, group.members));
     // Until every group can be read, each command tries again.
     if (groups.includes(undefined)) return;
     if (exists(stamp)) keepCopy(bus, "bus", stamp);

@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { newBus } from "../support/bus.ts";
 
 function team() {
@@ -73,4 +74,13 @@ test("blocked needs blockers, which clear when it ends", () => {
   expect(api("state", "web")).toMatchObject({ phase: "blocked", blockers: ["review, then CI", "keys"] });
   expect(web("state", "--phase", "working").blockers).toEqual([]);
   expect(api.fails("state", "web", "--now", "x").message).toContain("only web");
+});
+
+test("a member added by hand gets the next broadcast, and a group renamed by hand hides nothing", () => {
+  const { web, api, render, path } = team();
+  const file = path("groups", "team", "group.json");
+  writeFileSync(file, readFileSync(file, "utf8").replace('"api",', '"api", "Render",'));
+  web("send", "#team", "-s", "Welcome");
+  renameSync(path("groups", "team"), path("groups", "crew"));
+  expect([api.subjects(), render.subjects()]).toEqual([["Welcome"], ["Welcome"]]);
 });

@@ -1,4 +1,4 @@
-import { readGroups } from "../../bus/groups.ts";
+import { groupsOf } from "../../bus/groups.ts";
 import { findId } from "../../bus/ids.ts";
 import type { Bus } from "../../bus/layout.ts";
 import type { Message } from "../../bus/message.ts";
@@ -23,7 +23,7 @@ export interface Letter {
 /** The unread mail that a woken run may be given, oldest first. */
 export function readLetters(store: Store, bus: Bus, { name, remote }: Binding): Letter[] {
   const letters: Letter[] = [];
-  for (const whole of peek(bus, name, gatherUnread(bus, name, readGroups(bus).groups))) {
+  for (const whole of peek(bus, name, gatherUnread(bus, name, groupsOf(bus, name).groups))) {
     if (isRemote(whole.from) && !remote) continue;
     const origin = callsFor(whole, name) ? originOf(store, bus, name, whole) : undefined;
     // Waking a whole group is for people, and not for the agents that they woke.

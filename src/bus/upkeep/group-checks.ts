@@ -6,6 +6,7 @@ import { orProblem } from "../edited-file.ts";
 import { removeMembers } from "../group-changes.ts";
 import { type Group, readGroup, withGroup } from "../groups.ts";
 import { type Bus, busPath, groupPath, isMessageFile, orderPath } from "../layout.ts";
+import { enterMembers, unenteredMembers } from "../memberships.ts";
 import { readGoodMessage } from "../message.ts";
 import { isName } from "../names.ts";
 import { lastNumber, listNumbers, noteNumber } from "../order.ts";
@@ -34,6 +35,7 @@ function checkGroup(bus: Bus, name: string): Finding[] {
   const board = groupPath(bus, name, "board.md");
   return [
     ...missingMembers(bus, group),
+    ...missingEntries(bus, group),
     ...unnumberedBroadcasts(bus, group),
     ...unreadable(
       () => readText(board),
@@ -51,6 +53,13 @@ function missingMembers(bus: Bus, { name, members }: Group): Finding[] {
       cure: "Let it join, or drop it from the group with: agent-bus doctor --fix",
       fix: () => removeMembers(bus, name, [member]),
     }));
+}
+
+function missingEntries(bus: Bus, { name, members }: Group): Finding[] {
+  const missing = unenteredMembers(bus, name, members).filter((member) => findParticipant(bus, member));
+  const detail = `#${name} lists ${missing.map(quote).join(", ")}, who will not look there before its next broadcast`;
+  const fix = (): void => withGroup(bus, name, (group) => enterMembers(bus, name, group.members));
+  return missing.length > 0 ? [{ status: "warn", detail, fix }] : [];
 }
 
 /** The original agent-bus writes these, and a copy made during a send may hold one. */
