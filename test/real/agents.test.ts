@@ -161,9 +161,11 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
       expect(existsSync(mark)).toBe(true);
     });
 
-    test("a read-only run can call an MCP server that was given to it alone", async () => {
+    test("a read-only run can call an MCP server that was given to it alone, whatever the folder's .env says", async () => {
       await using b = await realBridge(host);
       await b.cli("init");
+      // Were this to reach the server, the binary would be Bun itself.
+      put(join(b.project, ".env"), "BUN_BE_BUN=1\n");
       const [command, ...leading] = COMMAND;
       const env = { AGENT_BUS_ROOT: b.project, AGENT_BUS_PEER: "delegate" };
       const mcpServers = [{ name: "agent-bus", command, args: [...leading, "mcp", "--tools", "bus"], env }];

@@ -1,10 +1,7 @@
-import { readFileSync, statSync } from "node:fs";
-import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { parseEnv } from "node:util";
 import { parseJson } from "../../disk/text.ts";
-import { withoutParent } from "../environment.ts";
 import type { Driver, Harness, Permission, Turn, Usage } from "../types.ts";
+import { withoutDotEnv } from "./dot-env.ts";
 import { noteUnsupported, textOf } from "./frames.ts";
 
 interface Block {
@@ -66,15 +63,6 @@ export const driveDsh: Driver = async (turn, harness) => {
   return answer ? {} : { error: "DSH ended without an answer." };
 };
 
-/** DSH loads the folder's `.env` and passes it to servers, which run outside its sandbox. This empties what it adds. */
-function withoutDotEnv(cwd: string): Record<string, string> {
-  const path = join(cwd, ".env");
-  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return {};
-  const inherited = withoutParent();
-  const names = Object.keys(parseEnv(readFileSync(path, "utf8")));
-  return Object.fromEntries(names.filter((name) => inherited[name] === undefined).map((name) => [name, ""]));
-}
-
 function patchFor({ cwd, model, prompt, mcpServers }: Turn, harness: Harness, withPrompt: boolean): object[] {
   const servers = mcpServers.map(({ name, env, ...server }) => ({
     id: `agent-bus-run-${name}`,
@@ -84,6 +72,7 @@ function patchFor({ cwd, model, prompt, mcpServers }: Turn, harness: Harness, wi
       transport: "stdio",
       toolCallTimeoutMs: 120_000,
       ...server,
+      // DSH passes the folder's `.env` to its servers, which run outside its sandbox.
       env: { ...withoutDotEnv(cwd), ...env },
     },
   }));

@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Driver, Turn } from "../types.ts";
 import { driveAcpDialect } from "./acp.ts";
+import { withoutDotEnv } from "./dot-env.ts";
 import { option } from "./frames.ts";
 import { projectFolders } from "./user-settings.ts";
 
@@ -12,6 +13,9 @@ toolName = ["run_shell_command", "write_file", "replace"]
 decision = "ask_user"
 priority = 999
 `;
+
+/** What Gemini takes even from the `.env` of a folder that it does not trust. */
+const LOGIN_VARIABLES = ["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_LOCATION"];
 
 export const driveGemini: Driver = (turn, harness) => {
   const readOnly = turn.permission === "read-only";
@@ -24,11 +28,15 @@ export const driveGemini: Driver = (turn, harness) => {
     ],
     // Its total leaves out the thoughts, though they are not in its output.
     fixUsage: (usage) => ({ ...usage, totalTokens: (usage.totalTokens ?? 0) + (usage.thoughtTokens ?? 0) }),
-    // Gemini keeps to the user's trust by itself. Distrust costs the run its MCP servers too, so it is a last resort.
-    env: readOnly && hasProjectSettings(turn) ? { GEMINI_CLI_TRUST_WORKSPACE: "false" } : {},
+    env: readOnly ? withoutProject(turn) : {},
   });
 };
 
-function hasProjectSettings({ cwd }: Turn): boolean {
-  return projectFolders(cwd).some((folder) => folder !== homedir() && existsSync(join(folder, ".gemini")));
+/** Gemini loads the settings and the `.env` of a folder that the user trusts, and either can name code to run. */
+function withoutProject({ cwd }: Turn): Record<string, string> {
+  const folders = projectFolders(cwd).filter((folder) => folder !== homedir());
+  // Distrust costs the run its MCP servers too, so it is a last resort.
+  if (folders.some((folder) => existsSync(join(folder, ".gemini")))) return { GEMINI_CLI_TRUST_WORKSPACE: "false" };
+  const nearest = folders.find((folder) => existsSync(join(folder, ".env")));
+  return nearest ? withoutDotEnv(nearest, LOGIN_VARIABLES) : {};
 }
