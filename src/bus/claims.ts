@@ -2,11 +2,12 @@ import { ensureFolder } from "../disk/disk.ts";
 import { rename } from "../disk/link.ts";
 import { type Attempt, isOurs, tryLock, unlock } from "../disk/lock.ts";
 import { Owner } from "../disk/owner.ts";
+import { append } from "../disk/publish.ts";
 import { ABSENT } from "../disk/read.ts";
 import { bestEffort, unless } from "../errors.ts";
 import { type Bus, participantPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
-import { isArchived, isInInbox } from "./mailbox.ts";
+import { isArchived, isInInbox, wakerOfRun } from "./mailbox.ts";
 import type { Message } from "./message.ts";
 
 /** How much of what was claimed reached its reader. */
@@ -61,6 +62,10 @@ export class Claims {
     const { bus, name } = this;
     // Emptied first: after a failure here the claims stay locked, so these messages come again with the mark.
     const written = this.held.splice(0);
+    if (written.length > 0 && wakerOfRun(bus, name)) {
+      this.leaveToWaker(written);
+      return;
+    }
     for (let start = 0; start < written.length; start += LOG_BATCH) {
       const batch = written.slice(start, start + LOG_BATCH);
       bestEffort(() => this.owner?.renew());
@@ -86,6 +91,14 @@ export class Claims {
     } finally {
       this.owner?.close();
       this.owner = undefined;
+    }
+  }
+
+  /** A woken run may yet fail, so its waker decides whether what it took was read. */
+  private leaveToWaker(written: readonly Claim[]): void {
+    for (const { file, owner } of written) {
+      append(this.bus.disk, participantPath(this.bus, this.name, "taken", file), "");
+      bestEffort(() => unlock(owner, this.lockPath(file)));
     }
   }
 

@@ -12,11 +12,17 @@ export function inboxFiles(bus: Bus, name: string): string[] {
   return process.env.AGENT_BUS_RUN ? files.filter((file) => !isInPrompt(bus, name, file)) : files;
 }
 
-/** A woken run has this message in its prompt. It stays unread until the run completes, but is no news to that run. */
+/** The waker, when this process is part of a run and `name` has one. */
+export function wakerOfRun(bus: Bus, name: string) {
+  return process.env.AGENT_BUS_RUN ? lockHolder(bus.disk, wakerPath(bus, name)) : undefined;
+}
+
+/** A woken run got this message in its prompt or took it since. It stays unread until the run completes, but is no news to that run. */
 export function isInPrompt(bus: Bus, name: string, file: string): boolean {
+  if (!process.env.AGENT_BUS_RUN) return false;
+  if (exists(participantPath(bus, name, "taken", file))) return true;
   const claim = participantPath(bus, name, "claims", file.slice(0, -".json".length));
-  if (!process.env.AGENT_BUS_RUN || !exists(claim)) return false;
-  const waker = lockHolder(bus.disk, wakerPath(bus, name));
+  const waker = exists(claim) ? wakerOfRun(bus, name) : undefined;
   return waker !== undefined && lockHolder(bus.disk, claim)?.pid === waker.pid;
 }
 

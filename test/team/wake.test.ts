@@ -35,6 +35,14 @@ test("ten messages at once start one run, and get one reply", async () => {
   expect(web.mail()).toMatchObject([{ from: "api", body: "noted" }]);
 });
 
+test("so do ten asks, and each is answered", async () => {
+  const { web, prompts } = team({ bot: "echo noted" });
+  web("wake", "api", "--agent", "bot");
+  const asks = Array.from({ length: 10 }, (_, n) => web.start("ask", "api", "-s", `ask ${n}`, "--wait", "60s").done);
+  for (const { json } of await Promise.all(asks)) expect(json.answer.body).toBe("noted");
+  expect(prompts()).toHaveLength(1);
+});
+
 test("mail that comes during a run gets the next one", async () => {
   const { web, prompts, open, asleep } = team({ bot: `${gate("go")}; echo NO_REPLY` });
   web("wake", "api", "--agent", "bot");
@@ -97,6 +105,32 @@ test("when the run fails the asker is told why at once, and the mail comes again
   open("well");
   web("send", "api", "-s", "Topped up");
   expect(web("wait", failed.json.request_id).answer.body).toBe("fine");
+});
+
+test.each([
+  ["fails", "exit 3"],
+  ["completes", "echo seen"],
+])("mail that a run takes with recv is read only if the run completes: it %s", async (outcome, ending) => {
+  const { web, api, prompts, open, shown, asleep } = team({
+    bot: `${gate("go")}; "$@" --json recv > "$OUT/first"; "$@" --json recv > "$OUT/second"; ${ending}`,
+  });
+  web("wake", "api", "--agent", "bot");
+  web("ask", "api", "-s", "first");
+  await until(() => prompts().length === 1);
+  const { id } = web("ask", "api", "-s", "second");
+  open("go");
+  await asleep("api");
+  expect(JSON.parse(await shown("first")).messages).toMatchObject([{ subject: "second" }]);
+  expect(JSON.parse(await shown("second")).messages).toEqual([]);
+  expect(prompts()).toHaveLength(1);
+  const waited = web.raw("wait", id, "--timeout", "20s").json;
+  const unread = api("recv").messages.map(({ subject, redelivered }) => [subject, redelivered]);
+  if (outcome === "completes") return expect([waited.answer.body, unread]).toEqual(["seen", []]);
+  expect(waited.notice.body).toContain("ended as failed");
+  expect(unread).toEqual([
+    ["first", true],
+    ["second", true],
+  ]);
 });
 
 test("a waker that is killed loses nothing: the next command finishes its work", async () => {

@@ -1,10 +1,11 @@
 import { groupsOf } from "../../bus/groups.ts";
 import { findId } from "../../bus/ids.ts";
-import type { Bus } from "../../bus/layout.ts";
+import { type Bus, participantPath } from "../../bus/layout.ts";
 import type { Message } from "../../bus/message.ts";
 import { isRemote } from "../../bus/sites.ts";
 import { gatherUnread, listUnread, peek } from "../../bus/unread.ts";
 import { callsFor } from "../../bus/wake-flags.ts";
+import { listFolder, removeFile } from "../../disk/disk.ts";
 import { shorten } from "../../text.ts";
 import type { Store } from "../store.ts";
 import type { Binding } from "./bindings.ts";
@@ -36,4 +37,17 @@ export function readLetters(store: Store, bus: Bus, { name, remote }: Binding): 
 
 export function unreadIds(bus: Bus, name: string): Set<string> {
   return new Set(listUnread(bus, name).flatMap(({ file }) => findId(file) ?? []));
+}
+
+const takenFiles = (bus: Bus, name: string): string[] => listFolder(bus.disk, participantPath(bus, name, "taken"));
+
+/** The mail that a woken run took for itself, beyond its prompt, oldest first. */
+export function takenIds(bus: Bus, name: string): string[] {
+  return takenFiles(bus, name)
+    .flatMap((file) => findId(file) ?? [])
+    .sort();
+}
+
+export function forgetTaken(bus: Bus, name: string): void {
+  for (const file of takenFiles(bus, name)) removeFile(participantPath(bus, name, "taken", file));
 }

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Bus, wakerPath } from "../../bus/layout.ts";
+import { unreadAsks } from "../../bus/open-asks.ts";
 import { findParticipant, hasLeft } from "../../bus/participants.ts";
 import { isOnline } from "../../bus/presence.ts";
 import { listUnread } from "../../bus/unread.ts";
@@ -15,6 +16,8 @@ import { Waking } from "./waking.ts";
 
 /** Mail that comes this close together goes to one run. */
 const QUIET_MS = 400;
+/** The sender of a lone ask is probably waiting for the answer, and has no more to send. */
+const LONE_ASK_MS = 100;
 const MAX_QUIET_ROUNDS = 8;
 
 /** Runs a participant's agent until it has no more mail that calls for it. This is all that a waker process does. */
@@ -63,6 +66,7 @@ async function quiet(bus: Bus, name: string): Promise<void> {
     const before = count;
     count = listUnread(bus, name).length;
     if (count === before || count === 0) return;
-    await sleep(QUIET_MS);
+    const isLoneAsk = round === 0 && unreadAsks(bus, name, () => true).length === 1;
+    await sleep(isLoneAsk ? LONE_ASK_MS : QUIET_MS);
   }
 }

@@ -4,7 +4,8 @@ import type { Bus } from "../../bus/layout.ts";
 import { logEvents } from "../../bus/log.ts";
 import { readFromMailbox } from "../../bus/mailbox.ts";
 import { MAX_BODY_BYTES, type Message } from "../../bus/message.ts";
-import { isAnswered, pendingAsks } from "../../bus/open-asks.ts";
+import { isAnswered } from "../../bus/open-asks.ts";
+import { callsFor } from "../../bus/wake-flags.ts";
 import { isOurs } from "../../disk/lock.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { bestEffort, explain } from "../../errors.ts";
@@ -20,7 +21,7 @@ import { NO_USAGE, totalTokens } from "../usage.ts";
 import type { Binding } from "./bindings.ts";
 import { type Ledger, readLedger, recentWakes, saveLedger, type Wake } from "./ledger.ts";
 import { hopLimit, hourlyLimit } from "./limits.ts";
-import { type Letter, readLetters, unreadIds } from "./mail.ts";
+import { forgetTaken, type Letter, readLetters, takenIds, unreadIds } from "./mail.ts";
 import { lowest } from "./origin.ts";
 import { fitting, NO_REPLY, promptFor } from "./prompt.ts";
 
@@ -140,7 +141,10 @@ export class Waking {
     const endedAt = ending ? Date.parse(ending.endedAt) : wake.at;
     const isOfTheRun = ({ created_at }: { created_at: string }): boolean =>
       wake.at <= Date.parse(created_at) && Date.parse(created_at) <= endedAt;
-    const owed = [...this.read(this.ledger.open?.owed ?? []), ...this.asksRead(isOfTheRun)];
+    const taken = this.read(takenIds(bus, name));
+    for (const message of taken) claims.take(`${message.id}.json`, message);
+    const calls = taken.filter((message) => callsFor(message, name));
+    const owed = [...this.read(this.ledger.open?.owed ?? []), ...calls];
     bestEffort(() => releaseHolds(bus, name, (own) => own.filter(isOfTheRun)));
     if (run && ending?.status === "completed") {
       this.reply(owed, readAnswer(store, run, MAX_BODY_BYTES).text.trim(), wake);
@@ -153,6 +157,7 @@ export class Waking {
       const text = `${name} was woken, but its run ${id} ended as ${ending?.status ?? "failed"}. The mail waits in its inbox.`;
       this.giveUp(owed, "failed", `${text}\n${why}`);
     }
+    forgetTaken(bus, name);
     this.save({
       open: undefined,
       wakes: [...this.ledger.wakes.slice(0, -1), { ...wake, endedAt }],
@@ -168,15 +173,6 @@ export class Waking {
       replyWith(bus, name, owed, text, at, { run, hops, permission });
     const asks = owed.filter(({ kind }) => kind === "ask");
     notify(bus, name, asks, "unanswered", `${name} read this ask and ended its run ${run} without an answer.`);
-  }
-
-  /** The open asks that came during the run and that the agent took with `recv`. */
-  private asksRead(isOfTheRun: (ask: Message) => boolean): Message[] {
-    const unread = unreadIds(this.bus, this.name);
-    const handed = this.ledger.open?.handed ?? [];
-    return pendingAsks(this.bus, this.name).to_me.filter(
-      (ask) => isOfTheRun(ask) && !unread.has(ask.id) && !handed.includes(ask.id),
-    );
   }
 
   /** Answering marks an ask read, which our claim kept the agent from doing. */
