@@ -1,6 +1,9 @@
-import { resolve } from "node:path";
+import { realpathSync } from "node:fs";
+import { dirname, resolve } from "node:path";
 import * as v from "valibot";
-import { createBus } from "../bus/root.ts";
+import { orProblem } from "../bus/edited-file.ts";
+import { findPeerFile } from "../bus/peer-file.ts";
+import { createBus, findBus } from "../bus/root.ts";
 import { oneLine } from "../text.ts";
 import { text } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
@@ -13,11 +16,25 @@ export const init = defineOperation({
     name: v.optional(text("what to call the bus; the folder's name by default", { value: "NAME" })),
   }),
   run({ name }, { cwd, root }) {
-    const { bus, created } = createBus(resolve(cwd, root ?? (process.env.AGENT_BUS_ROOT || ".")), name);
-    return { root: bus.root, name: bus.name, created };
+    const named = root ?? (process.env.AGENT_BUS_ROOT || undefined);
+    const found = named === undefined ? orProblem(() => findBus(undefined, cwd)) : undefined;
+    const outer = found instanceof Error ? undefined : found;
+    // A new bus in a participant's own folder would cut it off from its mail.
+    const peers = outer && findPeerFile(outer, cwd);
+    if (outer && peers?.names.length && dirname(peers.path) === realpathSync.native(cwd))
+      return { root: outer.root, name: outer.name, created: false };
+    const { bus, created } = createBus(resolve(cwd, named ?? "."), name);
+    return { root: bus.root, name: bus.name, created, hides: created ? outer?.root : undefined };
   },
-  render: ({ root, name, created }, view) => [
+  render: ({ root, name, created, hides }, view) => [
     `${view.good("✓")} ${created ? "Made" : "Already have"} bus ${view.bold(oneLine(name))} in ${oneLine(root)}`,
+    ...(hides
+      ? [
+          view.warn(
+            `! Commands here no longer reach the bus in ${oneLine(hides)}. To undo that, delete bus.json and .agent-bus here.`,
+          ),
+        ]
+      : []),
     next(view, "In each agent's folder", "join NAME"),
   ],
 });

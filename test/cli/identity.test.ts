@@ -78,3 +78,13 @@ test("outside a bus, a command says how to make one; init is safe to repeat", ()
   expect(folder("init", "--name", "first").name).toBe("first");
   expect(folder("init", "--name", "second")).toMatchObject({ name: "first", created: false });
 });
+
+test("init in a participant's folder keeps its bus, and elsewhere says which bus it hides", () => {
+  const { root, web } = newBus("web");
+  expect(web("init")).toEqual({ root, name: "my-thing", created: false });
+  expect(web("whoami").root).toBe(root);
+  const inner = join(web.cwd, "inner");
+  mkdirSync(inner);
+  expect(shell(inner)("init")).toMatchObject({ root: inner, created: true, hides: root });
+  expect(web("init", "--root", ".")).toMatchObject({ root: web.cwd, created: true });
+});
