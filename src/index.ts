@@ -62,7 +62,19 @@ function open(root: string): Bus {
 
 function openAs(root: string, name: string): [Bus, string] {
   const bus = open(root);
-  return [bus, requireSpeaker(bus, name)];
+  return [bus, requireSpeaker(bus, checkText(name, "The participant's name"))];
+}
+
+// Plain JavaScript has no types to stop a value that would be stored, and then could not be read.
+function checkText(value: string, what: string): string {
+  if (typeof value === "string") return value;
+  throw new BusError("invalid_input", `${what} must be a string. See docs/library.md for each function's arguments.`);
+}
+
+function checkDraft<T extends Partial<Draft>>(draft: T): T {
+  const isObject = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
+  if (isObject(draft) && isObject(draft.meta ?? {})) return draft;
+  throw new BusError("invalid_input", "The message must be an object such as {subject, body}, and so must its meta.");
 }
 
 /** Makes a bus in `folder`, or opens the one that is there, and gives its root. */
@@ -78,7 +90,7 @@ export function findRoot(folder: string = process.cwd()): string | undefined {
 /** Joins `name`, or brings it back. Safe to repeat. */
 export function ensureParticipant(root: string, name: string, options: { role?: string } = {}): states.State {
   const bus = open(root);
-  return states.readState(bus, join(bus, name, options).name);
+  return states.readState(bus, join(bus, checkText(name, "The participant's name"), options).name);
 }
 
 /** Marks `name` as gone. Its mail is kept. */
@@ -88,21 +100,21 @@ export function leaveBus(root: string, name: string): void {
 
 /** `to` is a name or `#group`. */
 export function sendAnnounce(root: string, from: string, to: string, draft: Draft): Message {
-  return sending.announce(...openAs(root, from), to, draft);
+  return sending.announce(...openAs(root, from), checkText(to, "The recipient"), checkDraft(draft));
 }
 
 /** The ask can be answered for `ttlHours`, 24 by default. */
 export function sendAsk(root: string, from: string, to: string, draft: Draft & { ttlHours?: number }): Message {
   return sending.ask(
     ...openAs(root, from),
-    to,
-    draft,
+    checkText(to, "The recipient"),
+    checkDraft(draft),
     draft.ttlHours === undefined ? undefined : Math.round(draft.ttlHours * 3_600_000),
   );
 }
 
 export function sendAnswer(root: string, from: string, askId: string, draft: Omit<Draft, "replyTo">): Message {
-  return answers.answer(...openAs(root, from), askId, draft);
+  return answers.answer(...openAs(root, from), askId, checkDraft(draft));
 }
 
 export function sendDelivery(
@@ -111,7 +123,8 @@ export function sendDelivery(
   to: string,
   draft: Partial<Draft> & { file: string },
 ): Message {
-  return sending.deliver(...openAs(root, from), to, resolve(draft.file), draft);
+  const file = resolve(checkText(checkDraft(draft).file, "The file's path"));
+  return sending.deliver(...openAs(root, from), checkText(to, "The recipient"), file, draft);
 }
 
 /** Takes the unread mail, and marks it read as it returns. */
@@ -204,6 +217,7 @@ export function patchState(root: string, name: string, patch: states.StatePatch)
 }
 
 export function createGroup(root: string, group: string, options: { purpose?: string } = {}): GroupInfo {
+  checkText(options.purpose ?? "", "The purpose");
   return groupInfo(groupChanges.createGroup(open(root), group, options.purpose));
 }
 

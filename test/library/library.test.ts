@@ -65,3 +65,18 @@ test("the library keeps the same rules, with the same error codes", () => {
   expect(codeOf(() => bus.hold(root, "web", ["db/schema.sql"]))).toBe("held");
   expect(codeOf(() => bus.collect(scratch(), "web"))).toBe("no_bus");
 });
+
+test("a value of the wrong type is refused, and nothing unreadable is stored", () => {
+  const root = twoAgents();
+  for (const call of [
+    () => bus.sendAnnounce(root, "web", "api", { subject: "x", meta: "text" }),
+    () => bus.sendAnnounce(root, "web", "api"),
+    () => bus.sendAnnounce(root, "web", { direct: "api" }, { subject: "x" }),
+    () => bus.sendAsk(root, { from: "web", to: { direct: "api" }, subject: "x" }),
+    () => bus.sendDelivery(root, "web", "api", {}),
+    () => bus.createGroup(root, "team", { purpose: 5 }),
+  ])
+    expect(codeOf(call)).toBe("invalid_input");
+  expect(bus.collect(root, "api")).toMatchObject({ messages: [], problems: [] });
+  expect(bus.list(root).problems).toBeUndefined();
+});
