@@ -60,8 +60,6 @@ export function assignArguments(
     const flag = flags.find((each) => each.field === field) as Flag;
     if (words.length > 0) values.set(flag, words.splice(0, flag.type === "array" ? words.length : 1));
   }
-  if (words[0] !== undefined)
-    throw usage(`Unexpected argument ${quote(words[0])}. Put quotes around text that has spaces.`);
   const given = [...values.keys()];
   const clash = given.find(
     (flag) => flag.fromFile && given.some((other) => other !== flag && other.field === flag.field),
@@ -70,6 +68,10 @@ export function assignArguments(
   const missing = [...flags]
     .sort((a, b) => Number(b.positional ?? 0) - Number(a.positional ?? 0))
     .find((flag) => flag.required && !given.some(({ field }) => field === flag.field));
+  if (words[0] !== undefined) {
+    const cure = missing ? `Did you mean it for ${labelOf(missing)}?` : "Put quotes around text that has spaces.";
+    throw usage(`Unexpected argument ${quote(words[0])}. ${cure}`);
+  }
   if (missing)
     throw usage(
       `${labelOf(missing)} is missing: ${missing.description}.${missing.missing ? ` ${missing.missing}.` : ""}`,

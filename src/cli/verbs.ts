@@ -19,6 +19,7 @@ export const FAMILIES: Readonly<Record<string, string>> = {
 
 const ALIASES: Readonly<Record<string, string>> = {
   ls: "list",
+  announce: "send",
   group: "group ls",
   "group list": "group ls",
   "group remove": "group rm",

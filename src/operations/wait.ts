@@ -5,12 +5,14 @@ import { type Bus, busPath, participantPath } from "../bus/layout.ts";
 import { isInInbox, isInPrompt } from "../bus/mailbox.ts";
 import { addressOf, isExpired, type Message, readGoodMessage } from "../bus/message.ts";
 import { unreadAsks } from "../bus/open-asks.ts";
+import { isRemote } from "../bus/sites.ts";
 import { listNames } from "../disk/read.ts";
 import { span } from "../text.ts";
 import { attending } from "./attending.ts";
 import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "./fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
 import { clip, page } from "./paging.ts";
+import { whyNotRelayed } from "./remote-reach.ts";
 import { next, quoted, renderMessage, type View } from "./view.ts";
 
 export interface Waited {
@@ -56,7 +58,11 @@ export async function awaitAnswer(ask: Message, timeoutMs: number, context: Cont
   const [bus, request_id] = [context.bus(), ask.id];
   let questions: Message[] = [];
   let notice: Message | undefined;
-  context.progress(`Waiting up to ${span(timeoutMs)} for ${addressOf(ask.to)} to answer ${request_id}…`);
+  const asked = addressOf(ask.to);
+  const obstacle = isRemote(asked) && whyNotRelayed(bus);
+  context.progress(
+    `Waiting up to ${span(timeoutMs)} for ${asked}${obstacle ? `, but ${obstacle}` : ` to answer ${request_id}`}…`,
+  );
   const waiting = waitForAnswer(bus, ask, { timeoutMs, signal: context.signal }, () => {
     notice = unreadNotice(bus, ask);
     questions = notice ? [] : newQuestions(context);

@@ -46,6 +46,7 @@ describe.if(!!NATS_SERVER)("before a site has heard from another", () => {
     ci.api("deliver", "web@laptop", "--file", "../bus.json");
     ci.api("send", "#team@laptop", "-s", "Post");
     expect(ci.api.fails("send", "nobody@ci", "-s", "x").code).toBe("unknown_participant");
+    expect(ci.api("doctor").checks.find(({ name }) => name === "relay").detail).toContain("3 messages");
     await server.start();
     expect(ci.once()).toMatchObject({ sent: 3, problems: [] });
     laptop.once();

@@ -11,16 +11,16 @@ import type { Sweep } from "./sweep.ts";
 /** A file is put in place just before its message is. */
 const PARCEL_GRACE_MS = 60_000;
 
-/** Nothing on a bus that was never linked. Reads files only. */
+/** Nothing on a bus that never ran the relay. Reads files only. */
 export function checkRelay(bus: Bus): readonly Finding[] {
-  const link = readLink(bus);
-  if (!link) return [];
-  const { running, connected, problem } = readRelayStatus(bus);
-  if (connected) return [{ status: "ok", detail: `linked as ${link.site}` }];
+  const { site: tried, running, connected, problem } = readRelayStatus(bus);
+  const site = readLink(bus)?.site ?? tried;
+  if (site === undefined) return [];
+  if (connected) return [{ status: "ok", detail: `linked as ${site}` }];
   const waiting = outboxes(bus).reduce((sum, address) => sum + listUnread(bus, address).length, 0);
   const unsent = `${plural(waiting, "message")} for other sites on disk`;
   if (running) return [{ status: "warn", detail: `the relay is not linked, with ${unsent}`, cure: problem }];
-  const cure = waiting > 0 ? `Run: agent-bus relay --server URL --as ${link.site}` : undefined;
+  const cure = waiting > 0 ? `Run: agent-bus relay --server URL --as ${site}` : undefined;
   return [{ status: cure ? "warn" : "ok", detail: `the relay is not running, with ${unsent}`, cure }];
 }
 
