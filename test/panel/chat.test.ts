@@ -1,5 +1,6 @@
-import { expect } from "bun:test";
-import { rmSync } from "node:fs";
+import { expect, test } from "bun:test";
+import { appendFileSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { openBus } from "../../src/bus/root.ts";
 import { announce } from "../../src/bus/send.ts";
 import { newBus, until } from "../support/bus.ts";
@@ -215,4 +216,22 @@ inBrowser("when the panel stops, the page says so and keeps what was typed", asy
   await say(page, "Do not lose this");
   await page.locator(".composer").getByRole("alert").waitFor();
   expect(await page.getByRole("textbox").inputValue()).toBe("Do not lose this");
+});
+
+test("a direct conversation from before the log's recent events is read when it is opened, to its start", async () => {
+  const bus = newBus("me", "web", "api");
+  const subjects = Array.from({ length: 100 }, (_, number) => `old ${number}`);
+  for (const subject of subjects) announce(openBus(bus.root), "web", "me", { subject });
+  const log = join(bus.root, ".agent-bus", "log");
+  const filler = `${JSON.stringify({ at: new Date().toISOString(), op: "state", name: "api" })}\n`;
+  appendFileSync(join(log, readdirSync(log).sort().at(-1)), filler.repeat(6_000));
+  bus.web("send", "api", "-s", "recent");
+  const panel = await startPanel(bus);
+  await until(async () => (await panel.call("overview")).pairs.length === 1);
+  await until(async () => (await panel.call("history", { with: "web" })).messages.length === 30);
+  const upTo = async (before) => {
+    const { messages, earlier } = await panel.call("history", { with: "web", before });
+    return [...(earlier === undefined ? [] : await upTo(earlier)), ...messages.map(({ subject }) => subject)];
+  };
+  expect(await upTo()).toEqual(subjects);
 });

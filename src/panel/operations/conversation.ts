@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { directConversation, groupConversation, stretchOf } from "../../bus/conversation.ts";
 import { requireGroup } from "../../bus/groups.ts";
@@ -16,6 +17,7 @@ import { cut } from "../../text.ts";
 import { defineRoute } from "./route.ts";
 
 const PAGE = 30;
+const SEARCH_WAIT_MS = 100;
 const BODY_SHOWN = 20_000;
 
 /** A message with what a chat shows around it. */
@@ -45,10 +47,15 @@ const place = { with: v.string(), and: v.optional(v.string()) };
 
 export const history = defineRoute({
   input: v.strictObject({ ...place, before: v.optional(v.pipe(v.number(), v.safeInteger())) }),
-  run(input, { bus: open, me, activity }) {
+  async run(input, { bus: open, me, activity }) {
     const bus = open();
     const group = input.with.startsWith("#") ? requireGroup(bus, input.with) : undefined;
     const names = [input.with, input.and ?? me().name] as const;
+    if (!group) {
+      const reached = activity.reachBack(...names, PAGE + 2 - Math.min(input.before ?? 1, 1));
+      // The page asks for the newest messages again at every change, so those need not wait for a long search.
+      await (input.before === undefined ? Promise.race([reached, sleep(SEARCH_WAIT_MS)]) : reached);
+    }
     const conversation = group ? groupConversation(bus, group) : directConversation(bus, activity.pair(...names));
     const readers = (group?.members ?? names)
       .filter((name) => !isRemote(name))
