@@ -56,7 +56,8 @@ async function seatFor(
   const name = peer === undefined ? undefined : findParticipant(bus, peer);
   const known = peer === undefined ? seatOfSession(bus, session) : name ? liveSeat(bus, name) : undefined;
   if (moment === "end" || (known && known.status !== "ended" && moment !== "start")) return known;
-  if (event.isSubagent && known) return known;
+  // A subagent is not a session. It needs a name only to be refused a tool.
+  if (event.isSubagent && (known || moment !== "before-tool")) return known;
   const [{ takeSeat }, { describeArrival }] = await Promise.all([
     import("../bus/seats-taking.ts"),
     import("../hosts/arrival.ts"),

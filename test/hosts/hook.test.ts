@@ -98,7 +98,7 @@ test("list and send follow the session through busy, idle and ended", () => {
 });
 
 test("a subagent sees none of its parent's mail, and may not take it", () => {
-  const { web, hook } = started();
+  const { web, api, hook } = started();
   web("send", "api", "-s", "For the parent");
   const agent_id = "a1";
   const before = (tool_name, tool_input) => denial(hook("PreToolUse", { agent_id, tool_name, tool_input }));
@@ -108,6 +108,8 @@ test("a subagent sees none of its parent's mail, and may not take it", () => {
   expect(before("Bash", { command: "agent-bus recv --peer helper" })).toBeUndefined();
   expect(before("mcp__agent-bus__read_board")).toBeUndefined();
   expect(participant(web, "api").session.status).toBe("idle");
+  expect(hooks(api.cwd, "unknown")("PostToolUse", { agent_id })).toBeUndefined();
+  expect(web("list").participants).toHaveLength(2);
   expect(hook("PreToolUse", { tool_name: "mcp__agent-bus__recv" })).toBeUndefined();
   expect(context(hook("PostToolUse"))).toContain("For the parent");
 });
