@@ -1,6 +1,8 @@
-import { readlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { findCheckout, isWithin, upward } from "../bus/checkout.ts";
 import type { Permission } from "../bus/seats.ts";
+import { bestEffort } from "../errors.ts";
 import { EVENTS, filesPatched, GUARDED_TOOLS, hookSetting, serverCommand, toolHook } from "./conventions.ts";
 import { type Fields, type Host, SERVER, type Setting } from "./host.ts";
 
@@ -38,6 +40,20 @@ export function codexCaller(meta: Fields | undefined): { thread?: string; root?:
   const sandbox = (meta?.["x-codex-turn-metadata"] as Fields | undefined)?.sandbox_mode;
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
   return { thread: text(meta?.threadId), root: text(meta?.sessionId), permission: SANDBOXES[String(sandbox)] };
+}
+
+/**
+ * A committed config opens the sandbox to the bus by a relative path. A worktree or a fresh clone has no such folder,
+ * and Codex's sandbox then starts no command at all. An empty one will do, and git does not see it.
+ */
+function makeWritableRoots(cwd: string): void {
+  const top = findCheckout(cwd)?.top ?? cwd;
+  for (const folder of [...upward(cwd)].filter((each) => isWithin(each, top)))
+    bestEffort(() => {
+      const named = /(?<=")(\.\.\/)+\.agent-bus(?=")/.exec(readFileSync(join(folder, ".codex", "config.toml"), "utf8"));
+      const root = named && join(folder, ".codex", named[0]);
+      if (root && isWithin(root, top)) mkdirSync(root);
+    });
 }
 
 export const codex: Host = {
@@ -98,5 +114,6 @@ export const codex: Host = {
       },
     ];
   },
+  prepare: makeWritableRoots,
   advice: "It asks you to trust this folder, then to review the hooks. Mail can wake it only after its first prompt.",
 };

@@ -37,6 +37,8 @@ export interface Host {
   /** Where its user's file records that a folder under `projects` is trusted. */
   readonly trust?: { readonly folderKey: string; readonly trusted: unknown; readonly reviewsHooks?: boolean };
   files(plan: Plan): ConfigFile[];
+  /** What our MCP server does for it on starting in `cwd`, with or without a bus. */
+  prepare?(cwd: string): void;
   /** What the user must still do or know, such as a prompt that the host will show. */
   readonly advice: string;
 }
@@ -77,6 +79,8 @@ export type ConfigFile = {
   readonly paths: readonly [string, ...string[]];
   /** By the host's own convention it is never committed. */
   readonly local?: boolean;
+  /** It serves every project of the user's. */
+  readonly everywhere?: boolean;
   /** The user's own file that can stand in for this one, and the keys under which it holds the same settings. */
   readonly userFile?: { readonly path: string; readonly under?: readonly string[] };
 } & ({ readonly settings: readonly Setting[] } | { readonly text: string });

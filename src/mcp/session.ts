@@ -82,6 +82,7 @@ export class Session implements Sessions {
   open(client: string | undefined): void {
     this.host = HOSTS.find((host) => host.client === client);
     this.id = process.env[this.host?.sessionVariable ?? ""] || undefined;
+    this.host?.prepare?.(this.options.cwd);
     const sit = (): void => bestEffort(() => this.seat());
     if (this.host?.shared) setTimeout(() => this.id ?? sit(), INTRODUCTION_MS).unref();
     else sit();

@@ -76,7 +76,7 @@ export const setup = defineOperation({
       );
     const plan = planFor(root, folder, programForHosts());
     const hosts = chosenHosts(names, remove);
-    const outcomes = configure(hosts, plan, { remove, dryRun });
+    const outcomes = configure(hosts, plan, { remove, dryRun, byName: names.length > 0 });
     // Taking everything out takes the commit hook too.
     for (const name of remove && names.length === 0 ? ["git"] : names) {
       const other = await OTHERS[name]?.(plan, { remove, dryRun });
@@ -101,8 +101,10 @@ export const setup = defineOperation({
   *render({ root, folder, created, files, hosts, on_path, other_hosts }, view, { hosts: typed = [], dry_run, remove }) {
     if (created) yield `${view.good("✓")} ${dry_run ? "Would make" : "Made"} a bus in ${oneLine(root)}`;
     for (const outcome of hosts)
-      if (!remove || outcome.problem || outcome.files.length > 0) yield* renderHost(outcome, folder, view, dry_run);
-    if (remove && files.length === 0) yield "Nothing of agent-bus is set up here.";
+      if (!remove || outcome.problem || outcome.files.length + outcome.notes.length > 0)
+        yield* renderHost(outcome, folder, view, { dryRun: dry_run, remove });
+    if (remove && hosts.every(({ files, notes, problem }) => !problem && files.length + notes.length === 0))
+      yield "Nothing of agent-bus is set up here.";
     if (remove || !other_hosts) return;
     if (!on_path && files.length > 0)
       yield view.dim("\nagent-bus is not on PATH, so these files name its full path. Run setup again if it moves.");
@@ -121,10 +123,10 @@ function* renderHost(
   { title, files, notes, problem }: HostOutcome,
   folder: string,
   view: View,
-  dryRun = false,
+  { dryRun, remove }: { dryRun: boolean | undefined; remove: boolean | undefined },
 ): Generator<string> {
   if (problem) return yield `${view.bad("✗")} ${view.bold(title)}: ${problem}`;
-  yield `${view.good("✓")} ${view.bold(title)}${files.length === 0 ? " is set up already" : ""}`;
+  yield `${view.good("✓")} ${view.bold(title)}${files.length === 0 && !remove ? " is set up already" : ""}`;
   for (const { path, change, excluded } of files) {
     const shown = oneLine(isWithin(path, folder) ? relative(folder, path) : path);
     yield `    ${dryRun ? "would be " : ""}${change} ${shown}${excluded ? view.dim(" (kept out of git)") : ""}`;

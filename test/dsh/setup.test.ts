@@ -25,13 +25,12 @@ function place(patch) {
 test("setup writes the plugin as it is in the source, once, and takes all of it out again", () => {
   const { cli, home, path, patch, plugin } = place();
   expect(cli(["setup", "dsh"]).json.files.at(-1).path).toBe(path);
-  expect(patch()).toBe(ROW);
+  expect(patch()).toStartWith(ROW);
   const source = join(PROJECT, "src", "hosts", "dsh", "plugin");
   for (const name of readdirSync(source).filter((name) => name.endsWith(".js")))
     expect(readFileSync(join(plugin, name), "utf8")).toBe(readFileSync(join(source, name), "utf8"));
   expect(cli(["setup", "dsh"]).json.files).toEqual([]);
 
-  // DSH does not boot while the row is there and the plugin is not.
   expect(cli(["setup", "dsh", "--remove"]).json.files[0].path).toBe(path);
   expect([existsSync(path), existsSync(join(home, ".dsh", "node_modules"))]).toEqual([false, false]);
 });
@@ -39,7 +38,7 @@ test("setup writes the plugin as it is in the source, once, and takes all of it 
 test("setup follows DSH_HOME", () => {
   const { cli, home } = place();
   cli(["setup", "dsh"], { DSH_HOME: "~/elsewhere" });
-  expect(readFileSync(join(home, "elsewhere", "cordis.patch.yml"), "utf8")).toBe(ROW);
+  expect(readFileSync(join(home, "elsewhere", "cordis.patch.yml"), "utf8")).toStartWith(ROW);
 });
 
 test.each([
@@ -51,10 +50,11 @@ test.each([
   ["a text that ends like a comment", "- id: a\n  config:\n    persona: |\n      - one\n      # two\n"],
   ["JSON", '[\n  { "id": "a", "disabled": true }\n] # [mine]\n'],
 ])("a patch file with %s gets the row, and is as it was after --remove", (_, before) => {
-  const { cli, patch } = place(before);
+  const { cli, patch, plugin } = place(before);
   expect(cli(["setup", "dsh"]).status).toBe(0);
   const rows = Bun.YAML.parse(patch().replace("!!js ", "").replace("\uFEFF", ""));
-  expect(rows.at(-1)).toEqual({ insert: [{ id: "agent-bus-dsh", name: "agent-bus-dsh" }] });
+  const disabled = { __jsExpr: expect.stringContaining(plugin) };
+  expect(rows.at(-1)).toEqual({ insert: [{ id: "agent-bus-dsh", name: "agent-bus-dsh", disabled }] });
   expect(cli(["setup", "dsh"]).json.files).toEqual([]);
   expect(cli(["setup", "dsh", "--remove"]).status).toBe(0);
   expect(patch()).toBe(before);

@@ -85,6 +85,38 @@ test("--remove leaves no file or folder that setup made", () => {
   expect(readdirSync(folder).sort()).toEqual([".agent-bus", ".git", "bus.json"]);
 });
 
+test("--remove puts back a config that held nothing, and does not delete it", () => {
+  const { run, snapshot } = project({
+    ".mcp.json": '{ "mcpServers": {} }',
+    ".claude/settings.local.json": '{"permissions":{"allow":[]}}\n',
+    ".codex/config.toml": "",
+    ".gemini/settings.json": "{}\r\n",
+  });
+  const before = snapshot();
+  run("setup", ...ALL);
+  run("setup", ...ALL);
+  run("setup", "--remove");
+  expect(snapshot()).toEqual(before);
+});
+
+test("--remove in one project leaves what others need of the user's own files", () => {
+  const theirs = { ".codex/config.toml": THEIRS[".codex/config.toml"], "opencode.jsonc": THEIRS["opencode.jsonc"] };
+  const [a, b, never] = [1, 2, 3].map(() => project(theirs, { onPath: false }));
+  const before = a.snapshot();
+  const inProject = ({ folder }, ...args) => run(folder, args, { env: { HOME: a.at("~"), PATH: "/usr/bin:/bin" } });
+  expect(inProject(a, "setup", "codex", "opencode", "dsh").stdout).toContain("applies in all your projects");
+  const forA = a.snapshot();
+  inProject(never, "setup", "--remove");
+  expect(a.snapshot()).toEqual(forA);
+  inProject(b, "setup", "codex", "opencode", "dsh");
+  expect(a.read("~/.codex/config.toml")).toContain(b.folder);
+  expect(inProject(b, "setup", "--remove").stdout).toContain(`also set up in ${a.folder}`);
+  expect(a.read("~/.codex/config.toml")).not.toContain(b.folder);
+  expect(inProject(a, "setup", "codex", "opencode", "dsh", "--json").json.files).toEqual([]);
+  inProject(a, "setup", "--remove");
+  expect(a.snapshot()).toEqual(before);
+});
+
 test("--dry-run names the files and writes nothing, not even the bus", () => {
   const { run, folder } = project();
   expect(run("setup", "claude", "--dry-run").stdout).toContain("would be created .mcp.json");

@@ -162,6 +162,9 @@ real("DSH boots without the binary, and beside a plugin that takes our names", a
   expect((await hello()).text).toStartWith("agents-bridge is alive: hello you.");
   expect((await web.turn(session, "again")).tools).toContain("recv");
 
+  rmSync(join(dsh.dshHome, "node_modules"), { recursive: true });
+  expect(await dsh.headless("go")).toEqual({ status: 0, output: "Done.\n" });
+
   await dsh.cli("setup", "dsh", "--remove");
   expect(await dsh.headless("go")).toEqual({ status: 0, output: "Done.\n" });
   expect(dsh.model.requests.at(-1).tools).not.toContain("recv");

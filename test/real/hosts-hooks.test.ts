@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { COMMAND } from "../support/bus.ts";
@@ -94,4 +95,20 @@ test.if(wanted("codex"))("a Codex subagent is refused its parent's mail", async 
   const seen = await refusal;
   expect([seen.includes("You are a subagent, and"), seen.includes("For the parent")]).toEqual([true, false]);
   expect(t.me("list").participants.map(({ name, unread }) => `${name} ${unread}`)).toEqual(["api 1", "me 0"]);
+});
+
+test.if(wanted("codex"))("Codex runs commands in a worktree of a repository that commits its config", async () => {
+  using t = await team(["codex"]);
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=t", "-c", "user.email=t@example.com", ...args], {
+      cwd: t.project,
+      env: t.env,
+    });
+  const worktree = join(t.dir, "worktree");
+  git("add", "--all");
+  git("commit", "--quiet", "-m", "Set up");
+  git("worktree", "add", "--quiet", worktree);
+  t.models.codex.script(tool("pending"), shell("touch made"));
+  const { output } = await t.headless(worktree, "codex", "exec", "--sandbox", "workspace-write", "Go on");
+  expect(existsSync(join(worktree, "made")), output).toBe(true);
 });

@@ -1,12 +1,17 @@
 import { join, resolve } from "node:path";
 import type { Permission } from "../../bus/seats.ts";
 import { EVENTS, stringsAmong } from "../conventions.ts";
-import type { ConfigFile, Host } from "../host.ts";
+import type { ConfigFile, Fields, Host } from "../host.ts";
 import { PLUGIN, pluginFiles } from "./package.ts";
 
 /** A mode that we do not know gives the least. */
 export function permissionOfMode(mode: unknown): Permission {
   return mode === "danger-full-access" ? "full" : mode === "workspace-write" ? "edit" : "read-only";
+}
+
+function isOurRow(row: unknown): boolean {
+  const inserted = (row as Fields | null)?.insert;
+  return Array.isArray(inserted) && inserted.length === 1 && inserted[0]?.id === PLUGIN;
 }
 
 /** DeepSeek Harness. One process runs the sessions of every workspace, and our plugin in it speaks for them all. */
@@ -31,13 +36,19 @@ export const dsh: Host = {
   files({ home, program }) {
     const given = process.env.DSH_HOME?.trim() ? process.env.DSH_HOME : "~/.dsh";
     const dshHome = resolve(given.replace(/^~(?=$|[\\/])/, () => home));
-    // Every profile finds a package here, and it outlasts a deleted profiles/, without which the row would stop a boot.
+    // Every profile finds a package here, and it outlasts a deleted profiles/.
     const folder = join(dshHome, "node_modules", PLUGIN);
+    // DSH does not boot while an enabled row names a missing package. `__jsExpr` is how it holds a `!!js` value.
+    const isGone = `!process.getBuiltinModule("node:fs").existsSync(${JSON.stringify(join(folder, "package.json"))})`;
+    const row = { insert: [{ id: PLUGIN, name: PLUGIN, disabled: { __jsExpr: isGone } }] };
     return [
-      ...pluginFiles(program).map(([name, text]): ConfigFile => ({ paths: [join(folder, name)], text })),
+      ...pluginFiles(program).map(
+        ([name, text]): ConfigFile => ({ paths: [join(folder, name)], everywhere: true, text }),
+      ),
       {
         paths: [join(dshHome, "cordis.patch.yml")],
-        settings: [{ at: ["list"], items: [{ insert: [{ id: PLUGIN, name: PLUGIN }] }] }],
+        everywhere: true,
+        settings: [{ at: ["list"], items: [row], isOurs: isOurRow }],
       },
     ];
   },

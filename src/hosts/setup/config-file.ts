@@ -80,12 +80,18 @@ export function missingSettings(target: Target): string[] {
   });
 }
 
-/** What the file must become. Undefined when it is that already. */
-export function planEdit(target: Target, remove: boolean): Edit | undefined {
+/** What the file must become. Undefined when it is that already. `blank` is what it becomes when nothing is left. */
+export function planEdit(target: Target, remove: boolean, blank?: string): Edit | undefined {
   const { path } = target;
   const before = read(path);
   const after = "text" in target ? (remove ? undefined : target.text) : edited(path, before, target.settings, remove);
-  return after === before ? undefined : { path, before, after };
+  return after === before ? undefined : { path, before, after: after ?? blank };
+}
+
+/** The text that the edit replaces, if removal would take that for a file of our making and delete it. */
+export function blankBefore(target: Target, { before, after }: Edit): string | undefined {
+  if ("text" in target || before === undefined || isPresent(target)) return undefined;
+  return edited(target.path, after, target.settings, true) === undefined ? before : undefined;
 }
 
 function edited(

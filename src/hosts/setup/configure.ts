@@ -1,10 +1,14 @@
+import { join } from "node:path";
+import { isWithin } from "../../bus/checkout.ts";
 import { orProblem } from "../../bus/edited-file.ts";
-import { explain } from "../../errors.ts";
+import { BUS_FOLDER } from "../../bus/layout.ts";
+import { bestEffort, explain } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
-import type { Host, Plan } from "../host.ts";
+import type { Host, Plan, Setting } from "../host.ts";
 import { HOSTS } from "../table.ts";
-import { applyEdit, checkWritable, type Edit, isPresent, planEdit, readConfig } from "./config-file.ts";
+import { applyEdit, blankBefore, checkWritable, type Edit, isPresent, planEdit, readConfig } from "./config-file.ts";
 import { excludeFile } from "./git.ts";
+import { type Entry, entryOf, setEntry } from "./ledger.ts";
 import { valueAt } from "./settings.ts";
 import { type Placed, placeFiles } from "./targets.ts";
 
@@ -28,6 +32,8 @@ export interface HostOutcome {
 export interface ConfigureOptions {
   readonly remove: boolean;
   readonly dryRun: boolean;
+  /** The user named these hosts. */
+  readonly byName?: boolean;
 }
 
 /** Configures each host in full or not at all. One host's bad file does not hold up the others. */
@@ -39,26 +45,56 @@ export function configure(hosts: readonly Host[], plan: Plan, options: Configure
     try {
       const placed = placeFiles(host.files, plan, options.remove).filter(({ path }) => !stillNeeded.has(path));
       if (options.remove && isOnAnotherBus(placed, plan)) return outcome;
-      const edits = placed.flatMap((target) => {
-        const edit = planEdit(target, options.remove);
-        return edit ? [{ target, edit }] : [];
-      });
-      for (const { edit } of edits) checkWritable(edit);
-      if (!options.remove) outcome.notes = [host.advice, ...placed.flatMap(shadowed)];
-      // A file may name those before it, and DSH does not boot while one that is named is missing.
-      for (const { target, edit } of options.remove ? edits.toReversed() : edits) {
+      const steps = placed.map((target) => planStep(target, plan, options));
+      for (const { edit } of steps) if (edit) checkWritable(edit);
+      const notes = steps.flatMap(({ note }) => note ?? []);
+      outcome.notes = options.remove ? notes.slice(-1) : [host.advice, ...placed.flatMap(shadowed), ...notes];
+      // A file may name those before it.
+      for (const { target, edit, entry } of options.remove ? steps.toReversed() : steps) {
         const excluded = target.excluded && !options.remove;
         if (!options.dryRun) {
-          if (excluded || options.remove) excludeFile(edit.path, excluded);
-          applyEdit(edit);
+          if (edit && (excluded || options.remove)) excludeFile(edit.path, excluded);
+          if (edit) applyEdit(edit);
+          bestEffort(() => setEntry(target.path, entry));
         }
-        outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
+        if (edit)
+          outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
       }
     } catch (error) {
       outcome.problem = explain(error).message;
     }
     return outcome;
   });
+}
+
+interface Step {
+  readonly target: Placed;
+  readonly edit: Edit | undefined;
+  /** What the ledger holds of the file afterwards. */
+  readonly entry: Entry;
+  readonly note?: string | undefined;
+}
+
+function planStep(target: Placed, { folder, root }: Plan, { remove, byName }: ConfigureOptions): Step {
+  const { path, everywhere, standsIn } = target;
+  const { folders = [], blank } = entryOf(path);
+  const others = folders.filter((other) => other !== folder);
+  if (!remove) {
+    const edit = planEdit(target, false);
+    const entry = {
+      folders: everywhere ? [...others, folder].sort() : [],
+      blank: (edit && blankBefore(target, edit)) ?? blank,
+    };
+    const note = `${oneLine(path)} applies in all your projects. With agent-bus on PATH, this project's own file would do.`;
+    return { target, edit, entry, note: everywhere && standsIn ? note : undefined };
+  }
+  // A host that has no other files is taken from every project by naming it.
+  if (others.length === 0 || (byName && !standsIn)) return { target, edit: planEdit(target, true, blank), entry: {} };
+  const opensThisBus = (setting: Setting): boolean =>
+    "items" in setting && setting.items.includes(join(root, BUS_FOLDER)) && !others.some((at) => isWithin(at, root));
+  const edit = "text" in target ? undefined : planEdit({ path, settings: target.settings.filter(opensThisBus) }, true);
+  const note = `agent-bus stays in ${oneLine(path)}, since it is also set up in ${oneLine(others.join(", "))}.`;
+  return { target, edit, entry: { folders: others, blank }, note };
 }
 
 function changeOf({ before, after }: Edit): FileChange["change"] {

@@ -16,6 +16,10 @@ export type Placed = Target & {
   readonly excluded: boolean;
   /** The user's own file for the same host, when this is the project's. */
   readonly usersPath?: string | undefined;
+  /** It is the user's own file, in place of the project's. */
+  readonly standsIn?: boolean;
+  /** What we put there applies in every project. */
+  readonly everywhere?: boolean;
 };
 
 export function makePlan(given: Omit<Plan, "busFolder">): Plan {
@@ -52,7 +56,7 @@ export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, remo
   return files(plan).map((file, index) => {
     const project = inProject(file);
     const users = inUsersFile(absolutes[index] ?? file);
-    if (!users) return checked({ ...project, excluded: false }, plan);
+    if (!users) return checked({ ...project, excluded: false, everywhere: !!file.everywhere }, plan);
     const isPrivate = namesThisMachine(project, plan);
     const standing = isPrivate || file.local ? standingInGit(project.path) : "outside";
     // A file that the user made may be meant for a commit, so it is not ours to hide from git.
@@ -60,7 +64,7 @@ export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, remo
     const isInUsers = (): boolean =>
       exists(project.path) && !isPresent(project) && orProblem(() => isPresent(users)) === true;
     if ((isPrivate && isShared && !(remove && isPresent(project))) || (remove && isInUsers()))
-      return { ...users, excluded: false };
+      return { ...users, excluded: false, standsIn: true, everywhere: !file.userFile?.under };
     return checked({ ...project, excluded: standing === "untracked", usersPath: users.path }, plan);
   });
 }
