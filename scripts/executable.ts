@@ -1,4 +1,5 @@
 // bun scripts/executable.ts ENTRY OUTFILE [TARGET RUNTIME]: `bun build --compile`, with settings that have no flag.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { embedPage } from "./compile.ts";
 
 /**
@@ -22,7 +23,7 @@ const withoutAjv: Bun.BunPlugin = {
   },
 };
 
-const [entry = "", outfile, target, runtime] = process.argv.slice(2);
+const [entry = "", outfile = "", target, runtime] = process.argv.slice(2);
 
 /**
  * Machine code starts fastest and is smallest, but Bun makes it only for the system that it runs on. The others get
@@ -52,3 +53,8 @@ await Bun.build({
   plugins: [withoutAjv],
   compile,
 });
+
+// Written once more in one piece, as an install would: from the page cache that Bun's scattered writes leave, it starts a fifth slower.
+const built = readFileSync(outfile);
+rmSync(outfile);
+writeFileSync(outfile, built, { mode: 0o755 });

@@ -1,11 +1,19 @@
-import { readSync, writeSync } from "node:fs";
-import { isatty } from "node:tty";
-import { sleepSync } from "./disk/retry.ts";
-import { systemCode } from "./errors.ts";
+import { fstatSync, readSync, writeSync } from "node:fs";
+import { createRequire } from "node:module";
+import { systemCode, unless } from "./errors.ts";
+import { sleepSync } from "./sleep.ts";
 
 export const STDIN = 0;
 export const STDOUT = 1;
 export const STDERR = 2;
+
+export function isTerminal(fd: number): boolean {
+  // Agents and scripts give us pipes and files, and need not pay for loading node:tty.
+  const stats = unless(["EBADF", "EINVAL", "EISDIR"], () => fstatSync(fd));
+  if (stats && !stats.isCharacterDevice()) return false;
+  const { isatty }: typeof import("node:tty") = createRequire(import.meta.url)("node:tty");
+  return isatty(fd);
+}
 
 /** Repeats a call on a descriptor that whoever started us left in non-blocking mode. */
 function whenReady(call: () => number): number {
@@ -22,7 +30,7 @@ function whenReady(call: () => number): number {
 /** Returns only once the system has all of `text`, and throws if it cannot: a stream would tell us neither. */
 export function writeAll(fd: number, text: string, onProgress?: () => void): void {
   // A Windows console would read our bytes in its own code page. The stream writes characters there, and at once.
-  if (process.platform === "win32" && isatty(fd)) {
+  if (process.platform === "win32" && isTerminal(fd)) {
     (fd === STDERR ? process.stderr : process.stdout).write(text);
     onProgress?.();
     return;

@@ -48,6 +48,7 @@ export function largeBus(bench: Bench): string {
       const draft = { subject: sentence(index, 5), body: sentence(index, 40) };
       const other = `agent-${2 + ((index >> 2) % (PARTICIPANTS - 2))}`;
       library.sendAnnounce(root, "web", ["api", "#team", other, other][index % 4] as string, draft);
+      if (index % 100 === 99) library.collect(root, "api");
     }
     for (const { name } of library.list(root).participants) library.collect(root, name);
   });

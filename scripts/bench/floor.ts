@@ -4,13 +4,16 @@
 //   floor state FOLDER      read one small file, and replace it durably
 //   floor                   start and print a line
 import {
+  appendFileSync,
   closeSync,
   fsyncSync,
   linkSync,
+  mkdirSync,
   openSync,
   readdirSync,
   readFileSync,
   renameSync,
+  rmdirSync,
   unlinkSync,
   writeFileSync,
 } from "node:fs";
@@ -53,6 +56,23 @@ export function bareRecv(folder: string, print: (messages: unknown[]) => void): 
     renameSync(`${folder}/inbox/${file}`, `${folder}/archive/${file}`);
     unlinkSync(`${folder}/claims/${file}`);
   }
+}
+
+/** As `bareSend` and `bareRecv`, with the other calls that PROTOCOL.md prescribes: an owner, a second listing, the log. */
+export function protocolRound(folder: string, bodies: readonly string[]): void {
+  const log = (): void => appendFileSync(`${folder}/log`, '{"at":"2026-10-18T03:45:12.000Z","op":"send"}\n');
+  for (const body of bodies) {
+    bareSend(folder, body);
+    log();
+  }
+  const owner = `${folder}/tmp/owner`;
+  mkdirSync(owner);
+  writeFileSync(`${owner}/card`, '{"pid":1}');
+  readdirSync(`${folder}/inbox`);
+  bareRecv(folder, () => {});
+  log();
+  unlinkSync(`${owner}/card`);
+  rmdirSync(owner);
 }
 
 function bareState(folder: string): string {

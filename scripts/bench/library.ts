@@ -1,7 +1,7 @@
 // The library, in this process, against the bare system calls of the protocol.
 import * as library from "../../src/index.ts";
 import { largeBus, smallBus } from "./buses.ts";
-import { bareRecv, bareSend } from "./floor.ts";
+import { protocolRound } from "./floor.ts";
 import { type Bench, floorFolder, type Row, race } from "./suite.ts";
 
 const LOADS = [
@@ -24,10 +24,7 @@ export default async function inProcess(bench: Bench): Promise<Row[]> {
     });
     const [bare, onSmall, onLarge] = await race(
       count > 1 ? Math.ceil(bench.rounds / 4) : bench.rounds * 4,
-      () => {
-        for (let index = 0; index < count; index++) bareSend(folder, body);
-        bareRecv(folder, () => {});
-      },
+      () => protocolRound(folder, Array(count).fill(body)),
       onBus(small),
       onBus(large),
     );

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as library from "../../src/index.ts";
+import { BINARY } from "../compile.ts";
 import { crowdedBus, largeBus, smallBus } from "./buses.ts";
 import { type Bench, exec, floorFolder, McpProcess, type Row, race, type Timed } from "./suite.ts";
 
@@ -79,7 +80,9 @@ export default async function mcp(bench: Bench): Promise<Row[]> {
   const rows = [await start(bench, smallBus(bench)), ...(await askToAnswer(bench, smallBus(bench)))];
   const roots = [smallBus(bench), largeBus(bench), crowdedBus(bench)];
   for (const root of roots) for (const name of ["web", "api"]) library.collect(root, name);
-  const servers = await Promise.all(roots.map((root) => new McpProcess(bench, join(root, "web")).initialize()));
+  const servers = await Promise.all(
+    roots.map((root) => new McpProcess(bench, join(root, "web"), BINARY, ["mcp", "--peer", "web"]).initialize()),
+  );
   const timed = (bus: number, tool: string, input: (root: string) => object): Timed => {
     let prepared = {};
     return {

@@ -1,4 +1,4 @@
-import { sleepSync } from "../disk/retry.ts";
+import { sleepSync } from "../sleep.ts";
 import { listProcesses, type Member, type ProcessRow, signal } from "./processes.ts";
 
 /** The word that starts a supervisor, its guard or a waker. */

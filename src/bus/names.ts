@@ -71,6 +71,7 @@ export function namedFolders(parent: string, marker: string): string[] {
 export function findNamedFolder(parent: string, typed: string, marker: string): string | undefined {
   if (!isAddress(typed)) return undefined;
   if (!exists(pathOf(parent, typed, marker))) return namedFolders(parent, marker).find((name) => sameName(name, typed));
+  if (!exists(pathOf(parent, typed, marker.toUpperCase()))) return typed;
   // A disk that ignores case finds any spelling, and only the real path tells the stored one.
   const stored = basename(unless(ABSENT, () => realpathSync.native(pathOf(parent, typed))) ?? "");
   return sameName(stored, typed) ? stored : undefined;

@@ -7,6 +7,7 @@ import { formatJson } from "../disk/text.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { describeFile } from "./artifacts.ts";
 import { pullBroadcasts } from "./broadcasts.ts";
+import { orProblem } from "./edited-file.ts";
 import { findGroupName, type Group, readGroup, requireGroup, requireMember, withGroup } from "./groups.ts";
 import { requireMessage } from "./history.ts";
 import { findId } from "./ids.ts";
@@ -64,13 +65,15 @@ export function deliver(
 function resolveRecipient(bus: Bus, address: string): Recipient {
   const typed = withoutOwnSite(bus, address);
   if (typed.startsWith("#")) return { group: uncheckedAddress(bus, typed.slice(1)) ?? requireGroup(bus, typed).name };
+  const direct = uncheckedAddress(bus, typed) ?? orProblem(() => requireParticipant(bus, typed));
+  if (typeof direct === "string") return { direct };
   const group = findParticipant(bus, typed) ? undefined : findGroupName(bus, typed);
   if (group)
     throw new BusError(
       "unknown_participant",
       `${group} is a group, not a participant. Address it as '#${group}', with the quotes in a shell.`,
     );
-  return { direct: uncheckedAddress(bus, typed) ?? requireParticipant(bus, typed) };
+  throw direct;
 }
 
 function send(bus: Bus, envelope: Envelope, draft: Draft): Message {

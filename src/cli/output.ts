@@ -1,17 +1,16 @@
-import { isatty } from "node:tty";
 import type { Written } from "../bus/claims.ts";
 import { createView, type View } from "../operations/view.ts";
-import { STDERR, STDOUT, writeAll } from "../stdio.ts";
+import { isTerminal, STDERR, STDOUT, writeAll } from "../stdio.ts";
 
 const FLUSH_AT = 64 * 1024;
 
 export function usesColour(fd: number): boolean {
-  return !process.env.NO_COLOR && process.env.TERM !== "dumb" && isatty(fd);
+  return !process.env.NO_COLOR && process.env.TERM !== "dumb" && isTerminal(fd);
 }
 
 /** `process.stdout` is slow to load, so it is touched only on a terminal, by the verbs that lay out columns. */
 export function terminalColumns(): number {
-  return (isatty(STDOUT) && process.stdout.columns) || Number.POSITIVE_INFINITY;
+  return (isTerminal(STDOUT) && process.stdout.columns) || Number.POSITIVE_INFINITY;
 }
 
 function isStream(value: unknown): value is Iterable<unknown> {
@@ -54,7 +53,7 @@ export class Output {
 
   /** A line on a terminal's stderr that the next output wipes. */
   progress(text: string): void {
-    if (!isatty(STDERR) || process.env.TERM === "dumb") return;
+    if (!isTerminal(STDERR) || process.env.TERM === "dumb") return;
     // Wrapping is off meanwhile, since only one line can be wiped.
     writeAll(STDERR, `\r\u001b[K\u001b[?7l${text}\u001b[?7h`);
     this.progressShown = true;

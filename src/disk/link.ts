@@ -1,8 +1,9 @@
 import { closeSync, linkSync, lstatSync, openSync, readFileSync, renameSync } from "node:fs";
 import { bestEffort, systemCode, unless } from "../errors.ts";
+import { sleepSync } from "../sleep.ts";
 import { createFile, type Disk, flushFile, removeFile, temporaryPath } from "./disk.ts";
 import { exists, READ_FLAGS } from "./read.ts";
-import { patiently, sleepSync } from "./retry.ts";
+import { patiently } from "./retry.ts";
 
 const LINKS_REFUSED = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EXDEV", "EISDIR"];
 const RESERVATION_MS = 10_000;

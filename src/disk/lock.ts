@@ -1,11 +1,11 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
 import { BusError, bestEffort, systemCode, unless } from "../errors.ts";
+import { sleepSync } from "../sleep.ts";
 import { type Disk, ensureFolder, pathOf, removeFile } from "./disk.ts";
 import { link, rename } from "./link.ts";
 import { type Card, fence, LEASE_MS, Owner, parseCard, standing } from "./owner.ts";
 import { ABSENT, DamagedFile, readText } from "./read.ts";
-import { sleepSync } from "./retry.ts";
 
 /** `inherited`: taken over from the dead. `alive` and `leased`: someone else holds it. */
 export type Attempt = "taken" | "inherited" | "alive" | "leased";

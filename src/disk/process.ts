@@ -1,5 +1,5 @@
 import { readFileSync, readlinkSync } from "node:fs";
-import { hostname } from "node:os";
+import { createRequire } from "node:module";
 import { systemCode } from "../errors.ts";
 
 /** Names one process for all time, so that another can tell whether it still runs. */
@@ -40,7 +40,10 @@ export function liveness({ space, pid, start }: ProcessId): Liveness {
 }
 
 function pidSpace(): string {
-  if (process.platform !== "linux") return hostname();
+  if (process.platform !== "linux") {
+    const { hostname }: typeof import("node:os") = createRequire(import.meta.url)("node:os");
+    return hostname();
+  }
   const boot = fromProc(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim());
   const namespace = fromProc(() => readlinkSync("/proc/self/ns/pid"));
   // A space that equals no other makes every owner, and us, fall back on the lease.

@@ -1,11 +1,8 @@
 import { systemCode } from "../errors.ts";
+import { sleepSync } from "../sleep.ts";
 
 const WINDOWS_TRIES = 100;
 const IN_USE = ["EPERM", "EACCES", "EBUSY"];
-
-export function sleepSync(ms: number): void {
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
-}
 
 /**
  * Windows refuses a call for as long as a reader or a virus scanner has the file open,
