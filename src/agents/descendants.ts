@@ -15,6 +15,8 @@ export class Descendants {
   private readonly runId: string;
   private readonly notBefore: number;
   private launched: number[] = [];
+  /** The processes that were older than the supervisor at the last full look, which is seconds old at most. */
+  private elders: ReadonlySet<number> = new Set();
 
   /** `notBefore` is the start of the supervisor: no older process is looked into. */
   constructor(runId: string, notBefore: number, members: readonly Member[] = []) {
@@ -30,7 +32,13 @@ export class Descendants {
 
   /** Looks again, and gives those that are alive. */
   find(): ProcessRow[] {
-    const young = listProcesses().filter(({ pid, start }) => start >= this.notBefore && pid !== process.pid);
+    const all = listProcesses();
+    this.elders = new Set(all.filter(({ start }) => start < this.notBefore).map(({ pid }) => pid));
+    return this.findAmong(all);
+  }
+
+  private findAmong(rows: readonly ProcessRow[]): ProcessRow[] {
+    const young = rows.filter(({ pid, start }) => start >= this.notBefore && pid !== process.pid);
     // A group's number can be reused only once the group is empty.
     this.launched = this.launched.filter((leader) => young.some(({ group }) => group === leader));
     const known = new Map(this.members.map(({ pid, start }) => [pid, start]));
@@ -48,7 +56,8 @@ export class Descendants {
 
   /** SIGTERM, then SIGKILL for whatever outlasts the grace period. */
   async stop(graceMs: number): Promise<void> {
-    const alive = this.find();
+    // Every turn's result waits for this look, which should not cost more on a machine with many processes.
+    const alive = this.findAmong(listProcesses(this.elders));
     if (alive.length === 0) return;
     for (const member of alive) signal(member, "SIGTERM");
     const deadline = Date.now() + graceMs;

@@ -20,11 +20,12 @@ export interface ProcessRow extends Member {
 
 const UNREADABLE = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
 
-/** Every live process that we can see. */
-export function listProcesses(): ProcessRow[] {
+/** Every live process that we can see. Those in `needless` may be left out. */
+export function listProcesses(needless?: ReadonlySet<number>): ProcessRow[] {
   if (process.platform === "win32") return parseWindowsProcesses(capture(POWERSHELL, WINDOWS_QUERY));
   if (process.platform !== "linux") return parsePs(capture("/bin/ps", ["-axEww", "-o", PS_COLUMNS]));
-  return (unless(UNREADABLE, () => readdirSync("/proc")) ?? []).flatMap((name) => procRow(Number(name)) ?? []);
+  const pids = (unless(UNREADABLE, () => readdirSync("/proc")) ?? []).map(Number);
+  return pids.flatMap((pid) => (needless?.has(pid) ? [] : (procRow(pid) ?? [])));
 }
 
 /** Looks processes up by pid, as cheaply as the system allows. */
