@@ -9,7 +9,7 @@ import { type Message, readGoodMessage } from "./message.ts";
 export function inboxFiles(bus: Bus, name: string): string[] {
   const inbox = participantPath(bus, name, "inbox");
   const files = listFolder(bus.disk, inbox).filter(isMessageFile);
-  return process.env.AGENT_BUS_RUN ? files.filter((file) => !isInPrompt(bus, name, file)) : files;
+  return process.env.AGENT_BUS_RUN ? files.filter((file) => !isWithRun(bus, name, file)) : files;
 }
 
 /** The waker, when this process is part of a run and `name` has one. */
@@ -18,7 +18,7 @@ export function wakerOfRun(bus: Bus, name: string) {
 }
 
 /** A woken run got this message in its prompt or took it since. It stays unread until the run completes, but is no news to that run. */
-export function isInPrompt(bus: Bus, name: string, file: string): boolean {
+export function isWithRun(bus: Bus, name: string, file: string): boolean {
   if (!process.env.AGENT_BUS_RUN) return false;
   if (exists(participantPath(bus, name, "taken", file))) return true;
   const claim = participantPath(bus, name, "claims", file.slice(0, -".json".length));

@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { claimAnswer, requireAsk, waitForAnswer } from "../bus/answers.ts";
 import { Claims } from "../bus/claims.ts";
 import { type Bus, busPath, participantPath } from "../bus/layout.ts";
-import { isInInbox, isInPrompt } from "../bus/mailbox.ts";
+import { isInInbox, isWithRun } from "../bus/mailbox.ts";
 import { addressOf, isExpired, type Message, readGoodMessage } from "../bus/message.ts";
 import { unreadAsks } from "../bus/open-asks.ts";
 import { isRemote } from "../bus/sites.ts";
@@ -33,7 +33,7 @@ const shownQuestions = new Set<string>();
 export function newQuestions(context: Context): Message[] {
   if (context.face !== "mcp") return [];
   const [bus, { name }] = [context.bus(), context.me()];
-  const asks = unreadAsks(bus, name, (id) => !shownQuestions.has(id) && !isInPrompt(bus, name, `${id}.json`));
+  const asks = unreadAsks(bus, name, (id) => !shownQuestions.has(id) && !isWithRun(bus, name, `${id}.json`));
   const room = context.pageSize && context.pageSize / 2;
   const { items } = page(
     asks.map((ask) => clip(ask, room)),
