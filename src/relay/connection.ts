@@ -55,7 +55,8 @@ function parseServer(typed: string): URL {
       "invalid_input",
       `--server may not hold a secret, since any user can list a command line. ${SIGN_IN}`,
     );
-  const url = URL.parse(typed.includes("://") ? typed.trim() : `nats://${typed.trim()}`);
+  const address = typed.includes("://") ? typed.trim() : `nats://${typed.trim()}`;
+  const url = URL.canParse(address) ? new URL(address) : undefined;
   if (url?.hostname && ["nats:", "tls:"].includes(url.protocol)) return url;
   throw new BusError("invalid_input", "--server must look like nats://HOST:4222 or tls://HOST:4222.");
 }

@@ -63,9 +63,10 @@ export class Outbox {
       const firstNew = now.findIndex((waiting) => !known.has(waiting));
       const ready = firstNew === -1 ? now : now.slice(0, firstNew);
       // Each waits for the one before it to be stored: were that refused, a later one must not pass it.
-      const lanes = Map.groupBy(ready, (waiting) => fold(siteOf(waiting.split("/")[1] as string) as string));
+      const sites = ready.map((waiting) => fold(siteOf(waiting.split("/")[1] as string) as string));
       await Promise.all(
-        [...lanes].map(async ([site, lane]) => {
+        [...new Set(sites)].map(async (site) => {
+          const lane = ready.filter((_, index) => sites[index] === site);
           for (const waiting of lane) if (!signal.aborted) await this.forward(site, waiting);
         }),
       );

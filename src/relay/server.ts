@@ -1,4 +1,5 @@
 // What one bus keeps on a NATS server, and the names that it goes by there.
+
 import {
   DiscardPolicy,
   JetStreamApiCodes,
@@ -15,6 +16,7 @@ import { type NatsConnection, nanos } from "@nats-io/transport-node";
 import { fold, isName } from "../bus/names.ts";
 import type { Link } from "../bus/sites.ts";
 import { BusError } from "../errors.ts";
+import { deferred } from "./deferred.ts";
 
 export const PATIENCE_MS = 10_000;
 /** Room for the headers, which count towards the server's payload limit. */
@@ -62,7 +64,7 @@ export function allow(code: number): (error: unknown) => undefined {
  * that it has just lost, and then never answers. `discard` gets those that start too late.
  */
 export async function startReader<T>(start: () => Promise<T>, discard: (late: T) => unknown): Promise<T> {
-  const first = Promise.withResolvers<T>();
+  const first = deferred<T>();
   let isOver = false;
   const attempt = (): void =>
     void start()

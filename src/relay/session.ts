@@ -2,6 +2,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { errors, type NatsConnection } from "@nats-io/transport-node";
 import type { Bus } from "../bus/layout.ts";
 import type { Link } from "../bus/sites.ts";
+import { deferred } from "./deferred.ts";
 import { Inbox } from "./inbox.ts";
 import type { Journal } from "./journal.ts";
 import { Lease } from "./lease.ts";
@@ -26,7 +27,7 @@ export interface Plan {
 /** Works one connection until `stop` or, with `once`, until nothing waits. Throws at the first failure of any part. */
 export async function runSession(connection: NatsConnection, plan: Plan, stop: AbortSignal): Promise<void> {
   const ending = new AbortController();
-  const failure = Promise.withResolvers<never>();
+  const failure = deferred<never>();
   const onStop = (): void =>
     void pause(GOODBYE_MS, undefined, { signal: ending.signal }).then(failure.reject, () => {});
   if (stop.aborted) onStop();

@@ -1,0 +1,14 @@
+interface Deferred<T> {
+  readonly promise: Promise<T>;
+  resolve(value: T): void;
+  reject(reason: unknown): void;
+}
+
+/** A promise that is settled from outside. Node 20 has no built-in one. */
+export function deferred<T>(): Deferred<T> {
+  let settlers!: Omit<Deferred<T>, "promise">;
+  const promise = new Promise<T>((resolve, reject) => {
+    settlers = { resolve, reject };
+  });
+  return { promise, ...settlers };
+}
