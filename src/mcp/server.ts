@@ -5,6 +5,7 @@ import {
   ErrorCode,
   type JSONRPCMessage,
   ListToolsRequestSchema,
+  type ListToolsResult,
   McpError,
   type RequestId,
 } from "@modelcontextprotocol/sdk/types.js";
@@ -96,6 +97,7 @@ export async function serve(toolsets: readonly Toolset[], sessions: Sessions): P
   const server = new Server({ name: "agent-bus", version: VERSION }, { capabilities, instructions });
   const parting = new AbortController();
   const calls = new Set<Promise<unknown>>();
+  let listing: Promise<ListToolsResult> | undefined;
   const stdio = new Stdio(() => parting.abort());
   interruption().addEventListener("abort", () => parting.abort());
 
@@ -106,9 +108,10 @@ export async function serve(toolsets: readonly Toolset[], sessions: Sessions): P
     if (!result) throw new McpError(ErrorCode.MethodNotFound, "Method not found");
     return result;
   };
-  server.setRequestHandler(ListToolsRequestSchema, async () => ({
-    tools: [...tools.values()].map((await import("./listing.ts")).listTool),
-  }));
+  server.setRequestHandler(ListToolsRequestSchema, () => {
+    listing ??= import("./listing.ts").then(({ listTool }) => ({ tools: [...tools.values()].map(listTool) }));
+    return listing;
+  });
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
     if (params.name === HOOK_TOOL)
       return { content: [{ type: "text", text: await sessions.hook(params.arguments, params._meta) }] };
@@ -176,6 +179,7 @@ export async function serve(toolsets: readonly Toolset[], sessions: Sessions): P
   // Calls that do not block still get their replies, for a script that pipes in its requests and closes.
   const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
   await pause(5);
+  await listing;
   await Promise.race([Promise.all(calls), pause(PARTING_MS)]);
   await pause(0);
   await server.close();
