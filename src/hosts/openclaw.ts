@@ -1,8 +1,8 @@
 import { join } from "node:path";
+import { pluginPrelude } from "../agents/plugin-source.ts";
 import { formatJson } from "../disk/text.ts";
 import { EVENTS, filesPatched, serverCommand, stringsAmong } from "./conventions.ts";
 import { type Host, SERVER } from "./host.ts";
-import { pluginPrelude } from "./plugin-source.ts";
 
 const RUNTIMES = ["openclaw"];
 

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { listNames } from "../../disk/read.ts";
 import { BusError } from "../../errors.ts";
-import { pluginText } from "../../hosts/opencode.ts";
+import { pluginText } from "../opencode-plugin.ts";
 import type { Turn } from "../types.ts";
 import { projectFolders, readUserSettings } from "./user-settings.ts";
 
