@@ -15,19 +15,23 @@ export interface WaitOptions {
   /** Waits for ever when absent. */
   readonly timeoutMs?: number | undefined;
   readonly signal?: AbortSignal | undefined;
+  /** How soon to look again although no change is reported. */
+  readonly pollMs?: () => number;
 }
 
 /** Sleeps until one of a changing set of folders or files changes. Changes between two sleeps are not missed. */
 export class Watcher {
   private readonly paths: () => readonly string[];
+  private readonly pollMs: () => number;
   private readonly watchers = new Map<string, FSWatcher>();
   private wanted = new Set<string>();
   private changed = false;
   private blind = false;
   private wake: (() => void) | undefined;
 
-  constructor(paths: () => readonly string[]) {
+  constructor(paths: () => readonly string[], pollMs = () => POLL_MS) {
     this.paths = paths;
+    this.pollMs = pollMs;
   }
 
   /** Resolves on a change, an abort or the next poll, and after `maxMs` at the latest. Look again afterwards. */
@@ -40,7 +44,7 @@ export class Watcher {
           signal?.removeEventListener("abort", wake);
           resolve();
         };
-        const timer = setTimeout(wake, Math.min(maxMs, this.blind ? BLIND_POLL_MS : POLL_MS));
+        const timer = setTimeout(wake, Math.min(maxMs, this.blind ? BLIND_POLL_MS : this.pollMs()));
         signal?.addEventListener("abort", wake);
         this.wake = wake;
       });
@@ -91,10 +95,10 @@ export class Watcher {
 export async function waitFor<T>(
   paths: () => readonly string[],
   look: () => T | undefined,
-  { timeoutMs = Number.POSITIVE_INFINITY, signal }: WaitOptions = {},
+  { timeoutMs = Number.POSITIVE_INFINITY, signal, pollMs }: WaitOptions = {},
 ): Promise<T | undefined> {
   const deadline = Date.now() + timeoutMs;
-  const watcher = new Watcher(paths);
+  const watcher = new Watcher(paths, pollMs);
   try {
     for (;;) {
       signal?.throwIfAborted();

@@ -14,6 +14,10 @@ import { doorbellText } from "./notices.ts";
 const SETTLE_MS = 100;
 /** A busy session will soon run a hook, but one that was interrupted looks busy too, and runs none. */
 const BUSY_SETTLE_MS = 1_500;
+/** A session waits for hours, and one process may hold hundreds. Mail itself is seen at once, by its change. */
+const POLL_MS = 5_000;
+/** The end of what holds back a ring, such as a tool call, may change no file. */
+const HELD_POLL_MS = 1_000;
 
 export interface RingOptions {
   readonly signal?: AbortSignal;
@@ -26,18 +30,21 @@ export interface RingOptions {
 export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}): Promise<string | undefined> {
   const { signal, sleeps, mayRing = () => true } = options;
   let seat = taken;
+  let isHeld = false;
+  const pollMs = (): number => (isHeld ? HELD_POLL_MS : POLL_MS);
   const unless = (): Telling[] => (seat.status === "busy" ? ["continued", "shown"] : ["continued"]);
   const look = (): "due" | "gone" | undefined => {
     const current = refreshSeat(bus, seat);
     if (!current || !isLive(bus, current)) return "gone";
     seat = current;
-    if (!mayRing(seat)) return undefined;
+    isHeld = !mayRing(seat);
+    if (isHeld) return undefined;
     const unread = orProblem(() => listUnread(bus, seat.name));
     return unread instanceof Error || untold(seat, unread, ["rung", ...unless()]).length === 0 ? undefined : "due";
   };
   const counts = (message: Message): boolean => !sleeps || "direct" in message.to || callsFor(message, seat.name);
   const folders = (): string[] => [participantPath(bus, seat.name), ...mailFolders(bus, seat.name)];
-  while ((await waitFor(folders, look, { signal })) === "due") {
+  while ((await waitFor(folders, look, { signal, pollMs })) === "due") {
     await sleep(seat.status === "busy" ? BUSY_SETTLE_MS : SETTLE_MS, undefined, { signal });
     const news = look() === "due" && takeNews(bus, seat, "rung", unless(), counts);
     if (news) return doorbellText(seat.name, news);
