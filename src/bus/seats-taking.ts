@@ -15,6 +15,9 @@ import { hasServer, isLive, liveSeat } from "./presence.ts";
 import { allSeats, refreshSeat, rememberedName, type Seat, seatPath, withSeats } from "./seats.ts";
 import { countUnread } from "./unread.ts";
 
+/** The host of a server whose client we do not know by name. It may be one whose hooks we do know. */
+export const UNKNOWN_HOST = "mcp";
+
 const SESSIONS_KEPT = 16;
 const NOTHING_SEEN = { shown: [], continued: [], rung: [], wakes: 0, woke_at: 0 };
 
@@ -67,7 +70,8 @@ function ownSeat(bus: Bus, seats: Seat[], arrival: Arrival): Seat | undefined {
   const holding = seats.find(({ id }) => id === held?.id);
   if (holding) return holding;
   const siblings = seats
-    .filter((seat) => seat.host === host && sameProcess(seat.process, process))
+    .filter((seat) => seat.host === host || [seat.host, host].includes(UNKNOWN_HOST))
+    .filter((seat) => sameProcess(seat.process, process))
     .sort((a, b) => b.taken_at - a.taken_at);
   // A conversation that was cleared away may be resumed in another terminal, while its old seat lives on.
   const isKnown = (seat: Seat): boolean =>
@@ -77,6 +81,8 @@ function ownSeat(bus: Bus, seats: Seat[], arrival: Arrival): Seat | undefined {
   // The terminal's own seat comes first when it switches to another conversation, since its server sits there.
   if (follows && !shared && !(known && siblings.includes(known))) return here[0] ?? known;
   if (known) return known;
+  const unhooked = server ? undefined : here.find((seat) => seat.sessions.length === 0 && isLive(bus, seat));
+  if (unhooked?.host === UNKNOWN_HOST) return unhooked;
   // Nothing tells which of a shared host's live sessions was cleared, and a guess could hand over another's mail.
   if (shared) return follows ? (here.find((seat) => !isLive(bus, seat)) ?? (here[1] ? undefined : here[0])) : undefined;
   if (server && session === undefined) {
@@ -86,7 +92,7 @@ function ownSeat(bus: Bus, seats: Seat[], arrival: Arrival): Seat | undefined {
         (arrival.manyServers || !hasServer(bus, seat)) && seat.status !== "ended" && seat.preferred === preferred,
     );
   }
-  return server ? undefined : here.find((seat) => seat.sessions.length === 0 && isLive(bus, seat));
+  return unhooked;
 }
 
 function sameProcess(a: ProcessId | undefined, b: ProcessId | undefined): boolean {
@@ -127,7 +133,7 @@ function seated(bus: Bus, own: Seat | undefined, arrival: Arrival): Seat {
     ...(own?.status === "ended" && { status: "open" }),
     ...(server && { server, process, shared }),
     ...(displaces && { id: blank.id }),
-    host,
+    host: host === UNKNOWN_HOST && own ? own.host : host,
     sessions: isNewSession ? [...sessions, session].slice(-SESSIONS_KEPT) : sessions,
   };
 }

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { callingProcess } from "../bus/ancestry.ts";
 import { environmentName, isRun } from "../bus/identity.ts";
-import type { Arrival } from "../bus/seats-taking.ts";
+import { type Arrival, UNKNOWN_HOST } from "../bus/seats-taking.ts";
 import { processId } from "../disk/process.ts";
 import type { Host } from "./host.ts";
 
@@ -14,7 +14,7 @@ export function describeArrival(host: Host | undefined, cwd: string, peer?: stri
   // Codex's daemon passes the environment of the first terminal to the sessions of all.
   const isDaemon = host?.shared && commandLine.includes(" app-server");
   return {
-    host: host?.id ?? "mcp",
+    host: host?.id ?? UNKNOWN_HOST,
     shared: host?.shared,
     manyServers: host?.manyServers,
     folder: realpathSync.native(cwd),

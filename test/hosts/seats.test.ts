@@ -33,6 +33,21 @@ test("a host started from another's shell speaks under its own name", () => {
   expect(whoami(web.cwd, { CLAUDE_CODE_SESSION_ID: "outer", CODEX_THREAD_ID: "inner" })).toBe("web-2");
 });
 
+test.each(["claude", "codex"])(
+  "%s under a client name that we do not know shares a seat with its hooks",
+  async (host) => {
+    const { web, api } = newBus("web", "api");
+    const first = await connect(web.cwd, [], { name: "renamed" });
+    await peerOf(first);
+    expect(nameIn(hooks(web.cwd, "one", { host })("SessionStart"))).toBe("web");
+    hooks(api.cwd, "two", { host })("SessionStart");
+    const second = await connect(api.cwd, [], { name: "renamed" });
+    expect([await peerOf(first), await peerOf(second)]).toEqual(["web", "api"]);
+    expect(web("list").participants.map(({ session }) => session.host)).toEqual([host, host]);
+    await Promise.all([first, second].map(({ client }) => client.close()));
+  },
+);
+
 test("a folder's name is not taken from a participant that works elsewhere", () => {
   const { root } = newBus("web");
   mkdirSync(join(root, "old", "web"), { recursive: true });
