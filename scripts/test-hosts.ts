@@ -1,8 +1,10 @@
-// Runs test/real/ against the real agent CLIs: npm run test:hosts [-- HOST…]
-import { spawnSync } from "node:child_process";
+// npm run test:hosts [-- HOST…]: installs the real agent CLIs, and runs test/real/ against them.
 import { HOSTS, type Host, install } from "../test/real/support/install.ts";
+import { BINARY, compile } from "./compile.ts";
+import { finish, runSuite, testFiles } from "./suite.ts";
 
-const TEST_TIMEOUT_MS = 300_000;
+/** These programs are not ours, and start slowly on a busy machine. A test that needed its second try is shown so. */
+const FLAGS = ["--timeout=300000", "--retry=1"];
 
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !HOSTS.includes(name as Host));
@@ -12,12 +14,7 @@ if (unknown) {
 }
 const hosts = named.length > 0 ? (named as Host[]) : HOSTS;
 
-function bun(...args: string[]): void {
-  const env = { ...process.env, AGENT_BUS_TEST_HOSTS: hosts.join(",") };
-  const { status } = spawnSync(process.execPath, args, { stdio: "inherit", env });
-  if (status !== 0) process.exit(status ?? 1);
-}
-
 for (const host of hosts) await install(host);
-bun("scripts/build.ts");
-bun("test", "--timeout", String(TEST_TIMEOUT_MS), "./test/real/");
+compile("src/main.ts", BINARY);
+const env = { AGENT_BUS_TEST_HOSTS: hosts.join(",") };
+finish([runSuite(`Real hosts: ${hosts.join(", ")}`, [...FLAGS, ...testFiles("real")], undefined, env)]);

@@ -1,6 +1,7 @@
-import { appendFileSync, cpSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { BINARY } from "../compile.ts";
+import { copyRun } from "./buses.ts";
 import { type Bench, exec, floorFolder, median, type Row, race } from "./suite.ts";
 
 const FLOOD_BYTES = 200e6;
@@ -71,15 +72,7 @@ async function flooding(bench: Bench): Promise<Row[]> {
 async function listing(bench: Bench): Promise<Row> {
   const withRuns = (count: number) => {
     const { agents, finish, home } = benchHome(bench);
-    const first = finish("sh", "true").sessionId;
-    const record = readFileSync(join(home, "runs", first, "run.json"), "utf8");
-    for (let n = 0; n < count; n++) {
-      const id = `run-${n.toString(16).padStart(8, "0")}`;
-      mkdirSync(join(home, "runs", id));
-      cpSync(join(home, "runs", first, "output"), join(home, "runs", id, "output"), { recursive: true });
-      writeFileSync(join(home, "runs", id, "run.json"), record.replace(first, id));
-      appendFileSync(join(home, "runs", "recent"), `${id}\n`);
-    }
+    copyRun(home, finish("sh", "true").sessionId, count);
     return () => agents("status");
   };
   const [baseline, measured] = await race(bench.rounds, withRuns(20), withRuns(STORED_RUNS));

@@ -1,11 +1,12 @@
 // Every verb of the bus as a process: against the floor on a new bus, and on a large bus against a new one.
-import { writeFileSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as library from "../../src/index.ts";
 import { BINARY } from "../compile.ts";
-import { crowdedBus, largeBus, smallBus } from "./buses.ts";
+import { atHomeOf, crowdedBus, finishedRun, largeBus, smallBus } from "./buses.ts";
 import { bareSend } from "./floor.ts";
 import { type Bench, exec, floorFolder, type Row, race, type Timed } from "./suite.ts";
+import { after, answeredAsk, mailWeb } from "./traffic.ts";
 
 const MEGABYTE = 'A line of a build log, with 中文 and "quotes".\n'.repeat(20_000);
 
@@ -17,22 +18,20 @@ interface Case {
   readonly stdin?: string;
   /** The body of a message that waits for the floor's `recv` too. */
   readonly waiting?: string;
-  /** Its output grows with the number of participants and groups. */
+  /** Its output grows with the number of participants, groups or runs. */
   readonly listsAll?: boolean;
   /** Readies the bus, and gives the arguments, which run in web's folder. */
-  args(root: string): string[];
+  args(root: string, bench: Bench): string[];
 }
 
-const mailWeb = (root: string, body = "A body"): string =>
-  library.sendAnnounce(root, "api", "web", { subject: "A subject", body }).id;
 const askWeb = (root: string): string => library.sendAsk(root, "api", "web", { subject: "Done?" }).id;
-const after = (_prepared: unknown, ...args: string[]): string[] => args;
 let serial = 0;
 
-function answeredAsk(root: string): string {
-  const { id } = library.sendAsk(root, "web", "api", { subject: "Done?" });
-  library.sendAnswer(root, "api", id, { subject: "Yes" });
-  return id;
+/** An empty group, in place of the last one made on that bus. */
+function newGroup(root: string): string {
+  for (const name of readdirSync(join(root, ".agent-bus", "groups")))
+    if (/^(new|renamed)-/.test(name)) library.deleteGroup(root, name);
+  return library.createGroup(root, `new-${serial++}`).name;
 }
 
 function answerOpenAsks(root: string): void {
@@ -46,14 +45,14 @@ const CASES: readonly Case[] = [
     floor: "recv",
     target: 1.3,
     waiting: "A body",
-    args: (root) => after(mailWeb(root), "recv"),
+    args: (root) => after(mailWeb(root), ["recv"]),
   },
   {
     name: "recv, 1 MB",
     floor: "recv",
     target: 1.3,
     waiting: MEGABYTE,
-    args: (root) => after(mailWeb(root, MEGABYTE), "recv", "--json"),
+    args: (root) => after(mailWeb(root, MEGABYTE), ["recv", "--json"]),
   },
   { name: "list", listsAll: true, args: () => ["list"] },
   { name: "send", floor: "send", target: 1.3, args: () => ["send", "api", "-s", "A subject", "-b", "A body"] },
@@ -68,38 +67,57 @@ const CASES: readonly Case[] = [
   { name: "state, change", floor: "state", target: 1.3, args: () => ["state", "--now", "Rendering"] },
   { name: "state, read", target: 1.3, args: () => ["state", "api"] },
   { name: "pending", args: () => ["pending"] },
-  { name: "ask", floor: "send", args: (root) => after(answerOpenAsks(root), "ask", "api", "-s", "Done?") },
+  { name: "ask", floor: "send", args: (root) => after(answerOpenAsks(root), ["ask", "api", "-s", "Done?"]) },
   { name: "answer", floor: "send", args: (root) => ["answer", askWeb(root), "-s", "Yes"] },
   { name: "wait, answered", args: (root) => ["wait", answeredAsk(root)] },
   {
     name: "deliver, 1 MB",
     floor: "send",
-    args: (root) => after(writeFileSync(join(root, "file"), MEGABYTE), "deliver", "api", "--file", "../file"),
+    args: (root) => after(writeFileSync(join(root, "file"), MEGABYTE), ["deliver", "api", "--file", "../file"]),
   },
   { name: "show", args: (root) => ["show", mailWeb(root)] },
   { name: "log", args: () => ["log"] },
   { name: "whoami", args: () => ["whoami"] },
   { name: "init, again", args: (root) => ["init", "--root", root] },
-  { name: "join, again", args: (root) => after(library.collect(root, "web"), "join", "web") },
+  { name: "join, again", args: (root) => after(library.collect(root, "web"), ["join", "web"]) },
   { name: "leave", floor: "state", args: (root) => ["leave", library.ensureParticipant(root, "guest").name] },
   { name: "group ls", listsAll: true, args: () => ["group", "ls"] },
   { name: "group show", args: () => ["group", "show", "team"] },
   { name: "group create", floor: "state", args: () => ["group", "create", "team", "--purpose", `Purpose ${serial++}`] },
+  { name: "group add", floor: "state", args: (root) => ["group", "add", newGroup(root), "web"] },
+  {
+    name: "group rm",
+    floor: "state",
+    args: (root) => ["group", "rm", library.addMember(root, newGroup(root), "web").name, "web"],
+  },
+  { name: "group rename", floor: "state", args: (root) => ["group", "rename", newGroup(root), `renamed-${serial++}`] },
+  { name: "group delete", floor: "state", args: (root) => ["group", "delete", newGroup(root)] },
   { name: "board, read", args: () => ["board", "team"] },
   { name: "board, write", floor: "state", args: () => ["board", "team", "-m", "A conclusion"] },
   { name: "hold", floor: "state", args: () => ["hold", "src/app.ts"] },
   { name: "holds", args: () => ["holds"] },
   { name: "guard", args: () => ["guard", "src/app.ts"] },
-  { name: "release", floor: "state", args: (root) => after(library.hold(root, "web", ["x.ts"]), "release") },
+  { name: "release", floor: "state", args: (root) => after(library.hold(root, "web", ["x.ts"]), ["release"]) },
+  { name: "wake, list", args: () => ["wake"] },
+  { name: "completion", args: () => ["completion", "bash"] },
+  { name: "setup, dry run", args: () => ["setup", "claude", "--dry-run"] },
+  { name: "agents probe, cached", args: () => ["agents", "probe"] },
+  { name: "agents status", listsAll: true, args: () => ["agents", "status"] },
+  ...["wait", "output", "usage", "cancel"].map(
+    (verb): Case => ({
+      name: `agents ${verb}, ended`,
+      args: (root, bench) => ["agents", verb, finishedRun(bench, root)],
+    }),
+  ),
 ];
 
 function onBus(bench: Bench, root: string, { args, stdin }: Case): Timed {
   let prepared: string[] = [];
   return {
     prepare() {
-      prepared = args(root);
+      prepared = args(root, bench);
     },
-    run: () => exec(bench, join(root, "web"), BINARY, prepared, stdin),
+    run: () => exec(atHomeOf(bench, root), join(root, "web"), BINARY, prepared, stdin),
   };
 }
 
@@ -132,9 +150,19 @@ async function search(bench: Bench, large: string): Promise<Row> {
   return { name: "search, 100,000 messages", measured, baseline, against: "grep -r", target: 1.5 };
 }
 
+/** These two read the whole bus, and have no floor. */
+async function upkeep(bench: Bench, large: string): Promise<Row[]> {
+  const timed = (...args: string[]): Timed => onBus(bench, large, { name: "", args: () => args });
+  const [doctor, gc] = await race(1, timed("doctor"), timed("gc", "--dry-run"));
+  return [
+    { name: "doctor, large bus", measured: doctor },
+    { name: "gc --dry-run, large bus", measured: gc },
+  ];
+}
+
 export default async function cli(bench: Bench): Promise<Row[]> {
   const [small, crowded, large] = [smallBus(bench), crowdedBus(bench), largeBus(bench)];
-  const rows = [await search(bench, large), await manyHolds(bench)];
+  const rows = [await search(bench, large), await manyHolds(bench), ...(await upkeep(bench, large))];
   for (const each of CASES) {
     const { name, floor = "start", target = 1.5, listsAll } = each;
     const timed = [onFloor(bench, each), onBus(bench, small, each), onBus(bench, large, each)] as const;

@@ -3,17 +3,18 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import * as library from "../../src/index.ts";
 import { BINARY } from "../compile.ts";
-import { crowdedBus, largeBus, smallBus } from "./buses.ts";
+import { atHomeOf, crowdedBus, finishedRun, largeBus, smallBus } from "./buses.ts";
 import { type Bench, exec, floorFolder, McpProcess, type Row, race, type Timed } from "./suite.ts";
+import { after, answeredAsk, mailWeb } from "./traffic.ts";
 
 const MEGABYTE = "x".repeat(1_000_000);
-const mailWeb = (root: string): string => library.sendAnnounce(root, "api", "web", { subject: "A subject" }).id;
-const after = (_prepared: unknown, input: object = {}): object => input;
+
+type Input = (root: string, bench: Bench) => object;
 
 /** Each tool, with a function that readies the bus and gives its arguments. */
-const CALLS: readonly [name: string, tool: string, input: (root: string) => object][] = [
+const CALLS: readonly [name: string, tool: string, input: Input][] = [
   ["recv, empty", "recv", () => ({})],
-  ["recv, 1 message", "recv", (root) => after(mailWeb(root))],
+  ["recv, 1 message", "recv", (root) => after(mailWeb(root), {})],
   ["read_state", "read_state", () => ({ name: "api" })],
   ["announce", "announce", () => ({ to: "api", subject: "A subject", body: "A body" })],
   ["announce, 1 MB", "announce", () => ({ to: "api", subject: "A subject", body: MEGABYTE })],
@@ -31,7 +32,22 @@ const CALLS: readonly [name: string, tool: string, input: (root: string) => obje
   ["show", "show", (root) => ({ id: [mailWeb(root), library.collect(root, "web")][0] })],
   ["group", "group", () => ({ action: "show", group: "team" })],
   ["hold", "hold", () => ({ paths: ["src/app.ts"] })],
-  ["release", "release", (root) => after(library.hold(root, "web", ["x.ts"]))],
+  ["release", "release", (root) => after(library.hold(root, "web", ["x.ts"]), {})],
+  ["join", "join", () => ({ name: "web" })],
+  ["wait, answered", "wait", (root) => ({ request_id: answeredAsk(root) })],
+  ["agents_probe, cached", "agents_probe", () => ({})],
+  ["agents_status", "agents_status", (root, bench) => ({ sessionId: finishedRun(bench, root) })],
+  ["agents_wait, ended", "agents_wait", (root, bench) => ({ sessionIds: finishedRun(bench, root) })],
+  ["agents_output", "agents_output", (root, bench) => ({ sessionId: finishedRun(bench, root) })],
+  ["agents_usage", "agents_usage", (root, bench) => ({ sessionIds: [finishedRun(bench, root)] })],
+  ["agents_cancel, ended", "agents_cancel", (root, bench) => ({ sessionId: finishedRun(bench, root) })],
+  ["agents_run", "agents_run", (root, bench) => after(finishedRun(bench, root), { agent: "sh", prompt: "true" })],
+  [
+    "agents_run_many",
+    "agents_run_many",
+    (root, bench) => after(finishedRun(bench, root), { runs: [{ agent: "sh", prompt: "true" }] }),
+  ],
+  ["agents_send", "agents_send", (root, bench) => ({ sessionId: finishedRun(bench, root), prompt: "true" })],
 ];
 
 async function start(bench: Bench, root: string): Promise<Row> {
@@ -81,13 +97,15 @@ export default async function mcp(bench: Bench): Promise<Row[]> {
   const roots = [smallBus(bench), largeBus(bench), crowdedBus(bench)];
   for (const root of roots) for (const name of ["web", "api"]) library.collect(root, name);
   const servers = await Promise.all(
-    roots.map((root) => new McpProcess(bench, join(root, "web"), BINARY, ["mcp", "--peer", "web"]).initialize()),
+    roots.map((root) =>
+      new McpProcess(atHomeOf(bench, root), join(root, "web"), BINARY, ["mcp", "--peer", "web"]).initialize(),
+    ),
   );
-  const timed = (bus: number, tool: string, input: (root: string) => object): Timed => {
+  const timed = (bus: number, tool: string, input: Input): Timed => {
     let prepared = {};
     return {
       prepare() {
-        prepared = input(roots[bus] as string);
+        prepared = input(roots[bus] as string, bench);
       },
       run: () => servers[bus]?.call(tool, prepared),
     };

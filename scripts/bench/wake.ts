@@ -1,10 +1,7 @@
 import { existsSync, mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import * as library from "../../src/index.ts";
 import { BINARY } from "../compile.ts";
 import { type Bench, benchBus, exec, floorFolder, type Row, race } from "./suite.ts";
-
-const ENDED_RUNS = 1_000;
 
 /** A bus on which mail wakes `sleeper`, whose agent answers at once. */
 function boundBus(bench: Bench) {
@@ -24,7 +21,7 @@ function boundBus(bench: Bench) {
   return { web, asleep };
 }
 
-async function waking(bench: Bench): Promise<Row[]> {
+export default async function wake(bench: Bench): Promise<Row[]> {
   const { web, asleep } = boundBus(bench);
   const [plain, folder] = [join(benchBus(bench), "web"), floorFolder(bench)];
   const [without, unbound] = await race(
@@ -44,24 +41,4 @@ async function waking(bench: Bench): Promise<Row[]> {
     { name: "send that starts a wake", measured: bound, baseline: floor, against: "floor send", target: 3 },
     { name: "ask a sleeper, to its answer", measured: answered, unit: "ms", target: 600 },
   ];
-}
-
-async function afterRuns(bench: Bench): Promise<Row[]> {
-  const [fresh, used] = [benchBus(bench), benchBus(bench)];
-  for (let index = 0; index < ENDED_RUNS; index++) {
-    const name = `run-${index.toString(16).padStart(8, "0")}`;
-    library.ensureParticipant(used, name);
-    library.leaveBus(used, name);
-  }
-  const rows: Row[] = [];
-  for (const args of [["list"], ["send", "api", "-s", "x"], ["recv"]]) {
-    const on = (root: string) => () => exec(bench, join(root, "web"), BINARY, args);
-    const [baseline, measured] = await race(bench.rounds, on(fresh), on(used));
-    rows.push({ name: `${args[0]}, 1,000 ended runs`, measured, baseline, against: "none", target: 1.2 });
-  }
-  return rows;
-}
-
-export default async function wake(bench: Bench): Promise<Row[]> {
-  return [...(await waking(bench)), ...(await afterRuns(bench))];
 }
