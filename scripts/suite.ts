@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { join, relative } from "node:path";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { PROJECT } from "./compile.ts";
 
 export interface Tally {
@@ -28,18 +29,10 @@ export function runSuite(
   [runner = process.execPath, ...leading]: readonly string[] = [],
 ): Tally {
   console.log(`\n== ${title}`);
-  // In the project, so that a Bun under Wine finds it by a relative path.
-  mkdirSync(join(PROJECT, ".cache"), { recursive: true });
-  const folder = mkdtempSync(join(PROJECT, ".cache", "report-"));
+  const folder = mkdtempSync(join(tmpdir(), "agent-bus-report-"));
   const report = join(folder, "junit.xml");
   try {
-    const args = [
-      "test",
-      "--timeout=120000",
-      "--reporter=junit",
-      `--reporter-outfile=${relative(PROJECT, report)}`,
-      ...files,
-    ];
+    const args = ["test", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report}`, ...files];
     const { status } = spawnSync(runner, [...leading, ...args], {
       cwd: PROJECT,
       stdio: ["ignore", "inherit", "inherit"],

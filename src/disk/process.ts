@@ -57,7 +57,9 @@ function ownStart(): string {
 }
 
 function readStat(pid: number | "self"): { pid: number; state: string; start: string } | undefined {
-  const line = process.platform === "linux" && fromProc(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  // The main thread's copy, since QEMU makes up a process's own /proc/PID/stat, with a start that nobody else sees.
+  const path = `/proc/${pid}/task/${pid === "self" ? process.pid : pid}/stat`;
+  const line = process.platform === "linux" && fromProc(() => readFileSync(path, "utf8"));
   if (!line) return undefined;
   const fields = line.slice(line.lastIndexOf(")") + 2).split(" ");
   return { pid: Number.parseInt(line, 10), state: fields[0] ?? "", start: fields[19] ?? "" };
