@@ -16,7 +16,7 @@ import { isRemote } from "./sites.ts";
 export function findMessage(bus: Bus, id: string, near?: string): Message | undefined {
   if (near) {
     const asked = (): string | undefined => askEntries(bus, near).find((entry) => entry.id === id)?.path;
-    const message = readFromMailbox(bus, near, id) ?? readIfThere(bus, asked());
+    const message = readFromMailbox(bus, near, id) ?? readIfThere(bus, asked()) ?? findAnswered(bus, id);
     if (message) return message;
   }
   for (const group of listNames(busPath(bus, "groups"))) {
@@ -29,6 +29,12 @@ export function findMessage(bus: Bus, id: string, near?: string): Message | unde
       if (message) return message;
     }
   return undefined;
+}
+
+/** An answer comes from the one who has the ask. */
+function findAnswered(bus: Bus, id: string): Message | undefined {
+  const answer = readIfThere(bus, answerPath(bus, id));
+  return answer && readFromMailbox(bus, answer.from, id);
 }
 
 function readIfThere(bus: Bus, path: string | undefined): Message | undefined {
