@@ -109,9 +109,11 @@ test("--remove in one project leaves what others need of the user's own files", 
   inProject(never, "setup", "--remove");
   expect(a.snapshot()).toEqual(forA);
   inProject(b, "setup", "codex", "opencode", "dsh");
-  expect(a.read("~/.codex/config.toml")).toContain(b.folder);
+  // Each bus is opened to the sandbox of its own project alone.
+  expect(a.read("~/.codex/config.toml")).not.toContain("writable_roots");
+  expect(b.read(".codex/config.toml")).toContain('"../.agent-bus"');
   expect(inProject(b, "setup", "--remove").stdout).toContain(`also set up in ${a.folder}`);
-  expect(a.read("~/.codex/config.toml")).not.toContain(b.folder);
+  expect(b.read(".codex/config.toml")).toBe(theirs[".codex/config.toml"]);
   expect(inProject(a, "setup", "codex", "opencode", "dsh", "--json").json.files).toEqual([]);
   inProject(a, "setup", "--remove");
   expect(a.snapshot()).toEqual(before);

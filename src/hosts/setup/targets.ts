@@ -50,10 +50,28 @@ function namesThisMachine(target: Target, { program }: Plan): boolean {
   return isPath(target.settings);
 }
 
+function withoutOpening(target: Target): Target {
+  return "text" in target
+    ? target
+    : { ...target, settings: target.settings.filter((setting) => !("replacesUsers" in setting)) };
+}
+
+/**
+ * What opens the sandbox to the bus, where it can stay in the project's file, and the rest.
+ * In the user's own file it would open this bus to the sandboxes of all their projects.
+ */
+function splitOpening(project: Target, plan: Plan): [Target | undefined, Target] {
+  if ("text" in project) return [undefined, project];
+  const opening = { ...project, settings: project.settings.filter((setting) => "replacesUsers" in setting) };
+  return opening.settings.length > 0 && !namesThisMachine(opening, plan)
+    ? [opening, withoutOpening(project)]
+    : [undefined, project];
+}
+
 /** Where each of a host's files goes. To `remove`, where it is now. */
 export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, remove: boolean): Placed[] {
   const absolutes = files({ ...plan, busFolder: () => join(plan.root, BUS_FOLDER) });
-  return files(plan).map((file, index) => {
+  return files(plan).flatMap((file, index): Placed | Placed[] => {
     const project = inProject(file);
     const users = inUsersFile(absolutes[index] ?? file);
     if (!users) return checked({ ...project, excluded: false, everywhere: !!file.everywhere }, plan);
@@ -61,10 +79,18 @@ export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, remo
     const standing = isPrivate || file.local ? standingInGit(project.path) : "outside";
     // A file that the user made may be meant for a commit, so it is not ours to hide from git.
     const isShared = standing === "tracked" || (standing === "untracked" && exists(project.path) && !file.local);
+    const [opening, rest] = splitOpening(project, plan);
     const isInUsers = (): boolean =>
-      exists(project.path) && !isPresent(project) && orProblem(() => isPresent(users)) === true;
-    if ((isPrivate && isShared && !(remove && isPresent(project))) || (remove && isInUsers()))
-      return { ...users, excluded: false, standsIn: true, everywhere: !file.userFile?.under };
+      exists(project.path) && !isPresent(rest) && orProblem(() => isPresent(users)) === true;
+    if ((isPrivate && isShared && !(remove && isPresent(rest))) || (remove && isInUsers())) {
+      const standIn = {
+        ...(opening ? withoutOpening(users) : users),
+        excluded: false,
+        standsIn: true,
+        everywhere: !file.userFile?.under,
+      };
+      return opening ? [checked({ ...opening, excluded: false, usersPath: users.path }, plan), standIn] : standIn;
+    }
     return checked({ ...project, excluded: standing === "untracked", usersPath: users.path }, plan);
   });
 }
