@@ -102,24 +102,26 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
     globalValue(scanned, "json") !== undefined,
   ];
   if (root === "") throw usage("--root is empty. Give the folder that holds bus.json.");
-  const cwd = process.cwd();
   let bus: Bus | undefined;
   let me: Identity | undefined;
   const context: CliContext = {
     face: "cli",
-    cwd,
+    // Asked for when needed, since a hook must succeed even in a folder that has been deleted.
+    get cwd() {
+      return process.cwd();
+    },
     root,
     peer,
     json,
-    bus: () => (bus ??= openBus(root, cwd)),
+    bus: () => (bus ??= openBus(root, context.cwd)),
     openedBus: () => bus,
     permission() {
       const found = orProblem(context.bus);
       return found instanceof Error ? undefined : shellSeat(found)?.permission;
     },
-    me: () => (me ??= identify(context.bus(), peer, cwd)),
+    me: () => (me ??= identify(context.bus(), peer, context.cwd)),
     checkName: refuseRenamingRun,
-    speakAs: (name, alone) => speakFromShell(context.bus(), cwd, name, alone),
+    speakAs: (name, alone) => speakFromShell(context.bus(), context.cwd, name, alone),
     afterOutput,
     emit: (item, render) => output.text(json ? JSON.stringify(item) : render(output.view)),
     progress: (text) => output.progress(text),
