@@ -9,7 +9,7 @@ import * as groupChanges from "./bus/group-changes.ts";
 import { type GroupInfo, groupInfo } from "./bus/groups.ts";
 import { readersOf, requireMessage, threadOf } from "./bus/history.ts";
 import * as holding from "./bus/holds/holding.ts";
-import { placeOf } from "./bus/holds/place.ts";
+import { type Place, placeOf } from "./bus/holds/place.ts";
 import { type Hold, showState } from "./bus/holds/store.ts";
 import { type Bus, busPath } from "./bus/layout.ts";
 import { type LogEvent, latestEvents } from "./bus/log.ts";
@@ -53,7 +53,7 @@ export interface Collected {
 let lastOpened: { key: string; bus: Bus } | undefined;
 
 function open(root: string): Bus {
-  const folder = resolve(root);
+  const folder = resolve(checkText(root, "The root"));
   const key = `${process.env.AGENT_BUS_FSYNC} ${folder}`;
   if (lastOpened?.key !== key || !exists(busPath(lastOpened.bus, "format.json")))
     lastOpened = { key, bus: openBus(folder) };
@@ -62,13 +62,22 @@ function open(root: string): Bus {
 
 function openAs(root: string, name: string): [Bus, string] {
   const bus = open(root);
-  return [bus, requireSpeaker(bus, checkText(name, "The participant's name"))];
+  return [bus, requireSpeaker(bus, checkName(name))];
 }
 
 // Plain JavaScript has no types to stop a value that would be stored, and then could not be read.
 function checkText(value: string, what: string): string {
   if (typeof value === "string") return value;
   throw new BusError("invalid_input", `${what} must be a string. See docs/library.md for each function's arguments.`);
+}
+
+const checkName = (name: string): string => checkText(name, "The participant's name");
+const checkGroup = (group: string): string => checkText(group, "The group's name");
+const checkId = (id: string): string => checkText(id, "The message's id");
+
+function placesOf(bus: Bus, paths: string[]): Place[] {
+  if (!Array.isArray(paths)) throw new BusError("invalid_input", 'The paths must be a list, such as ["db/"].');
+  return paths.map((path) => placeOf(bus, bus.root, checkText(path, "Each path")));
 }
 
 function checkDraft<T extends Partial<Draft>>(draft: T): T {
@@ -79,7 +88,7 @@ function checkDraft<T extends Partial<Draft>>(draft: T): T {
 
 /** Makes a bus in `folder`, or opens the one that is there, and gives its root. */
 export function initBus(folder: string, options: { name?: string } = {}): string {
-  return createBus(resolve(folder), options.name).bus.root;
+  return createBus(resolve(checkText(folder, "The folder")), options.name).bus.root;
 }
 
 /** The root that the command line would use from `folder`. */
@@ -90,12 +99,12 @@ export function findRoot(folder: string = process.cwd()): string | undefined {
 /** Joins `name`, or brings it back. Safe to repeat. */
 export function ensureParticipant(root: string, name: string, options: { role?: string } = {}): states.State {
   const bus = open(root);
-  return states.readState(bus, join(bus, checkText(name, "The participant's name"), options).name);
+  return states.readState(bus, join(bus, checkName(name), options).name);
 }
 
 /** Marks `name` as gone. Its mail is kept. */
 export function leaveBus(root: string, name: string): void {
-  leave(open(root), name);
+  leave(open(root), checkName(name));
 }
 
 /** `to` is a name or `#group`. */
@@ -105,16 +114,17 @@ export function sendAnnounce(root: string, from: string, to: string, draft: Draf
 
 /** The ask can be answered for `ttlHours`, 24 by default. */
 export function sendAsk(root: string, from: string, to: string, draft: Draft & { ttlHours?: number }): Message {
+  if ("ttlMs" in checkDraft(draft)) throw new BusError("invalid_input", "An ask takes ttlHours, not ttlMs.");
   return sending.ask(
     ...openAs(root, from),
     checkText(to, "The recipient"),
-    checkDraft(draft),
+    draft,
     draft.ttlHours === undefined ? undefined : Math.round(draft.ttlHours * 3_600_000),
   );
 }
 
 export function sendAnswer(root: string, from: string, askId: string, draft: Omit<Draft, "replyTo">): Message {
-  return answers.answer(...openAs(root, from), askId, checkDraft(draft));
+  return answers.answer(...openAs(root, from), checkId(askId), checkDraft(draft));
 }
 
 export function sendDelivery(
@@ -168,7 +178,7 @@ export async function waitForAnswer(
   options: WaitOptions = {},
 ): Promise<Message | undefined> {
   const [bus, me] = openAs(root, name);
-  const ask = answers.requireAsk(bus, askId, me);
+  const ask = answers.requireAsk(bus, checkId(askId), me);
   const answer = await answers.waitForAnswer(bus, ask, options);
   if (answer) answers.claimAnswer(bus, me, ask.id, answer).close("all");
   return answer;
@@ -190,12 +200,12 @@ export function pending(root: string, name: string): { to_me: Message[]; from_me
 
 export function show(root: string, id: string): { message: Message; thread: Message[]; read_by: string[] } {
   const bus = open(root);
-  const message = requireMessage(bus, id);
+  const message = requireMessage(bus, checkId(id));
   return { message, thread: threadOf(bus, message), read_by: readersOf(bus, message) };
 }
 
 export function search(root: string, text: string, options?: SearchOptions): Message[] {
-  return searchMessages(open(root), text, options);
+  return searchMessages(open(root), checkText(text, "The text to find"), options);
 }
 
 export function readLog(root: string, limit = 20): LogEvent[] {
@@ -208,7 +218,7 @@ export function list(root: string): Roster {
 
 export function readState(root: string, name: string): states.State {
   const bus = open(root);
-  const stored = requireParticipant(bus, name);
+  const stored = requireParticipant(bus, checkName(name));
   return showState(bus, states.readState(bus, stored));
 }
 
@@ -218,27 +228,27 @@ export function patchState(root: string, name: string, patch: states.StatePatch)
 
 export function createGroup(root: string, group: string, options: { purpose?: string } = {}): GroupInfo {
   checkText(options.purpose ?? "", "The purpose");
-  return groupInfo(groupChanges.createGroup(open(root), group, options.purpose));
+  return groupInfo(groupChanges.createGroup(open(root), checkGroup(group), options.purpose));
 }
 
 export function addMember(root: string, group: string, ...names: string[]): GroupInfo {
-  return groupInfo(groupChanges.addMembers(open(root), group, names));
+  return groupInfo(groupChanges.addMembers(open(root), checkGroup(group), names.map(checkName)));
 }
 
 export function removeMember(root: string, group: string, ...names: string[]): GroupInfo {
-  return groupInfo(groupChanges.removeMembers(open(root), group, names));
+  return groupInfo(groupChanges.removeMembers(open(root), checkGroup(group), names.map(checkName)));
 }
 
 export function renameGroup(root: string, group: string, newName: string): GroupInfo {
-  return groupInfo(groupChanges.renameGroup(open(root), group, newName));
+  return groupInfo(groupChanges.renameGroup(open(root), checkGroup(group), checkGroup(newName)));
 }
 
 export function deleteGroup(root: string, group: string): GroupInfo {
-  return groupInfo(groupChanges.deleteGroup(open(root), group));
+  return groupInfo(groupChanges.deleteGroup(open(root), checkGroup(group)));
 }
 
 export function readBoard(root: string, group: string): boards.Board {
-  return boards.readBoard(open(root), group);
+  return boards.readBoard(open(root), checkGroup(group));
 }
 
 export function appendBoard(
@@ -246,8 +256,8 @@ export function appendBoard(
   group: string,
   entry: { from: string; text: string; kind?: string },
 ): boards.BoardEntry {
-  const [bus, from] = openAs(root, entry.from);
-  return boards.writeBoard(bus, group, from, entry.text, entry.kind).entry;
+  const [bus, from] = openAs(root, entry?.from);
+  return boards.writeBoard(bus, checkGroup(group), from, checkText(entry.text, "The entry's text"), entry.kind).entry;
 }
 
 /** Takes all the files, folders or globs, which are relative to the root, or throws `held` and takes none. */
@@ -258,12 +268,7 @@ export function hold(
   options: { ttlMs?: number; why?: string } = {},
 ): Hold[] {
   const [bus, me] = openAs(root, name);
-  const { holds, conflicts } = holding.tryHold(
-    bus,
-    me,
-    paths.map((path) => placeOf(bus, bus.root, path)),
-    options,
-  );
+  const { holds, conflicts } = holding.tryHold(bus, me, placesOf(bus, paths), options);
   if (conflicts.length > 0) throw holding.heldError(conflicts);
   return holds;
 }
@@ -271,9 +276,5 @@ export function hold(
 /** Ends the holds on these paths, or all of them, and gives them. */
 export function release(root: string, name: string, paths: string[] = []): Hold[] {
   const [bus, me] = openAs(root, name);
-  return holding.release(
-    bus,
-    me,
-    paths.map((path) => placeOf(bus, bus.root, path)),
-  );
+  return holding.release(bus, me, placesOf(bus, paths));
 }

@@ -75,6 +75,13 @@ test("a value of the wrong type is refused, and nothing unreadable is stored", (
     () => bus.sendAsk(root, { from: "web", to: { direct: "api" }, subject: "x" }),
     () => bus.sendDelivery(root, "web", "api", {}),
     () => bus.createGroup(root, "team", { purpose: 5 }),
+    () => bus.sendAsk(root, "web", "api", { subject: "x", ttlMs: 5 }),
+    () => bus.sendAnswer(root, "api", { id: "x" }, { subject: "x" }),
+    () => bus.collect(undefined, "api"),
+    () => bus.hold(root, "web", "a.ts"),
+    () => bus.addMember(root, "team", ["web", "api"]),
+    () => bus.appendBoard(root, "team", "text"),
+    () => bus.readState(root),
   ])
     expect(codeOf(call)).toBe("invalid_input");
   expect(bus.collect(root, "api")).toMatchObject({ messages: [], problems: [] });
