@@ -48,6 +48,23 @@ export function didYouMean(typed: string, candidates: Iterable<string>): string 
   return best === undefined ? "" : ` Did you mean ${quote(best)}?`;
 }
 
+const TYPE_WORDS: Readonly<Record<string, string>> = {
+  Array: "a list",
+  Object: "an object",
+  string: "text",
+  number: "a number",
+  boolean: "true or false",
+};
+
+/** What a schema expected, such as `(string | Array)` or `<=9`, as part of a sentence. */
+export function inWords(expected: string | null): string {
+  return (expected ?? "")
+    .replace(/^\((.*)\)$/, "$1")
+    .split(" | ")
+    .map((choice) => TYPE_WORDS[choice] ?? choice.replace(/^<=/, "at most ").replace(/^>=/, "at least "))
+    .join(" or ");
+}
+
 /** `45 s`, `2 min`, `3 h`, `5 d`. */
 export function span(ms: number): string {
   const seconds = Math.abs(ms) / 1000;

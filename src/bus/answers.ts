@@ -26,11 +26,10 @@ export function requireAsk(bus: Bus, typedId: string, near?: string): Message {
 export function answer(bus: Bus, from: string, typedId: string, draft: Omit<Draft, "replyTo">): Message {
   const ask = requireAsk(bus, typedId, from);
   const instead = `To say more, send ${ask.from} a message with --reply-to ${ask.id}`;
-  if (!sameName(addressOf(ask.to), from))
-    throw new BusError(
-      "not_recipient",
-      `Only ${addressOf(ask.to)} can answer ${ask.id}, and you are ${from}. ${instead}`,
-    );
+  if (!sameName(addressOf(ask.to), from)) {
+    const cure = sameName(ask.from, from) ? `It is your own ask. For its answer: agent-bus wait ${ask.id}` : instead;
+    throw new BusError("not_recipient", `Only ${addressOf(ask.to)} can answer ${ask.id}, and you are ${from}. ${cure}`);
+  }
   if (!isAnswered(bus, ask.id) && isExpired(ask))
     throw new BusError(
       "ask_expired",

@@ -5,7 +5,7 @@ import { replace } from "../disk/publish.ts";
 import { DamagedFile } from "../disk/read.ts";
 import { formatJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
-import { cut, quote } from "../text.ts";
+import { cut, inWords, quote } from "../text.ts";
 import { readEditedFile } from "./edited-file.ts";
 import { type Bus, participantPath } from "./layout.ts";
 import { logEvents } from "./log.ts";
@@ -83,7 +83,7 @@ export function checkState(fields: Record<string, unknown>): State {
     const [issue] = parsed.issues;
     throw new BusError(
       "invalid_input",
-      `The state's ${v.getDotPath(issue)} must be ${issue.expected}, not ${quote(String(issue.input))}.`,
+      `The state's ${v.getDotPath(issue)} must be ${inWords(issue.expected)}, not ${quote(String(issue.input))}.`,
     );
   }
   const state = parsed.output;

@@ -27,8 +27,7 @@ export function scanArguments(argv: readonly string[], ownFlags: readonly Flag[]
     const typed = equals < 0 ? word : word.slice(0, equals);
     const flag = flags.find(({ name, short }) => typed === `--${name}` || (short && typed === `-${short}`));
     if (!flag) {
-      const hint = didYouMean(typed, typed.startsWith("--") ? flags.map(({ name }) => `--${name}`) : []);
-      scanned.problem ??= `Unknown flag ${quote(typed)}.${hint || " Put -- before text that starts with a dash."}`;
+      scanned.problem ??= `Unknown flag ${quote(typed)}.${cureForUnknown(typed, flags)}`;
       continue;
     }
     const takesValue = flag.type !== "boolean";
@@ -41,6 +40,12 @@ export function scanArguments(argv: readonly string[], ownFlags: readonly Flag[]
     else scanned.values.set(flag, [...earlier, value]);
   }
   return scanned;
+}
+
+function cureForUnknown(typed: string, flags: readonly Flag[]): string {
+  if (!/^(-[a-z]|--[a-z][\w-]*)$/i.test(typed)) return " Put -- before text that starts with a dash.";
+  const nearest = didYouMean(typed, typed.startsWith("--") ? flags.map(({ name }) => `--${name}`) : []);
+  return nearest || ` The flags are: ${flags.map(labelOf).join(", ")}.`;
 }
 
 export function globalValue({ values }: Arguments, name: "root" | "peer" | "json" | "help"): string | undefined {
@@ -68,15 +73,24 @@ export function assignArguments(
   const missing = [...flags]
     .sort((a, b) => Number(b.positional ?? 0) - Number(a.positional ?? 0))
     .find((flag) => flag.required && !given.some(({ field }) => field === flag.field));
-  if (words[0] !== undefined) {
-    const cure = missing ? `Did you mean it for ${labelOf(missing)}?` : "Put quotes around text that has spaces.";
-    throw usage(`Unexpected argument ${quote(words[0])}. ${cure}`);
-  }
+  if (words[0] !== undefined)
+    throw usage(`Unexpected argument ${quote(words[0])}. ${cureForSurplus(flags, given, missing)}`);
   if (missing)
     throw usage(
       `${labelOf(missing)} is missing: ${missing.description}.${missing.missing ? ` ${missing.missing}.` : ""}`,
     );
   return values;
+}
+
+/** A surplus word lacks its flag, or is the rest of a text that lacks its quotes. */
+function cureForSurplus(flags: readonly Flag[], given: readonly Flag[], missing: Flag | undefined): string {
+  if (missing) return `Did you mean it for ${labelOf(missing)}?`;
+  if (given.some(({ value }) => value === "TEXT")) return "Put quotes around text that has spaces.";
+  const unused = [...flags, ...GLOBAL_FLAGS].filter(
+    (flag) => !flag.positional && flag.type !== "boolean" && !given.includes(flag),
+  );
+  const quotes = given.length > 0 ? ", or quotes around text that has spaces" : "";
+  return `Put its flag before it (${unused.map(({ name }) => `--${name}`).join(", ")})${quotes}.`;
 }
 
 export function usage(message: string): BusError {

@@ -7,7 +7,7 @@ import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 import { terminalColumns, usesColour } from "./output.ts";
 import { FAMILIES, VERBS, wordsAfter } from "./verbs.ts";
 
-const FIRST_STEPS = ["init", "join web", 'send api -s "The schema changed"', "recv"];
+const FIRST_STEPS = ["setup", "ui", "join web", "list", 'send api -s "The schema changed"', "recv"];
 
 function argOf({ name, positional, type, description, required, short, value, fallback }: Flag): [string, ArgDef] {
   const shared = {

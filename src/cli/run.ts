@@ -7,7 +7,6 @@ import { findBus, openBus } from "../bus/root.ts";
 import { speakFromShell } from "../bus/seats-taking.ts";
 import { BusError, explain } from "../errors.ts";
 import { type Context, type Operation, parseInput } from "../operations/operation.ts";
-import { didYouMean, quote } from "../text.ts";
 import { type Arguments, assignArguments, globalValue, scanArguments, usage } from "./arguments.ts";
 import { flagsOf, labelOf } from "./flags.ts";
 import { toInput } from "./input.ts";
@@ -52,10 +51,7 @@ async function runWithoutOperation(
     else output.json({ version: VERSION });
     return 0;
   }
-  if (verb !== "" && !Object.hasOwn(FAMILIES, verb))
-    throw usage(
-      `Unknown command ${quote(verb)}.${didYouMean(verb, [...Object.keys(VERBS), ...Object.keys(FAMILIES)])}`,
-    );
+  if (verb !== "" && !Object.hasOwn(FAMILIES, verb)) throw (await import("./unknown-verb.ts")).unknownVerb(verb);
   if (scanned.problem) throw usage(scanned.problem);
   return showHelp(verb, output);
 }

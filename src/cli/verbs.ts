@@ -23,6 +23,8 @@ const ALIASES: Readonly<Record<string, string>> = {
   group: "group ls",
   "group list": "group ls",
   "group remove": "group rm",
+  "agents ls": "agents status",
+  "agents list": "agents status",
 };
 
 /** Takes the verb's one or two words out of the command line. Global flags may stand before or between them. */

@@ -4,7 +4,7 @@ import type { Identity } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
 import type { Permission } from "../bus/seats.ts";
 import { BusError } from "../errors.ts";
-import { didYouMean, oneLine, shorten } from "../text.ts";
+import { didYouMean, inWords, oneLine, quote, shorten } from "../text.ts";
 import type { View } from "./view.ts";
 
 /** What a face lends to an operation. */
@@ -93,17 +93,20 @@ export function parseInput<Schema extends InputSchema>(
   const fields = Object.keys(schema.entries);
   const fail = (message: string): BusError => new BusError("invalid_input", message);
   if (!field) throw fail(`The arguments must be an object with these fields: ${fields.join(", ")}.`);
-  if (issue.type === "strict_object" && issue.expected === "never")
-    throw fail(
-      `There is no argument "${oneLine(shorten(field, 100))}".${didYouMean(field, fields)} The arguments are: ${fields.join(", ") || "none"}.`,
-    );
+  const unknown = (name: string): string =>
+    `There is no argument ${quote(name)}.${didYouMean(name, fields)} The arguments are: ${fields.join(", ") || "none"}.`;
+  if (issue.type === "strict_object" && issue.expected === "never") throw fail(unknown(field));
   const entry = schema.entries[field];
   const about = entry && describe(entry);
-  if (issue.input === undefined) throw fail(`${label(field)} is missing${about ? `: ${about}` : "."}`);
-  const wanted = issue.message.startsWith("Invalid")
-    ? `must be ${issue.expected?.replace(/^\((.*)\)$/, "$1")}`
-    : issue.message;
-  throw fail(`${label(field)} ${wanted}, not ${oneLine(shorten(JSON.stringify(issue.input) ?? "", 100))}.`);
+  if (issue.input === undefined) {
+    // It was most likely given under another name.
+    const stray = Object.keys(input as object).find((name) => !fields.includes(name));
+    throw fail(`${label(field)} is missing${about ? `: ${about}` : ""}.${stray ? ` ${unknown(stray)}` : ""}`);
+  }
+  const wanted = issue.message.startsWith("Invalid") ? `must be ${inWords(issue.expected)}` : issue.message;
+  const asText = issue.type === "number" && typeof issue.input === "string" && /^\d+$/.test(issue.input);
+  const given = oneLine(shorten(JSON.stringify(issue.input) ?? "", 100));
+  throw fail(`${label(field)} ${wanted}, not ${asText ? "the text " : ""}${given}.`);
 }
 
 /** The schema inside `optional`, which carries the type, description and metadata. */

@@ -11,7 +11,7 @@ test("the word after a flag is its value, whatever it looks like", () => {
 });
 
 test("bad input gets exit 1 and the next step, and changes nothing", () => {
-  const { web, api } = newBus("web", "api");
+  const { web, api } = newBus("web", "api", "qa");
   writeFileSync(join(web.cwd, "binary"), Buffer.from([0xc3, 0x28]));
   for (const [args, hint] of [
     [["send", "api", "-s", "x", "--body-fle", "x"], 'Did you mean "--body-file"?'],
@@ -29,6 +29,15 @@ test("bad input gets exit 1 and the next step, and changes nothing", () => {
     [["ask", "api", "-s", "x", "--ttl", "5"], "24h"],
     [["ask", "api", "-s", "x", "--wait", "soon"], "90s"],
     [["recv", "--limit", "0"], "whole number"],
+    [["send", "api", "-m", "x"], "The flags are: --subject (-s), --body (-b)"],
+    [["search", "-1 day"], "Put -- before"],
+    [["board", "team", "hello"], "--message"],
+    [["recv", "api"], "--peer"],
+    [["reply"], 'Did you mean "answer"?'],
+    [["group", "team"], '"group team". After group comes one of: ls, create'],
+    [["state", "--phase", "busy"], 'must be "idle" or "working"'],
+    [["ui", "--port", "99999"], "at most 65535"],
+    [["answer", web("ask", "qa", "-s", "x").id, "-s", "x"], "your own ask"],
     [["constructor"], "Unknown command"],
   ]) {
     const { status, stdout, stderr } = web.run(...args);

@@ -57,7 +57,10 @@ test("a mistake is an error that names the argument and what is allowed", async 
   expect(await mcp.fails("announce", { to: "apo", subject: "x" })).toContain('Did you mean "api"');
   expect(await mcp.fails("announce", { to: "api", subjet: "x" })).toContain('"subject" is missing');
   expect(await mcp.fails("announce", { to: "api", subject: "x", bdy: "y" })).toContain('Did you mean "body"');
-  expect(await mcp.fails("set_state", { phase: "asleep" })).toContain('"idle" | "working"');
+  expect(await mcp.fails("set_state", { phase: "asleep" })).toContain('"idle" or "working"');
+  expect(await mcp.fails("announce", { to: "api", message: "x" })).toContain('no argument "message"');
+  expect(await mcp.fails("hold", { paths: "a.ts" })).toContain("must be a list");
+  expect(await mcp.fails("recv", { limit: "5" })).toContain('not the text "5"');
   expect(await mcp.fails("set_state", { phase: "blocked" })).toContain("blockers");
   await expect(mcp.raw("rcv")).rejects.toThrow('Did you mean "recv"');
 });
