@@ -1,4 +1,5 @@
 import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
 import { isAbsolute, relative, resolve } from "node:path";
 import * as v from "valibot";
 import { locate } from "../agents/locate.ts";
@@ -37,7 +38,7 @@ function checkNames(typed: readonly string[]): string[] {
   if (unknown === undefined) return names;
   throw new BusError(
     "invalid_input",
-    `No host ${quote(unknown)}.${didYouMean(unknown, NAMES)} The hosts are: ${NAMES.join(", ")}.`,
+    `No host ${quote(unknown)}.${didYouMean(unknown, NAMES)} The hosts are: ${NAMES.join(", ")}. For any other MCP host: agent-bus setup ${ANY_HOST}`,
   );
 }
 
@@ -46,12 +47,22 @@ function chosenHosts(names: readonly string[], remove: boolean): readonly Host[]
   return remove ? HOSTS : HOSTS.filter(({ executable }) => locate(executable));
 }
 
-function busFor({ root: given, cwd }: Context, mayCreate: boolean) {
+function isHome(folder: string): boolean {
+  return realpathSync.native(folder) === orProblem(() => realpathSync.native(homedir()));
+}
+
+function busFor({ root: given, cwd }: Context, dryRun: boolean, remove: boolean) {
   const found = orProblem(() => findBus(given, cwd));
   if (found instanceof Error && !(found instanceof BusError && found.code === "no_bus")) throw found;
   if (found && !(found instanceof Error)) return { bus: found, root: found.root, created: false };
-  const place = resolve(cwd, given ?? (process.env.AGENT_BUS_ROOT || "."));
-  const bus = mayCreate ? createBus(place).bus : undefined;
+  const named = given ?? (process.env.AGENT_BUS_ROOT || undefined);
+  if (named === undefined && !remove && isHome(cwd))
+    throw new BusError(
+      "invalid_input",
+      "A bus in your home folder would take in every project below it. Run setup in a project's folder, or if you want that, first run: agent-bus init",
+    );
+  const place = resolve(cwd, named ?? ".");
+  const bus = dryRun || remove ? undefined : createBus(place).bus;
   return { bus, root: bus?.root ?? place, created: true };
 }
 
@@ -67,7 +78,7 @@ export const setup = defineOperation({
   async run({ hosts: typed = [], dry_run: dryRun = false, remove = false }, context) {
     const names = checkNames(typed);
     const folder = realpathSync.native(context.cwd);
-    const { bus, root, created } = busFor(context, !dryRun && !remove);
+    const { bus, root, created } = busFor(context, dryRun, remove);
     // Hosts find their bus from their folder, as every command does.
     if (bus && !remove && findBus(undefined, folder)?.root !== root)
       throw new BusError(

@@ -60,6 +60,15 @@ test("with no argument it makes the bus and configures the hosts that are instal
   expect(existsSync(at(".gemini"))).toBe(false);
 });
 
+test("in the home folder it makes no bus, and uses one that init made", () => {
+  const home = scratch();
+  const atHome = (...args) => run(home, args, { env: { HOME: home } });
+  expect(atHome("setup", "claude", "--json").error.message).toContain("home folder");
+  expect(readdirSync(home)).toEqual([]);
+  atHome("init");
+  expect(atHome("setup", "other").status).toBe(0);
+});
+
 test("the user's settings, comments and layout stay; a second run changes nothing; --remove undoes it all", () => {
   const { run, snapshot, read } = project(THEIRS);
   const before = snapshot();
