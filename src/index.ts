@@ -2,6 +2,7 @@
  * The library. Every function takes the bus's root folder first, and throws BusError for a mistake in its input.
  * All are synchronous, apart from those that wait.
  */
+
 import { resolve } from "node:path";
 import * as answers from "./bus/answers.ts";
 import * as boards from "./bus/board.ts";
@@ -24,6 +25,7 @@ import * as sending from "./bus/send.ts";
 import * as states from "./bus/state.ts";
 import { watchMail } from "./bus/watching.ts";
 import { exists } from "./disk/read.ts";
+import { isTable } from "./disk/text.ts";
 import type { WaitOptions } from "./disk/watch.ts";
 import { BusError } from "./errors.ts";
 
@@ -81,8 +83,7 @@ function placesOf(bus: Bus, paths: string[]): Place[] {
 }
 
 function checkDraft<T extends Partial<Draft>>(draft: T): T {
-  const isObject = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
-  if (isObject(draft) && isObject(draft.meta ?? {})) return draft;
+  if (isTable(draft) && isTable(draft.meta ?? {})) return draft;
   throw new BusError("invalid_input", "The message must be an object such as {subject, body}, and so must its meta.");
 }
 

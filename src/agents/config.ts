@@ -4,9 +4,10 @@ import * as v from "valibot";
 import { ABSENT } from "../disk/read.ts";
 import { decodeText, isTable, withoutComments } from "../disk/text.ts";
 import { BusError, unless } from "../errors.ts";
+import { PERMISSIONS } from "../permission.ts";
 import { didYouMean, quote, shorten } from "../text.ts";
 import { configPath, expandHome } from "./home.ts";
-import { FAMILIES, PERMISSIONS } from "./types.ts";
+import { FAMILIES } from "./types.ts";
 
 const anObject = v.custom<object>(isTable, "should be an object in { }");
 

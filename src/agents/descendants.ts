@@ -1,8 +1,7 @@
-import { sleepSync } from "../sleep.ts";
+import { sleep, sleepSync } from "../sleep.ts";
 import { listProcesses, type Member, type ProcessRow, signal } from "./processes.ts";
 
-/** The word that starts a supervisor, its guard or a waker. */
-export const INTERNAL_VERB = "__run";
+/** A supervisor, its guard or a waker. */
 const INTERNAL_COMMAND = / __run (supervise|guard|wake) /;
 const KILL_ROUNDS = 200;
 
@@ -62,7 +61,7 @@ export class Descendants {
     for (const member of alive) signal(member, "SIGTERM");
     const deadline = Date.now() + graceMs;
     for (let pause = 2; Date.now() < deadline; pause = Math.min(pause * 2, 100)) {
-      await new Promise((resolve) => setTimeout(resolve, pause));
+      await sleep(pause);
       if (this.find().length === 0) return;
     }
     this.kill();

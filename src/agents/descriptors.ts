@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { BusError } from "../errors.ts";
+import type { Permission } from "../permission.ts";
 import { didYouMean, quote } from "../text.ts";
 import { type AgentsConfig, badConfig, type UserDescriptor } from "./config.ts";
 import { configPath, expandHome } from "./home.ts";
-import type { Family, Permission } from "./types.ts";
+import type { Family } from "./types.ts";
 
 /** How to start one agent. `permissions` lists the levels that it can be held to; absent means all. */
 export interface Descriptor extends UserDescriptor {

@@ -1,5 +1,5 @@
-import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { linesForward } from "../disk/lines.ts";
+import { closeSync, openSync, statSync } from "node:fs";
+import { linesForward, readBlock } from "../disk/lines.ts";
 import { parseJson } from "../disk/text.ts";
 import type { Run } from "./run.ts";
 import { runPaths, type Store } from "./store.ts";
@@ -18,8 +18,7 @@ const sizeOf = (path: string): number => statSync(path, { throwIfNoEntry: false 
 function readBytes(path: string, start: number, length: number): Buffer {
   const fd = openSync(path, "r");
   try {
-    const bytes = Buffer.alloc(length);
-    return bytes.subarray(0, readSync(fd, bytes, 0, length, start));
+    return readBlock(fd, start, length);
   } finally {
     closeSync(fd);
   }

@@ -4,6 +4,7 @@ import { isWithin } from "../bus/checkout.ts";
 import { liveness } from "../disk/process.ts";
 import { ABSENT, listNames } from "../disk/read.ts";
 import { BusError, unless } from "../errors.ts";
+import { lowest, PERMISSIONS, type Permission } from "../permission.ts";
 import { quote } from "../text.ts";
 import type { AgentsConfig } from "./config.ts";
 import type { Descriptor } from "./descriptors.ts";
@@ -12,7 +13,7 @@ import { configPath, expandHome } from "./home.ts";
 import { processFinder } from "./processes.ts";
 import type { Run } from "./run.ts";
 import { activeFolder, readRun, readSlot, type Store } from "./store.ts";
-import { type Mode, PERMISSIONS, type Permission } from "./types.ts";
+import type { Mode } from "./types.ts";
 
 /** Who asks for a run. */
 export interface Caller {
@@ -25,7 +26,6 @@ export interface Caller {
   readonly isWaker?: boolean;
 }
 
-const rank = (permission: Permission): number => PERMISSIONS.indexOf(permission);
 const refused = (message: string): BusError => new BusError("run_refused", message);
 export const realPath = (path: string): string | undefined =>
   unless([...ABSENT, "EACCES", "ELOOP", "ENAMETOOLONG"], () => realpathSync.native(path));
@@ -78,8 +78,8 @@ export function choosePermission(
   ];
   let permission = asked ?? "edit";
   for (const [ceiling, why] of ceilings) {
-    if (!ceiling || rank(permission) <= rank(ceiling)) continue;
-    const allowed = PERMISSIONS.slice(0, rank(ceiling) + 1).join(" or ");
+    if (!ceiling || lowest(permission, ceiling) === permission) continue;
+    const allowed = PERMISSIONS.slice(0, PERMISSIONS.indexOf(ceiling) + 1).join(" or ");
     if (asked) throw refused(`permission "${asked}" is refused, because ${why} "${ceiling}". Use ${allowed}.`);
     permission = ceiling;
   }
@@ -96,8 +96,8 @@ export function checkAbilities({ id, family, permissions }: Descriptor, permissi
   );
 }
 
-/** Whether a folder, however it is spelled, holds this real path. */
-export function holds(folder: string, path: string): boolean {
+/** Whether a folder, however it is spelled, contains this real path. */
+export function contains(folder: string, path: string): boolean {
   return isWithin(path, realPath(folder) ?? folder);
 }
 
@@ -109,8 +109,8 @@ export function chooseCwd(config: AgentsConfig, asked: string | undefined, calle
   if (!cwd || !statSync(cwd).isDirectory()) {
     throw refused(`${shown} is not a folder. Give an existing folder, absolute or relative to ${caller.cwd}.`);
   }
-  const holdsCwd = (folder: string): boolean => holds(folder, cwd);
-  const denied = config.deniedCwd.find(holdsCwd);
+  const containsCwd = (folder: string): boolean => contains(folder, cwd);
+  const denied = config.deniedCwd.find(containsCwd);
   if (denied) {
     throw refused(
       `${shown} is under ${denied}, which agents.deniedCwd in ${configPath()} denies. Use a folder outside: ${config.deniedCwd.join(", ")}.`,
@@ -119,7 +119,7 @@ export function chooseCwd(config: AgentsConfig, asked: string | undefined, calle
   // The user's own default needs no second permission.
   const roots = caller.roots && [...caller.roots, ...(config.defaultCwd ? [config.defaultCwd] : [])];
   const allowed = config.allowedCwd.length > 0 ? config.allowedCwd : roots;
-  if (!allowed || allowed.some(holdsCwd)) return cwd;
+  if (!allowed || allowed.some(containsCwd)) return cwd;
   throw refused(
     `${shown} is outside the allowed folders: ${[...new Set(allowed)].join(", ") || "none"}. Use one of them, or have the user add it to agents.allowedCwd in ${configPath()}.`,
   );

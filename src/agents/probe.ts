@@ -3,13 +3,14 @@ import { statSync } from "node:fs";
 import { pathOf } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { BusError, bestEffort } from "../errors.ts";
+import { PERMISSIONS, type Permission } from "../permission.ts";
 import { oneLine, shorten } from "../text.ts";
 import type { AgentsConfig } from "./config.ts";
 import { type Descriptor, listDescriptors, whyBarred } from "./descriptors.ts";
 import { agentEnvironment } from "./environment.ts";
 import { resolveProgram } from "./locate.ts";
 import { createStore, readStored } from "./store.ts";
-import { type Family, PERMISSIONS, type Permission } from "./types.ts";
+import type { Family } from "./types.ts";
 
 const VERSION_TIMEOUT_MS = 15_000;
 const CACHE_MS = 10 * 60_000;

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { parseStat } from "../disk/process.ts";
 import { unless } from "../errors.ts";
 import { RUN_VARIABLE } from "./environment.ts";
 import { WINDOWS_FOLDER } from "./locate.ts";
@@ -37,14 +38,14 @@ export function processFinder(): (pid: number) => ProcessRow | undefined {
 
 function procRow(pid: number): ProcessRow | undefined {
   const read = (file: string): string => unless(UNREADABLE, () => readFileSync(`/proc/${pid}/${file}`, "utf8")) ?? "";
-  const stat = pid > 0 ? read("stat") : "";
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  if (!stat || fields[0] === "Z") return undefined;
+  const line = pid > 0 ? read("stat") : "";
+  const { state, parent, group, start } = parseStat(line);
+  if (!line || state === "Z") return undefined;
   return {
     pid,
-    parent: Number(fields[1]),
-    group: Number(fields[2]),
-    start: Number(fields[19]),
+    parent,
+    group,
+    start: Number(start),
     command: () => read("cmdline").replaceAll("\0", " "),
     isMarked: (runId) => read("environ").includes(`${RUN_VARIABLE}=${runId}`),
   };

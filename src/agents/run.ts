@@ -1,4 +1,5 @@
-import type { McpServer, Mode, Permission, Usage } from "./types.ts";
+import type { Permission } from "../permission.ts";
+import type { McpServer, Mode, Usage } from "./types.ts";
 
 export type EndStatus = "completed" | "failed" | "cancelled" | "timeout";
 

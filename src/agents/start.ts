@@ -1,14 +1,12 @@
-import { spawn } from "node:child_process";
 import { createFile, ensureFolder, newToken, removeTree } from "../disk/disk.ts";
 import { processId } from "../disk/process.ts";
 import { append } from "../disk/publish.ts";
 import { exists, listNames } from "../disk/read.ts";
 import { BusError } from "../errors.ts";
+import type { Permission } from "../permission.ts";
 import { plural, quote, shorten } from "../text.ts";
 import type { AgentsConfig } from "./config.ts";
-import { INTERNAL_VERB } from "./descendants.ts";
 import { type Descriptor, findDescriptor, whyBarred } from "./descriptors.ts";
-import { withoutParent } from "./environment.ts";
 import { configPath } from "./home.ts";
 import { endTurn, getRun, settle } from "./lifecycle.ts";
 import { resolveProgram } from "./locate.ts";
@@ -23,6 +21,7 @@ import {
   choosePermission,
 } from "./policy.ts";
 import { type Equipment, isRunning, type Run, type TurnRecord } from "./run.ts";
+import { spawnInternal } from "./spawn-internal.ts";
 import {
   activeFolder,
   createStore,
@@ -34,7 +33,7 @@ import {
   withStoreLock,
 } from "./store.ts";
 import { thisProgram } from "./this-program.ts";
-import type { Mode, Permission } from "./types.ts";
+import type { Mode } from "./types.ts";
 import { removeWorktree } from "./worktree.ts";
 
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
@@ -145,21 +144,6 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, order: O
   }
   saveSlot(store, run.id, processId(supervisor.pid));
   return run;
-}
-
-/** Starts a detached copy of this program. A guard learns of its supervisor's death by the end of its stdin. */
-export function spawnInternal(role: "supervise" | "guard" | "wake", store: Store, ...about: string[]) {
-  const [program, ...args] = thisProgram();
-  const child = spawn(program, [...args, INTERNAL_VERB, role, store.dir, ...about], {
-    cwd: store.dir,
-    env: withoutParent(),
-    detached: true,
-    windowsHide: true,
-    stdio: [role === "guard" ? "pipe" : "ignore", "ignore", "ignore"],
-  });
-  // A failure shows as a missing pid.
-  child.on("error", () => {}).unref();
-  return child;
 }
 
 function checkCap({ maxConcurrent }: AgentsConfig, store: Store): void {

@@ -6,8 +6,7 @@ import { type Disk, openDisk, pathOf } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
 import type { ProcessId } from "../disk/process.ts";
 import { replace, replaceUnflushed } from "../disk/publish.ts";
-import { exists, readText, unlessDamaged } from "../disk/read.ts";
-import { parseJson } from "../disk/text.ts";
+import { exists, readObject } from "../disk/read.ts";
 import { BusError, systemCode } from "../errors.ts";
 import type { AgentsConfig } from "./config.ts";
 import { stateFolder } from "./home.ts";
@@ -77,7 +76,7 @@ export const recentPath = ({ dir }: Store): string => pathOf(dir, "recent");
 
 /** Reads a file that only we write. One torn by a power cut counts as missing. */
 export function readStored<T extends { v: 1 }>(path: string): T | undefined {
-  const stored = parseJson(unlessDamaged(() => readText(path))) as { v?: number } | null | undefined;
+  const stored = readObject(path);
   if (Number(stored?.v) > 1) throw tooNew(path, Number(stored?.v));
   return stored?.v === 1 ? (stored as T) : undefined;
 }

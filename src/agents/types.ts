@@ -1,8 +1,6 @@
 // All that the drivers and the run kernel know of each other.
 
-/** From least to most. */
-export const PERMISSIONS = ["read-only", "edit", "full"] as const;
-export type Permission = (typeof PERMISSIONS)[number];
+import type { Permission } from "../permission.ts";
 
 /** Each family has one driver. */
 export const FAMILIES = [

@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process";
 import { mkdirSync, realpathSync } from "node:fs";
 import { devNull } from "node:os";
 import { dirname, join, relative } from "node:path";
@@ -7,21 +6,20 @@ import { orProblem } from "../bus/edited-file.ts";
 import { exists } from "../disk/read.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { oneLine, plural, shorten } from "../text.ts";
-import { commandFor } from "./locate.ts";
+import { runGit } from "./git.ts";
 import type { Changes, Run, Worktree } from "./run.ts";
 import type { Store } from "./store.ts";
 
 const MAX_FILES_NAMED = 200;
 /** We run outside the agent's sandbox, so git must run nothing that an agent could have written. */
-const INERT = ["-c", "core.fsmonitor=false", "-c", `core.hooksPath=${devNull}`];
+const INERT = ["-c", `core.hooksPath=${devNull}`];
 
 function git(cwd: string, ...args: string[]): string {
   // Inside a git hook these would point every command at the wrong tree.
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX)$/.test(name)),
   );
-  const options = { cwd, env, encoding: "utf8", maxBuffer: 2 ** 30, windowsHide: true } as const;
-  const { status, stdout, stderr, error } = spawnSync(commandFor("git")[0], [...INERT, ...args], options);
+  const { status, stdout, stderr, error } = runGit(cwd, [...INERT, ...args], env);
   if (status === 0) return stdout;
   throw new BusError("exec_failed", `git failed in ${cwd}: ${oneLine(shorten(error?.message ?? stderr.trim(), 500))}`);
 }

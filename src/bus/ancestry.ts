@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { parseStat } from "../disk/process.ts";
 
 export interface Ancestor {
   readonly pid: number;
@@ -34,7 +35,7 @@ function describe(pid: number): string {
       );
       return execFileSync("/bin/ps", ["-ww", "-o", "ppid=,command=", "-p", String(pid)], { encoding: "utf8" });
     }
-    const parent = /^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1];
+    const { parent } = parseStat(readFileSync(`/proc/${pid}/stat`, "utf8"));
     return `${parent} ${readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")}`;
   } catch {
     // It has ended, or a sandbox hides it.

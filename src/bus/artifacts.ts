@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { relative, resolve, sep } from "node:path";
-import { READ_FLAGS } from "../disk/read.ts";
+import { cannotRead, READ_FLAGS } from "../disk/read.ts";
 import { BusError, systemCode } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import { findCheckout, isWithin, worktreesOf } from "./checkout.ts";
@@ -30,12 +30,7 @@ export function describeFile(bus: Bus, path: string, confined = false): Artifact
       throw new BusError("not_a_file", `${oneLine(path)} is not a regular file. To deliver a folder, pack it first.`);
     return { path: isWithin(real, bus.root) ? relative(bus.root, real).replaceAll(sep, "/") : real, ...digest };
   } catch (error) {
-    const code = systemCode(error);
-    if (!code) throw error;
-    throw new BusError(
-      "not_a_file",
-      `Cannot read ${oneLine(path)} (${code === "ENOENT" ? "no such file" : code}). Check the path.`,
-    );
+    throw cannotRead(path, error);
   }
 }
 

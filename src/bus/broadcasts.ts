@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { ensureFolder, flush } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
-import { DamagedFile, isRegularFile, readText, unlessDamaged } from "../disk/read.ts";
+import { DamagedFile, isRegularFile, readObject, readText, unlessDamaged } from "../disk/read.ts";
 import { formatJson, parseJson } from "../disk/text.ts";
 import { BusError, bestEffort, systemCode } from "../errors.ts";
 import { type Group, isMember } from "./groups.ts";
@@ -28,8 +28,10 @@ export interface Due {
 }
 
 export function readCursors(bus: Bus, name: string): Cursors {
-  const stored = parseJson(unlessDamaged(() => readText(participantPath(bus, name, "cursors.json"))));
-  return new Map(Object.entries(stored ?? {}).filter(([, cursor]) => v.is(CursorSchema, cursor)));
+  const stored = readObject(participantPath(bus, name, "cursors.json"));
+  return new Map(
+    Object.entries(stored ?? {}).flatMap(([id, cursor]) => (v.is(CursorSchema, cursor) ? [[id, cursor] as const] : [])),
+  );
 }
 
 /** The last broadcast number that `name` has no more need of. */

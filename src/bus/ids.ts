@@ -14,8 +14,7 @@ export function newId(now = Date.now()): string {
     lastMs = Math.max(now, lastMs + 1);
     counter = Math.floor((Math.random() * COUNTER_RANGE) / 2);
   }
-  const second = new Date(lastMs).toISOString().slice(0, 19).replace(/[-:]/g, "");
-  return `${second}Z-${((lastMs % 1000) * COUNTER_RANGE + counter).toString(16).padStart(8, "0")}`;
+  return `${firstIdAt(lastMs)}Z-${((lastMs % 1000) * COUNTER_RANGE + counter).toString(16).padStart(8, "0")}`;
 }
 
 /** Sorts before every id made at or after that second, and after every earlier one. */

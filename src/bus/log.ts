@@ -22,12 +22,16 @@ export interface LogPosition {
 
 const EventSchema = v.looseObject({ at: v.string(), op: v.string() });
 
+function logPath(bus: Bus, at: string): string {
+  return busPath(bus, "log", `${at.slice(0, 10).replaceAll("-", "")}.jsonl`);
+}
+
 /** The log is for looking back; nothing depends on it, so failing to write it fails no operation. */
 export function logEvents(bus: Bus, events: readonly { op: string; [field: string]: unknown }[]): void {
   if (events.length === 0) return;
   const at = new Date().toISOString();
   const lines = events.map((event) => `${JSON.stringify({ at, ...event })}\n`).join("");
-  bestEffort(() => append(bus.disk, busPath(bus, "log", `${at.slice(0, 10).replaceAll("-", "")}.jsonl`), lines));
+  bestEffort(() => append(bus.disk, logPath(bus, at), lines));
 }
 
 /** Oldest first. */
@@ -73,7 +77,7 @@ export function latestEvents(bus: Bus, limit: number): { events: LogEvent[]; end
 /** Each call of the result gives the events after `start` that no earlier call gave. */
 export function tailLog(bus: Bus, start: LogPosition): () => Generator<LogEvent> {
   // An older bus named its files by local date, so today's file may sort before the newest one.
-  const today = busPath(bus, "log", `${new Date().toISOString().slice(0, 10).replaceAll("-", "")}.jsonl`);
+  const today = logPath(bus, new Date().toISOString());
   const offsets = new Map([[start.file, start.offset]]);
   if (today < start.file) {
     const [lastLine] = linesBackward(today);

@@ -39,12 +39,17 @@ export interface Message {
 }
 
 const Address = v.pipe(v.string(), v.check(isAddress));
-const MessageSchema = v.looseObject({
-  v: v.literal(1),
+/** What says which message it is and between whom, on disk and between sites. */
+export const HEAD_ENTRIES = {
   id: v.pipe(v.string(), v.regex(ID_PATTERN)),
   kind: v.picklist(["announce", "ask", "answer", "delivery"]),
   from: Address,
   to: v.union([v.object({ direct: Address }), v.object({ group: Address })]),
+};
+
+const MessageSchema = v.looseObject({
+  v: v.literal(1),
+  ...HEAD_ENTRIES,
   subject: v.string(),
   body: v.nullish(v.string(), ""),
   in_reply_to: v.optional(v.nullable(v.string()), null),

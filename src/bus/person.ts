@@ -1,3 +1,4 @@
+import { isOurs } from "../disk/lock.ts";
 import { dueBroadcasts, pullBroadcasts, readCursors } from "./broadcasts.ts";
 import { Claims } from "./claims.ts";
 import { orProblem } from "./edited-file.ts";
@@ -45,8 +46,6 @@ export function someUnread(bus: Bus, name: string, groups: readonly Group[]): Un
   return unread;
 }
 
-const isTaken = (attempt: string): boolean => attempt === "taken" || attempt === "inherited";
-
 /** Marks a batch of a person's mail read, and gives how many. An agent's mail is left alone. */
 export function markRead(
   bus: Bus,
@@ -61,7 +60,7 @@ export function markRead(
   try {
     for (const { file, path } of someUnread(bus, name, [])) {
       const message = readGoodMessage(path);
-      if (message && wanted(message, file) && isTaken(claims.take(file, message))) count++;
+      if (message && wanted(message, file) && isOurs(claims.take(file, message))) count++;
     }
   } finally {
     claims.close("all");

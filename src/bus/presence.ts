@@ -1,8 +1,7 @@
 import { ensureFolder } from "../disk/disk.ts";
-import { isOurs, lockHolder, tryLock, unlock } from "../disk/lock.ts";
+import { isLocked, isOurs, tryLock, unlock } from "../disk/lock.ts";
 import { Owner } from "../disk/owner.ts";
 import { liveness, type ProcessId } from "../disk/process.ts";
-import { exists } from "../disk/read.ts";
 import { bestEffort } from "../errors.ts";
 import { type Bus, participantPath } from "./layout.ts";
 import { readSeat, type Seat } from "./seats.ts";
@@ -70,8 +69,7 @@ function whyNoWake(bus: Bus, seat: Seat): string | undefined {
 }
 
 function hasPresence(bus: Bus, name: string): boolean {
-  const path = participantPath(bus, name, "presence");
-  return exists(path) && lockHolder(bus.disk, path) !== undefined;
+  return isLocked(bus.disk, participantPath(bus, name, "presence"));
 }
 
 /** As `isOnline`; for a participant at another site, also how lately we have heard from there. */

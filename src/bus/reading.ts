@@ -1,4 +1,5 @@
 import { removeFile } from "../disk/disk.ts";
+import { isOurs } from "../disk/lock.ts";
 import { DamagedFile, readText } from "../disk/read.ts";
 import { type WaitOptions, waitFor } from "../disk/watch.ts";
 import { bestEffort } from "../errors.ts";
@@ -117,7 +118,7 @@ export class Reading {
       this.heldUp.add(message.from);
       this.passedOver++;
     }
-    if (attempt !== "taken" && attempt !== "inherited") return false;
+    if (!isOurs(attempt)) return false;
     if (attempt === "inherited") message.redelivered = true;
     // An ask from a shell script has no index entries, and would drop out of `pending` once read.
     if (message.kind === "ask" && !isExpired(message) && !isAnswered(this.bus, message.id))

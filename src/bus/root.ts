@@ -29,9 +29,14 @@ export function openBus(root?: string, cwd: string = process.cwd()): Bus {
 
 /** As `openBus`, but undefined when none was named and none is found. */
 export function findBus(root?: string, cwd: string = process.cwd()): Bus | undefined {
-  const named = root ?? (process.env.AGENT_BUS_ROOT || undefined);
+  const named = namedRoot(root);
   const marker = named === undefined ? discover(realFolder(cwd)) : namedMarker(resolve(cwd, named));
   return marker && open(marker);
+}
+
+/** The folder that `--root` or else the environment names, if either does. */
+export function namedRoot(root: string | undefined): string | undefined {
+  return root ?? (process.env.AGENT_BUS_ROOT || undefined);
 }
 
 function open(marker: Marker): Bus {

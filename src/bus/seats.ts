@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { withLock } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
-import { exists, listNames, readText, unlessDamaged } from "../disk/read.ts";
-import { parseJson } from "../disk/text.ts";
+import { exists, listNames, readObject } from "../disk/read.ts";
+import { PERMISSIONS } from "../permission.ts";
 import { type Bus, busPath, participantPath, runningNames } from "./layout.ts";
 import { isName } from "./names.ts";
 
@@ -32,7 +32,7 @@ function seatSchema() {
     shared: v.optional(v.boolean()),
     /** `open`: no hook has told us more. */
     status: v.picklist(["open", "busy", "idle", "ended"]),
-    permission: v.optional(v.picklist(["read-only", "edit", "full"])),
+    permission: v.optional(v.picklist(PERMISSIONS)),
     doorbell: v.optional(v.picklist(["ready", "unprompted", "failed"])),
     greeted: v.optional(v.boolean()),
     /** Unread mailbox files for which the session got a preview, a longer turn, or a doorbell. */
@@ -49,7 +49,6 @@ let schema: ReturnType<typeof seatSchema> | undefined;
 
 /** A host session bound to a name. */
 export type Seat = v.InferOutput<ReturnType<typeof seatSchema>> & { name: string };
-export type Permission = NonNullable<Seat["permission"]>;
 
 const SESSION_ID = /^\w[\w.-]{0,127}$/;
 
@@ -59,7 +58,7 @@ export function seatPath(bus: Bus, name: string): string {
 
 /** The last seat taken under `name`, live or not. A damaged one is no seat. */
 export function readSeat(bus: Bus, name: string): Seat | undefined {
-  const stored = readJson(seatPath(bus, name));
+  const stored = readIfThere(seatPath(bus, name));
   if (stored === undefined) return undefined;
   schema ??= seatSchema();
   return v.is(schema, stored) ? Object.assign(stored, { name }) : undefined;
@@ -74,7 +73,7 @@ export function allSeats(bus: Bus): Seat[] {
 /** The name that a session last had, which may be someone else's by now. */
 export function rememberedName(bus: Bus, session: string | undefined): string | undefined {
   if (!session || !SESSION_ID.test(session)) return undefined;
-  const name = (readJson(sessionPath(bus, session)) as { name?: unknown } | null | undefined)?.name;
+  const name = readIfThere(sessionPath(bus, session))?.name;
   return typeof name === "string" && isName(name) ? name : undefined;
 }
 
@@ -117,6 +116,6 @@ function sessionPath(bus: Bus, session: string): string {
   return busPath(bus, "sessions", `${session}.json`);
 }
 
-function readJson(path: string): unknown {
-  return exists(path) ? parseJson(unlessDamaged(() => readText(path))) : undefined;
+function readIfThere(path: string): Record<string, unknown> | undefined {
+  return exists(path) ? readObject(path) : undefined;
 }

@@ -1,7 +1,8 @@
 // What the other verbs know of the relay, all of it from files: none of them opens a connection.
+
 import * as v from "valibot";
-import { lockHolder } from "../disk/lock.ts";
-import { exists, listNames } from "../disk/read.ts";
+import { isLocked } from "../disk/lock.ts";
+import { listNames } from "../disk/read.ts";
 import { BusError } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import { orProblem, readEditedFile } from "./edited-file.ts";
@@ -81,8 +82,7 @@ export function uncheckedAddress(bus: Bus, typed: string): string | undefined {
 
 /** What the relay last wrote, and whether it is still there to stand by it. */
 export function readRelayStatus(bus: Bus): RelayStatus & { running: boolean } {
-  const lock = relayPath(bus, "lock");
-  const running = exists(lock) && lockHolder(bus.disk, lock) !== undefined;
+  const running = isLocked(bus.disk, relayPath(bus, "lock"));
   const stored = orProblem(() => readEditedFile(relayPath(bus, "status.json"), StatusSchema));
   const status = stored === undefined || stored instanceof Error ? { connected: false, sites: [] } : stored;
   return { ...status, running, connected: running && status.connected };

@@ -5,7 +5,7 @@ import { link } from "../disk/link.ts";
 import { withLock } from "../disk/lock.ts";
 import type { Owner } from "../disk/owner.ts";
 import { publishOnce, replace } from "../disk/publish.ts";
-import { exists, isRegularFile, readText, unlessDamaged } from "../disk/read.ts";
+import { exists, isRegularFile, readObject, unlessDamaged } from "../disk/read.ts";
 import { formatJson, parseJson } from "../disk/text.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { readEditedFile } from "./edited-file.ts";
@@ -123,8 +123,8 @@ function orderBroadcasts(bus: Bus, group: Group, owner: Owner): void {
 }
 
 function originalCursor(bus: Bus, name: string, group: string): string | undefined {
-  const cursors = parseJson(unlessDamaged(() => readText(participantPath(bus, name, "cursors.json"))));
-  const cursor = v.safeParse(OriginalCursor, (cursors as Record<string, unknown> | null | undefined)?.[group]);
+  const cursors = readObject(participantPath(bus, name, "cursors.json"));
+  const cursor = v.safeParse(OriginalCursor, cursors?.[group]);
   return cursor.success ? cursor.output : undefined;
 }
 

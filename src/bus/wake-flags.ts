@@ -1,6 +1,7 @@
 // What a bus knows of wakes. These are hints that keep sending cheap: only the user's own config grants a wake.
+
 import { hasFolder, isInTree, removeFile } from "../disk/disk.ts";
-import { lockHolder } from "../disk/lock.ts";
+import { isLocked } from "../disk/lock.ts";
 import { append } from "../disk/publish.ts";
 import { exists, listNames } from "../disk/read.ts";
 import { bestEffort } from "../errors.ts";
@@ -31,8 +32,7 @@ export function flagged(bus: Bus, flag: Flag): string[] {
 }
 
 export function isWaking(bus: Bus, name: string): boolean {
-  const path = wakerPath(bus, name);
-  return exists(path) && lockHolder(bus.disk, path) !== undefined;
+  return isLocked(bus.disk, wakerPath(bus, name));
 }
 
 /** Whether a message that reaches `name` calls for its attention. `wakesAll` is whether its sender may use `--wake`. */

@@ -1,7 +1,8 @@
 import { closeSync, openSync } from "node:fs";
 import { MAX_BODY_BYTES, textTooLarge } from "../bus/message.ts";
+import { cannotRead } from "../disk/read.ts";
 import { decodeText } from "../disk/text.ts";
-import { BusError, systemCode } from "../errors.ts";
+import { BusError } from "../errors.ts";
 import { readUpTo, STDIN } from "../stdio.ts";
 import { oneLine } from "../text.ts";
 import type { Flag } from "./flags.ts";
@@ -30,12 +31,7 @@ function readTextFile(path: string): string {
     fd = openSync(path, "r");
     return readTextFrom(fd, oneLine(path)).replaceAll("\r\n", "\n");
   } catch (error) {
-    const code = systemCode(error);
-    if (!code) throw error;
-    throw new BusError(
-      "not_a_file",
-      `Cannot read ${oneLine(path)} (${code === "ENOENT" ? "no such file" : code}). Check the path.`,
-    );
+    throw cannotRead(path, error);
   } finally {
     if (fd !== undefined) closeSync(fd);
   }

@@ -9,7 +9,7 @@ function openLines(path: string): number | undefined {
   return isRegularFile(path) ? unless(ABSENT, () => openSync(path, READ_FLAGS)) : undefined;
 }
 
-function readBlock(fd: number, start: number, length: number): Buffer {
+export function readBlock(fd: number, start: number, length: number): Buffer {
   const block = Buffer.allocUnsafe(length);
   return block.subarray(0, readSync(fd, block, 0, length, start));
 }

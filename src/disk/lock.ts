@@ -5,14 +5,14 @@ import { sleepSync } from "../sleep.ts";
 import { type Disk, ensureFolder, pathOf, removeFile } from "./disk.ts";
 import { link, rename } from "./link.ts";
 import { type Card, fence, LEASE_MS, Owner, parseCard, standing } from "./owner.ts";
-import { ABSENT, DamagedFile, readText } from "./read.ts";
+import { ABSENT, DamagedFile, exists, readText } from "./read.ts";
 
 /** `inherited`: taken over from the dead. `alive` and `leased`: someone else holds it. */
 export type Attempt = "taken" | "inherited" | "alive" | "leased";
 
 const PATIENCE_MS = LEASE_MS + 5_000;
 
-export function isOurs(attempt: Attempt): boolean {
+export function isOurs(attempt: Attempt | "gone"): boolean {
   return attempt === "taken" || attempt === "inherited";
 }
 
@@ -81,6 +81,11 @@ function readLock(path: string): Card | "free" | "torn" {
 export function lockHolder(disk: Disk, path: string): Card | undefined {
   const holder = readLock(path);
   return typeof holder === "string" || standing(disk, holder.token) === "dead" ? undefined : holder;
+}
+
+/** Whether a live owner holds the lock. A free one costs a single look. */
+export function isLocked(disk: Disk, path: string): boolean {
+  return exists(path) && lockHolder(disk, path) !== undefined;
 }
 
 /**

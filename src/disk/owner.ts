@@ -30,7 +30,6 @@ const CardSchema = v.object({
   at: v.number(),
   /** The tree that it works in. A copy of that tree has the card too, and its locks must lapse. */
   dir: v.optional(v.string()),
-  note: v.optional(v.string()),
 });
 
 /** What a lock file says about its owner. */
@@ -47,16 +46,13 @@ export class Owner {
   readonly token = newToken();
   readonly disk: Disk;
   private readonly folder: string;
-  private readonly note: string | undefined;
   private renewedAt = Date.now();
   private staged = 0;
   private links = 0;
   private timer: ReturnType<typeof setInterval> | undefined;
 
-  /** `note` is stored in each lock, for others to read. */
-  constructor(disk: Disk, note?: string) {
+  constructor(disk: Disk) {
     this.disk = disk;
-    this.note = note;
     this.folder = pathOf(ensureFolder(disk, pathOf(disk.dir, "tmp")), this.token);
     createFolder(disk, this.folder);
     try {
@@ -119,7 +115,7 @@ export class Owner {
   }
 
   private cardText(): string {
-    return `${JSON.stringify({ token: this.token, ...thisProcess(), at: this.renewedAt, dir: this.disk.dir, note: this.note })}\n`;
+    return `${JSON.stringify({ token: this.token, ...thisProcess(), at: this.renewedAt, dir: this.disk.dir })}\n`;
   }
 }
 

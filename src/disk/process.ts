@@ -56,13 +56,33 @@ function ownStart(): string {
   return stat?.pid === process.pid ? stat.start : "";
 }
 
-function readStat(pid: number | "self"): { pid: number; state: string; start: string } | undefined {
+function readStat(pid: number | "self"): Stat | undefined {
   // The main thread's copy, since QEMU makes up a process's own /proc/PID/stat, with a start that nobody else sees.
   const path = `/proc/${pid}/task/${pid === "self" ? process.pid : pid}/stat`;
   const line = process.platform === "linux" && fromProc(() => readFileSync(path, "utf8"));
-  if (!line) return undefined;
+  return line ? parseStat(line) : undefined;
+}
+
+interface Stat {
+  readonly pid: number;
+  readonly state: string;
+  readonly parent: number;
+  readonly group: number;
+  readonly session: number;
+  readonly start: string;
+}
+
+/** The text of `/proc/PID/stat`, whose second field is a name that may hold anything. */
+export function parseStat(line: string): Stat {
   const fields = line.slice(line.lastIndexOf(")") + 2).split(" ");
-  return { pid: Number.parseInt(line, 10), state: fields[0] ?? "", start: fields[19] ?? "" };
+  return {
+    pid: Number.parseInt(line, 10),
+    state: fields[0] ?? "",
+    parent: Number(fields[1]),
+    group: Number(fields[2]),
+    session: Number(fields[3]),
+    start: fields[19] ?? "",
+  };
 }
 
 /** /proc may be unmounted, hidden, or denied by Deno's permissions. */

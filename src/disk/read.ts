@@ -1,7 +1,8 @@
 import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { BusError, systemCode, unless } from "../errors.ts";
+import { oneLine } from "../text.ts";
 import { patiently } from "./retry.ts";
-import { decodeText } from "./text.ts";
+import { decodeText, isTable, parseJson } from "./text.ts";
 
 /** Room for the largest message: a 10 MiB body in which every byte needs a six-character JSON escape. */
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -71,6 +72,22 @@ export function readText(path: string): string | undefined {
   } finally {
     if (fd !== undefined) closeSync(fd);
   }
+}
+
+/** A JSON object that nobody edits by hand. Undefined when it is missing or damaged. */
+export function readObject(path: string): Record<string, unknown> | undefined {
+  const value = parseJson(unlessDamaged(() => readText(path)));
+  return isTable(value) ? value : undefined;
+}
+
+/** Words the failure to read a file that the user named. Any other error stays as it is. */
+export function cannotRead(path: string, error: unknown): unknown {
+  const code = systemCode(error);
+  if (!code) return error;
+  return new BusError(
+    "not_a_file",
+    `Cannot read ${oneLine(path)} (${code === "ENOENT" ? "no such file" : code}). Check the path.`,
+  );
 }
 
 /** The first bytes of a file, for a hint that may be wrong. Empty for anything but a regular file. */

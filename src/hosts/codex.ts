@@ -1,8 +1,8 @@
-import { mkdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { findCheckout, isWithin, upward } from "../bus/checkout.ts";
-import type { Permission } from "../bus/seats.ts";
-import { bestEffort } from "../errors.ts";
+import { makeWritableRoots } from "../agents/codex-roots.ts";
+import type { Permission } from "../permission.ts";
+import { permissionOfSandbox } from "../permission.ts";
 import { EVENTS, filesPatched, GUARDED_TOOLS, hookSetting, serverCommand, toolHook } from "./conventions.ts";
 import { type Fields, type Host, SERVER, type Setting } from "./host.ts";
 
@@ -29,31 +29,11 @@ const FORWARDED = [
   ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]),
 ];
 
-const SANDBOXES: Record<string, Permission> = {
-  "read-only": "read-only",
-  "workspace-write": "edit",
-  "danger-full-access": "full",
-};
-
 /** What Codex says of its caller in the `_meta` of a tool call. A subagent is a thread within another's session. */
 export function codexCaller(meta: Fields | undefined): { thread?: string; root?: string; permission?: Permission } {
   const sandbox = (meta?.["x-codex-turn-metadata"] as Fields | undefined)?.sandbox_mode;
   const text = (value: unknown): string | undefined => (typeof value === "string" ? value : undefined);
-  return { thread: text(meta?.threadId), root: text(meta?.sessionId), permission: SANDBOXES[String(sandbox)] };
-}
-
-/**
- * A committed config opens the sandbox to the bus by a relative path. A worktree or a fresh clone has no such folder,
- * and Codex's sandbox then starts no command at all. An empty one will do, and git does not see it.
- */
-function makeWritableRoots(cwd: string): void {
-  const top = findCheckout(cwd)?.top ?? cwd;
-  for (const folder of [...upward(cwd)].filter((each) => isWithin(each, top)))
-    bestEffort(() => {
-      const named = /(?<=")(\.\.\/)+\.agent-bus(?=")/.exec(readFileSync(join(folder, ".codex", "config.toml"), "utf8"));
-      const root = named && join(folder, ".codex", named[0]);
-      if (root && isWithin(root, top)) mkdirSync(root);
-    });
+  return { thread: text(meta?.threadId), root: text(meta?.sessionId), permission: permissionOfSandbox(sandbox) };
 }
 
 export const codex: Host = {

@@ -1,6 +1,6 @@
 // What Claude Code began and the other hosts took over.
 import { join } from "node:path";
-import type { Permission } from "../bus/seats.ts";
+import type { Permission } from "../permission.ts";
 import { type ConfigFile, type Fields, HOOK_TOOL, type Moment, type Plan, SERVER, type Setting } from "./host.ts";
 
 export const HOOK_TIMEOUT_S = 10;
@@ -61,11 +61,15 @@ export function approvals({ tools }: Plan): Setting[] {
   ];
 }
 
+/** One word of a POSIX shell's command line. */
+export function shellWord(word: string): string {
+  return /^[\w@+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 export function commandHook({ program }: Plan, host: string, timeout = HOOK_TIMEOUT_S): Fields {
   // Hosts run hooks through a POSIX shell, on Windows too, where it takes forward slashes.
   const words = program.map((word) => (process.platform === "win32" ? word.replaceAll("\\", "/") : word));
-  const quoted = words.map((word) => (/^[\w@+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`));
-  return { type: "command", command: `${quoted.join(" ")} hook ${host}`, timeout };
+  return { type: "command", command: `${words.map(shellWord).join(" ")} hook ${host}`, timeout };
 }
 
 /** A hook that calls the running MCP server with these fields of its input, and so starts no process. */

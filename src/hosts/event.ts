@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
-import type { Permission } from "../bus/seats.ts";
 import { parseJson } from "../disk/text.ts";
+import type { Permission } from "../permission.ts";
 import type { Fields, Host, Moment } from "./host.ts";
 
 /** A hook's input, whichever host it came from. */

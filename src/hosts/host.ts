@@ -1,4 +1,4 @@
-import type { Permission } from "../bus/seats.ts";
+import type { Permission } from "../permission.ts";
 
 /** What every host calls our MCP server. */
 export const SERVER = "agent-bus";

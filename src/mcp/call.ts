@@ -1,7 +1,7 @@
 import { orProblem } from "../bus/edited-file.ts";
 import { countUnread, peek } from "../bus/unread.ts";
 import { explain } from "../errors.ts";
-import { type Context, parseInput, type Tool } from "../operations/operation.ts";
+import { type Context, parseInput, type Tool, withoutNulls } from "../operations/operation.ts";
 
 export interface CallResult {
   [key: string]: unknown;
@@ -44,8 +44,7 @@ function unreadBesides(result: Record<string, unknown>, context: Context): numbe
 /** Runs one tool call. A failure is a result too, worded for the model. */
 export async function callTool(tool: Tool, input: unknown, context: Context): Promise<CallResult> {
   try {
-    // Some models send null for an argument that they mean to leave out.
-    const given = Object.fromEntries(Object.entries(input ?? {}).filter(([, value]) => value !== null));
+    const given = withoutNulls(input ?? {});
     const result = compact(await tool.run(parseInput(tool.input, given), context), tool.keeps) as Record<
       string,
       unknown

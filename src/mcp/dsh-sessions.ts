@@ -9,7 +9,7 @@ import { createBus, findBus } from "../bus/root.ts";
 import { seatOfSession, updateSeat } from "../bus/seats.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { dsh, permissionOfMode } from "../hosts/dsh/host.ts";
-import { busOf, candidatesOf, currentName, firstName, isMember, type Workspace } from "../hosts/dsh/members.ts";
+import { busOf, candidatesOf, currentName, firstName, isOnBus, type Workspace } from "../hosts/dsh/members.ts";
 import { readEvent } from "../hosts/event.ts";
 import { refuse } from "../hosts/hook.ts";
 import type { Fields, Line } from "../hosts/host.ts";
@@ -74,7 +74,7 @@ class DshSessions implements Sessions {
     if (!bus || !event) return "";
     // Without a seat, a command would speak under the folder's name and read that one's mail.
     const needsSeat = /\bagent-bus\b/.test(String(event.toolInput.command)) || givenName(meta.dsh) !== undefined;
-    const hasJoined = this.sessions.get(id)?.isSeated || orProblem(() => isMember(bus, id)) === true;
+    const hasJoined = this.sessions.get(id)?.isSeated || orProblem(() => isOnBus(bus, id)) === true;
     if (!isRun() && (needsSeat || hasJoined)) return this.session(id, cwd, givenName(meta.dsh)).hook(fields, undefined);
     const name = (isRun() && environmentName()) || firstName(id);
     const refusal = await refuse(bus, dsh, name, event).catch(() => undefined);
@@ -118,7 +118,7 @@ class DshSessions implements Sessions {
 
   private seatMember(bus: Bus, id: string, cwd: string): boolean {
     // Another DSH on the same home may have it.
-    if (!isMember(bus, id) || liveSeat(bus, currentName(bus, id))) return false;
+    if (!isOnBus(bus, id) || liveSeat(bus, currentName(bus, id))) return false;
     this.session(id, cwd).me();
     return true;
   }

@@ -16,6 +16,7 @@ import { CHANNEL_CAPABILITY } from "../hosts/codebuddy.ts";
 import { HOOK_TOOL } from "../hosts/host.ts";
 import { lineSplitter } from "../line-splitter.ts";
 import type { Context } from "../operations/operation.ts";
+import { sleep } from "../sleep.ts";
 import { interruption, STDOUT, writeAll } from "../stdio.ts";
 import { didYouMean, quote } from "../text.ts";
 import { VERSION } from "../version.ts";
@@ -177,11 +178,10 @@ export async function serve(toolsets: readonly Toolset[], sessions: Sessions): P
   await server.connect(stdio);
   await parted;
   // Calls that do not block still get their replies, for a script that pipes in its requests and closes.
-  const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
-  await pause(5);
+  await sleep(5);
   await listing;
-  await Promise.race([Promise.all(calls), pause(PARTING_MS)]);
-  await pause(0);
+  await Promise.race([Promise.all(calls), sleep(PARTING_MS)]);
+  await sleep(0);
   await server.close();
   bestEffort(() => sessions.close());
   process.exit(0);

@@ -3,7 +3,7 @@ import type { Bus } from "../bus/layout.ts";
 import { hasLeft, join } from "../bus/participants.ts";
 import { goOnline } from "../bus/presence.ts";
 import { openBus } from "../bus/root.ts";
-import { type Permission, refreshSeat, type Seat, seatOfSession, updateSeat } from "../bus/seats.ts";
+import { refreshSeat, type Seat, seatOfSession, updateSeat } from "../bus/seats.ts";
 import { checkNameIsFree, moveSeat, takeSeat, vacateSeat } from "../bus/seats-taking.ts";
 import { thisProcess } from "../disk/process.ts";
 import { BusError, bestEffort } from "../errors.ts";
@@ -15,6 +15,7 @@ import type { Fields, Host, Line } from "../hosts/host.ts";
 import { NOT_FOR_SUBAGENTS } from "../hosts/refusals.ts";
 import { keepRinging } from "../hosts/ringer.ts";
 import { HOSTS } from "../hosts/table.ts";
+import type { Permission } from "../permission.ts";
 
 export interface SessionOptions {
   readonly cwd: string;
@@ -105,7 +106,7 @@ export class Session implements Sessions {
   }
 
   speakAs(name: string): void {
-    this.hold(moveSeat(this.bus(), this.seat(), name));
+    this.occupy(moveSeat(this.bus(), this.seat(), name));
   }
 
   /** Brackets a tool call, during which the doorbell is still. */
@@ -114,7 +115,7 @@ export class Session implements Sessions {
     this.learn(thread, root);
     this.permission = permission ?? this.permission;
     if (permission && permission !== this.held?.permission)
-      bestEffort(() => this.hold(updateSeat(this.bus(), this.seat(), () => ({ permission }))));
+      bestEffort(() => this.occupy(updateSeat(this.bus(), this.seat(), () => ({ permission }))));
     this.calls++;
     try {
       return await call();
@@ -141,14 +142,14 @@ export class Session implements Sessions {
   }
 
   close(): void {
-    this.hold(undefined);
+    this.occupy(undefined);
   }
 
   /** Gives up the seat while this process lives on. */
   end(): void {
     const { held } = this;
     if (held) bestEffort(() => updateSeat(this.bus(), held, () => ({ status: "ended" })));
-    this.hold(undefined);
+    this.occupy(undefined);
   }
 
   private learn(id: string | undefined, root: string | undefined): void {
@@ -163,7 +164,7 @@ export class Session implements Sessions {
     const { held } = this;
     if (!held || held.sessions.length > 0) return;
     bestEffort(() => vacateSeat(this.bus(), held));
-    this.hold(undefined);
+    this.occupy(undefined);
   }
 
   private seat(follows = false): Seat {
@@ -173,16 +174,23 @@ export class Session implements Sessions {
     const { peer = isRun() ? environmentName() : undefined, cwd } = this.options;
     if (peer === undefined && isRun()) throw new BusError("no_peer", "This run has no name on the bus.");
     const isKnown = this.id === undefined || current?.sessions.includes(this.id) || this.isGuest(current);
-    if (current && current.status !== "ended" && isKnown) return this.hold(current);
+    if (current && current.status !== "ended" && isKnown) return this.occupy(current);
 
     const arrival = { ...describeArrival(this.host, cwd, peer), ...(this.preferred && { preferred: this.preferred }) };
     const seat = takeSeat(bus, { ...arrival, session: this.id, server: thisProcess(), held: current, follows });
     const line = { session: this.id, hostPid: arrival.process?.pid, hostCommandLine: arrival.commandLine };
     const doorbell = isRun() || this.isGuest(seat) ? undefined : this.host?.doorbell;
-    const household = { isInCall: () => this.calls > 0, onSeat: (seen: Seat | undefined) => this.hold(seen) };
+    const household = { isInCall: () => this.calls > 0, onSeat: (seen: Seat | undefined) => this.occupy(seen) };
     this.ringing?.abort();
     this.ringing = new AbortController();
-    void keepRinging(bus, this.hold(seat), doorbell, { ...line, notify: this.notify }, household, this.ringing.signal);
+    void keepRinging(
+      bus,
+      this.occupy(seat),
+      doorbell,
+      { ...line, notify: this.notify },
+      household,
+      this.ringing.signal,
+    );
     return seat;
   }
 
@@ -191,7 +199,7 @@ export class Session implements Sessions {
     return seat !== undefined && seat.server?.pid !== process.pid;
   }
 
-  private hold<T extends Seat | undefined>(seat: T): T {
+  private occupy<T extends Seat | undefined>(seat: T): T {
     if (seat?.name !== this.held?.name) {
       this.goOffline?.();
       this.goOffline = seat && goOnline(this.bus(), seat.name);

@@ -26,6 +26,14 @@ export function texts(description: string, hints: FlagHints = {}): v.GenericSche
   return v.pipe(v.array(v.string()), v.description(description), v.metadata({ ...hints }));
 }
 
+export function choice<const T extends readonly string[]>(
+  values: T,
+  description: string,
+  value: string,
+): v.GenericSchema<T[number]> {
+  return v.pipe(v.picklist(values), v.description(description), v.metadata({ value }));
+}
+
 export function toggle(description: string): v.OptionalSchema<v.GenericSchema<boolean>, undefined> {
   return v.optional(v.pipe(v.boolean(), v.description(description)));
 }

@@ -1,5 +1,4 @@
 import * as v from "valibot";
-import { commandFor } from "../agents/locate.ts";
 import { findCheckout } from "../bus/checkout.ts";
 import { orProblem } from "../bus/edited-file.ts";
 import { type Conflict, describeConflict, findConflicts } from "../bus/holds/holding.ts";
@@ -14,13 +13,9 @@ import { next } from "./view.ts";
 
 /** What the next commit would change, from the top of the checkout. A rename counts as both of its paths. */
 async function stagedPaths(cwd: string): Promise<string[]> {
-  const { spawnSync } = await import("node:child_process");
-  const args = ["-c", "core.fsmonitor=false", "diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z"];
-  const { status, stdout, stderr, error } = spawnSync(commandFor("git")[0], args, {
-    cwd,
-    encoding: "utf8",
-    maxBuffer: 2 ** 30,
-  });
+  const { runGit } = await import("../agents/git.ts");
+  const args = ["diff", "--cached", "--name-only", "--no-renames", "--no-relative", "-z"];
+  const { status, stdout, stderr, error } = runGit(cwd, args);
   if (status === 0) return stdout.split("\0").filter(Boolean);
   throw new BusError(
     "exec_failed",

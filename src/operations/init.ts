@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import * as v from "valibot";
 import { orProblem } from "../bus/edited-file.ts";
 import { findPeerFile } from "../bus/peer-file.ts";
-import { createBus, findBus } from "../bus/root.ts";
+import { createBus, findBus, namedRoot } from "../bus/root.ts";
 import { oneLine } from "../text.ts";
 import { text } from "./fields.ts";
 import { defineOperation } from "./operation.ts";
@@ -16,7 +16,7 @@ export const init = defineOperation({
     name: v.optional(text("what to call the bus; the folder's name by default", { value: "NAME" })),
   }),
   run({ name }, { cwd, root }) {
-    const named = root ?? (process.env.AGENT_BUS_ROOT || undefined);
+    const named = namedRoot(root);
     const found = named === undefined ? orProblem(() => findBus(undefined, cwd)) : undefined;
     const outer = found instanceof Error ? undefined : found;
     // A new bus in a participant's own folder would cut it off from its mail.

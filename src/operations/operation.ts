@@ -2,8 +2,8 @@ import * as v from "valibot";
 import type { Written } from "../bus/claims.ts";
 import type { Identity } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
-import type { Permission } from "../bus/seats.ts";
 import { BusError } from "../errors.ts";
+import type { Permission } from "../permission.ts";
 import { didYouMean, inWords, oneLine, quote, shorten } from "../text.ts";
 import type { View } from "./view.ts";
 
@@ -107,6 +107,11 @@ export function parseInput<Schema extends InputSchema>(
   const asText = issue.type === "number" && typeof issue.input === "string" && /^\d+$/.test(issue.input);
   const given = oneLine(shorten(JSON.stringify(issue.input) ?? "", 100));
   throw fail(`${label(field)} ${wanted}, not ${asText ? "the text " : ""}${given}.`);
+}
+
+/** Some models send null for an argument that they mean to leave out. */
+export function withoutNulls(input: object): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
 }
 
 /** The schema inside `optional`, which carries the type, description and metadata. */

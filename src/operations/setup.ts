@@ -5,7 +5,7 @@ import * as v from "valibot";
 import { locate } from "../agents/locate.ts";
 import { isWithin } from "../bus/checkout.ts";
 import { orProblem } from "../bus/edited-file.ts";
-import { createBus, findBus } from "../bus/root.ts";
+import { createBus, findBus, namedRoot } from "../bus/root.ts";
 import { BusError } from "../errors.ts";
 import { serverCommand } from "../hosts/conventions.ts";
 import { type Host, type Plan, SERVER } from "../hosts/host.ts";
@@ -20,7 +20,7 @@ import { next, type View } from "./view.ts";
 
 /** What else can be set up, only ever by name: it is not an MCP host. */
 const OTHERS: Readonly<Record<string, (plan: Plan, options: ConfigureOptions) => Promise<HostOutcome>>> = {
-  git: async (plan, options) => (await import("../hosts/git.ts")).setUpGit(plan, options),
+  git: async (plan, options) => (await import("../hosts/commit-hook.ts")).setUpGit(plan, options),
 };
 
 /** Stands for any MCP host that we cannot configure. */
@@ -55,7 +55,7 @@ function busFor({ root: given, cwd }: Context, dryRun: boolean, remove: boolean)
   const found = orProblem(() => findBus(given, cwd));
   if (found instanceof Error && !(found instanceof BusError && found.code === "no_bus")) throw found;
   if (found && !(found instanceof Error)) return { bus: found, root: found.root, created: false };
-  const named = given ?? (process.env.AGENT_BUS_ROOT || undefined);
+  const named = namedRoot(given);
   if (named === undefined && !remove && isHome(cwd))
     throw new BusError(
       "invalid_input",

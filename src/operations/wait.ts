@@ -2,16 +2,16 @@ import * as v from "valibot";
 import { claimAnswer, requireAsk, waitForAnswer } from "../bus/answers.ts";
 import { Claims } from "../bus/claims.ts";
 import { type Bus, busPath, participantPath } from "../bus/layout.ts";
-import { isInInbox, isWithRun } from "../bus/mailbox.ts";
+import { isInInbox } from "../bus/mailbox.ts";
 import { addressOf, isExpired, type Message, readGoodMessage } from "../bus/message.ts";
-import { unreadAsks } from "../bus/open-asks.ts";
 import { isRemote } from "../bus/sites.ts";
 import { listNames } from "../disk/read.ts";
 import { span } from "../text.ts";
 import { attending } from "./attending.ts";
 import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "./fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "./operation.ts";
-import { clip, page } from "./paging.ts";
+import { clip } from "./paging.ts";
+import { newQuestions } from "./questions.ts";
 import { whyNotRelayed } from "./remote-reach.ts";
 import { next, quoted, renderMessage, type View } from "./view.ts";
 
@@ -24,26 +24,6 @@ export interface Waited {
   notice?: Message;
   delivery?: string;
   hint?: string;
-}
-
-/** A question interrupts one wait of its recipient. Were it to end every wait, a caller that put it off could never block. */
-const shownQuestions = new Set<string>();
-
-/** Asks to the caller that should end its wait, so that two agents that wait on each other do not deadlock. */
-export function newQuestions(context: Context): Message[] {
-  if (context.face !== "mcp") return [];
-  const [bus, { name }] = [context.bus(), context.me()];
-  const asks = unreadAsks(bus, name, (id) => !shownQuestions.has(id) && !isWithRun(bus, name, `${id}.json`));
-  const room = context.pageSize && context.pageSize / 2;
-  const { items } = page(
-    asks.map((ask) => clip(ask, room)),
-    room,
-  );
-  if (items.length > 0)
-    context.afterOutput((written) => {
-      if (written === "all") for (const { id } of items) shownQuestions.add(id);
-    });
-  return items;
 }
 
 /** A notice ends one wait of the asker, which may then wait again. */

@@ -5,7 +5,6 @@ import { findDescriptor } from "../agents/descriptors.ts";
 import { callingRun, checkAbilities, checkWord, chooseCwd, choosePermission } from "../agents/policy.ts";
 import { programFor } from "../agents/start.ts";
 import { findStore } from "../agents/store.ts";
-import { PERMISSIONS } from "../agents/types.ts";
 import { type Binding, bindingsOf, findBinding } from "../agents/wake/bindings.ts";
 import { wakeDue } from "../agents/wake/due.ts";
 import { readLedger } from "../agents/wake/ledger.ts";
@@ -15,9 +14,10 @@ import { findParticipant, join, readProfile } from "../bus/participants.ts";
 import { isOnline } from "../bus/presence.ts";
 import { hasFlag, isWaking, setFlag } from "../bus/wake-flags.ts";
 import { BusError, bestEffort } from "../errors.ts";
+import { PERMISSIONS } from "../permission.ts";
 import { didYouMean, oneLine, plural, quote } from "../text.ts";
 import { callerOf } from "./agents/caller.ts";
-import { text, toggle } from "./fields.ts";
+import { choice, text, toggle } from "./fields.ts";
 import { type Context, defineOperation } from "./operation.ts";
 import { table } from "./table.ts";
 import { age, next } from "./view.ts";
@@ -26,13 +26,7 @@ const Input = v.strictObject({
   name: v.optional(text("the participant; without one, every binding is listed")),
   agent: v.optional(text("the agent to start, an id from agents probe", { value: "AGENT" })),
   cwd: v.optional(text("the folder to run in; where the participant joined by default", { value: "DIR" })),
-  permission: v.optional(
-    v.pipe(
-      v.picklist(PERMISSIONS),
-      v.description("read-only (the default), edit or full"),
-      v.metadata({ value: "LEVEL" }),
-    ),
-  ),
+  permission: v.optional(choice(PERMISSIONS, "read-only (the default), edit or full", "LEVEL")),
   model: v.optional(text("the model, as the agent's CLI names it", { value: "MODEL" })),
   remote: toggle("let senders on other machines (NAME@SITE) wake it too"),
   off: toggle("stop waking it"),

@@ -1,11 +1,12 @@
 // A message on the wire. Its addresses are as the sending site spells them; nothing in it is trusted.
+
 import * as v from "valibot";
 import type { Origin } from "../agents/wake/origin.ts";
 import { tooNew } from "../bus/edited-file.ts";
-import { findId, ID_PATTERN } from "../bus/ids.ts";
+import { findId } from "../bus/ids.ts";
 import { BUS_FOLDER } from "../bus/layout.ts";
-import { MAX_BODY_BYTES, MAX_SUBJECT_LENGTH, type Message } from "../bus/message.ts";
-import { fold, isAddress, isName, sameName } from "../bus/names.ts";
+import { HEAD_ENTRIES, MAX_BODY_BYTES, MAX_SUBJECT_LENGTH, type Message } from "../bus/message.ts";
+import { fold, isName, sameName } from "../bus/names.ts";
 import { isRemote, nameOf, siteOf } from "../bus/sites.ts";
 import { parseJson } from "../disk/text.ts";
 import { cut } from "../text.ts";
@@ -14,7 +15,6 @@ import { cut } from "../text.ts";
 export class BadLetter extends Error {}
 
 const MAX_FILE_NAME_BYTES = 255;
-const Address = v.pipe(v.string(), v.check(isAddress));
 const Time = v.pipe(v.string(), v.maxLength(64));
 const TextSchema = v.object({
   subject: v.pipe(
@@ -39,10 +39,7 @@ const LetterSchema = v.object({
   /** What of it lies in the object store. */
   parts: v.array(v.picklist(["text", "file"])),
   message: v.object({
-    id: v.pipe(v.string(), v.regex(ID_PATTERN)),
-    kind: v.picklist(["announce", "ask", "answer", "delivery"]),
-    from: Address,
-    to: v.union([v.object({ direct: Address }), v.object({ group: Address })]),
+    ...HEAD_ENTRIES,
     ...TextSchema.entries,
     in_reply_to: v.nullable(v.string()),
     artifact: v.nullable(

@@ -6,6 +6,7 @@ import {
   RequestError,
   type SessionUpdate,
 } from "@agentclientprotocol/sdk";
+import { sleep } from "../../sleep.ts";
 import type { AgentProcess, Driver, Harness, Outcome, Turn } from "../types.ts";
 import { AcpCalls } from "./acp-calls.ts";
 import { framesOf, noteUnsupported, textOf } from "./frames.ts";
@@ -69,13 +70,13 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     await configure(peer, session, turn, harness);
     harness.onCancel(() => peer.notify("session/cancel", { sessionId }));
     // The replay may trail the response too.
-    if (turn.conversation) await drain();
+    if (turn.conversation) await sleep(DRAIN_MS);
     if (turn.conversation && dialect.loadsAnything && !replayed) return { error: "It was empty.", cannotResume: true };
     prompted = true;
     const response = await peer.request("session/prompt", { sessionId, prompt: [{ type: "text", text: turn.prompt }] });
     const usage = (response as { usage?: PromptUsage }).usage ?? {};
     spend(harness, dialect.fixUsage?.(usage) ?? usage);
-    await drain();
+    await sleep(DRAIN_MS);
     // Some agents end the turn as cancelled when a tool is refused.
     const finished = response.stopReason === "end_turn" || (response.stopReason === "cancelled" && calls.refusedAny);
     return finished ? {} : { error: `The agent stopped early: ${response.stopReason}.` };
@@ -87,15 +88,11 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
       .connectWith(streamOf(agent, harness), converse);
   } catch (error) {
     if (error instanceof RequestError) return { error: describe(error) };
-    const exit = await Promise.race([agent.exit, drain(1_000)]);
+    const exit = await Promise.race([agent.exit, sleep(1_000)]);
     return { error: exit ? `${exit.complaint} It gave no result.` : String(error) };
   } finally {
     agent.end();
   }
-}
-
-function drain(ms = DRAIN_MS): Promise<undefined> {
-  return new Promise((resolve) => setTimeout(() => resolve(undefined), ms));
 }
 
 function streamOf(agent: AgentProcess, harness: Harness) {

@@ -1,8 +1,6 @@
-import { mkdirSync } from "node:fs";
-import { join, relative } from "node:path";
-import { findCheckout, isWithin } from "../../bus/checkout.ts";
-import { bestEffort } from "../../errors.ts";
-import type { Driver, Harness, Outcome, Permission, Turn } from "../types.ts";
+import { SANDBOX_MODES } from "../../permission.ts";
+import { makeWritableRoots } from "../codex-roots.ts";
+import type { Driver, Harness, Outcome, Turn } from "../types.ts";
 import { framesOf, option, textOf } from "./frames.ts";
 import { projectFolders } from "./user-settings.ts";
 
@@ -32,17 +30,12 @@ interface Frame {
   readonly usage?: Record<string, number | undefined>;
 }
 
-const SANDBOXES: Record<Permission, string> = {
-  "read-only": "read-only",
-  edit: "workspace-write",
-  full: "danger-full-access",
-};
 /** Codex itself would wait for the network for ever. */
 const OFFLINE_MS = 120_000;
 const SANDBOX_REFUSAL = /read-only file system|operation not permitted/i;
 
 export const driveCodex: Driver = async (turn, harness) => {
-  if (turn.permission === "edit") mirrorWritableDirs(turn);
+  if (turn.permission === "edit") makeWritableRoots(turn.cwd);
   const agent = harness.launch(argumentsFor(turn, harness), {
     onLog(line) {
       const refusal = /patch rejected: .*/.exec(line);
@@ -76,14 +69,6 @@ export const driveCodex: Driver = async (turn, harness) => {
   return outcome ?? { error: `${complaint} It gave no result.`, cannotResume };
 };
 
-/** A project's config names these by relative paths, and Codex's sandbox does not start where a worktree lacks one. */
-function mirrorWritableDirs({ cwd, writableDirs }: Turn): void {
-  const { top, main } = findCheckout(cwd) ?? {};
-  if (!top || !main) return;
-  for (const dir of writableDirs.filter((each) => isWithin(each, main)))
-    bestEffort(() => mkdirSync(join(top, relative(main, dir))));
-}
-
 function argumentsFor(turn: Turn, { env }: Harness): string[] {
   const { permission, cwd, model, effort, conversation, mcpServers, writableDirs } = turn;
   // As under the other CLIs, a server gets the run's variables: the agents that it starts may sign in with them.
@@ -97,7 +82,7 @@ function argumentsFor(turn: Turn, { env }: Harness): string[] {
   if (readOnly)
     settings.projects = Object.fromEntries(projectFolders(cwd).map((dir) => [dir, { trust_level: "untrusted" }]));
   return [
-    ...["exec", "--json", "--skip-git-repo-check", "--sandbox", SANDBOXES[permission]],
+    ...["exec", "--json", "--skip-git-repo-check", "--sandbox", SANDBOX_MODES[permission]],
     ...(readOnly ? ["--ignore-rules"] : writableDirs.map((dir) => `--add-dir=${dir}`)),
     ...Object.entries(settings).flatMap(([key, value]) => (value === undefined ? [] : ["-c", `${key}=${toml(value)}`])),
     ...option("model", model),

@@ -1,6 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { parseJson } from "../../disk/text.ts";
-import type { Driver, Harness, Permission, Turn, Usage } from "../types.ts";
+import { SANDBOX_MODES } from "../../permission.ts";
+import type { Driver, Harness, Turn, Usage } from "../types.ts";
 import { withoutDotEnv } from "./dot-env.ts";
 import { noteUnsupported, textOf } from "./frames.ts";
 
@@ -23,11 +24,6 @@ interface SessionEvent {
   };
 }
 
-const MODES: Record<Permission, string> = {
-  "read-only": "read-only",
-  edit: "workspace-write",
-  full: "danger-full-access",
-};
 /** Windows allows 32,767 characters in a whole command line. */
 const MAX_ARGUMENT_CHARS = 8_000;
 const MARK = "agent-bus-event ";
@@ -47,7 +43,7 @@ export const driveDsh: Driver = async (turn, harness) => {
   const patch = harness.file("patch.yml", JSON.stringify(patchFor(turn, harness, isLong)));
   // Both the launcher and the profile parse flags, and each takes one `--`.
   const args = ["--profile", "headless", "--patch", patch, "--", "--", isLong ? "(in the patch)" : turn.prompt];
-  const agent = harness.launch(args, { env: { DSH_PERMISSION_MODE: MODES[turn.permission] } });
+  const agent = harness.launch(args, { env: { DSH_PERMISSION_MODE: SANDBOX_MODES[turn.permission] } });
   agent.end();
   const printed: string[] = [];
   for await (const line of agent.lines) {

@@ -1,11 +1,10 @@
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Driver, Turn } from "../types.ts";
 import { driveAcpDialect } from "./acp.ts";
 import { withoutDotEnv } from "./dot-env.ts";
 import { option } from "./frames.ts";
-import { projectFolders } from "./user-settings.ts";
+import { foreignFolders } from "./user-settings.ts";
 
 /** Outranks the user's own rules, so that every change comes to us as a request. */
 const ALWAYS_ASK = `[[rule]]
@@ -34,7 +33,7 @@ export const driveGemini: Driver = (turn, harness) => {
 
 /** Gemini loads the settings and the `.env` of a folder that the user trusts, and either can name code to run. */
 function withoutProject({ cwd }: Turn): Record<string, string> {
-  const folders = projectFolders(cwd).filter((folder) => folder !== homedir());
+  const folders = foreignFolders(cwd);
   // Distrust costs the run its MCP servers too, so it is a last resort.
   if (folders.some((folder) => existsSync(join(folder, ".gemini")))) return { GEMINI_CLI_TRUST_WORKSPACE: "false" };
   const nearest = folders.find((folder) => existsSync(join(folder, ".env")));

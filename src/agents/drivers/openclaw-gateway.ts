@@ -1,7 +1,8 @@
-import type { Driver, Harness, Permission } from "../types.ts";
+import type { Permission } from "../../permission.ts";
+import type { Driver, Harness } from "../types.ts";
 import { driveAcpDialect } from "./acp.ts";
 import { noteUnsupported } from "./frames.ts";
-import { ask, newSessionId, type Report, spend } from "./openclaw.ts";
+import { newSessionId, type Report, runCommand, spend } from "./openclaw.ts";
 
 interface History {
   readonly messages?: {
@@ -24,7 +25,7 @@ export const driveOpenClawGateway: Driver = async (turn, harness) => {
   if (turn.mcpServers.length > 0) noteUnsupported(harness, "MCP servers in connect mode");
   const env: Record<string, string> = url ? { OPENCLAW_GATEWAY_URL: url } : {};
   const call = <T>(method: string, params: object) =>
-    ask<T>(
+    runCommand<T>(
       harness,
       ["gateway", "call", method, "--json", "--timeout=60000", `--params=${JSON.stringify(params)}`],
       env,

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { parseJson } from "../../disk/text.ts";
+import { sleep } from "../../sleep.ts";
 import type { Driver, Harness, Outcome, Turn } from "../types.ts";
 import { option } from "./frames.ts";
 
@@ -27,7 +28,7 @@ export const driveOpenClaw: Driver = async (turn, harness) => {
   const common = ["--json", "--timeout=0", `--message-file=${harness.file("prompt.txt", turn.prompt)}`];
   const args = [...common, ...option("model", turn.model), ...option("thinking", turn.effort)];
   const env = overlay(turn, harness);
-  const report = await ask(harness, ["agent", "--local", `--session-id=${session}`, ...args], env);
+  const report = await runCommand(harness, ["agent", "--local", `--session-id=${session}`, ...args], env);
   const error = report.error?.message;
   if (!STATE_IN_USE.test(error ?? "")) {
     harness.remember(session);
@@ -35,7 +36,7 @@ export const driveOpenClaw: Driver = async (turn, harness) => {
   }
   if (turn.conversation) return { error, cannotResume: true };
   harness.emit({ type: "status", text: "OpenClaw is in use, so this turn runs apart and cannot be resumed." });
-  return conclude(harness, await ask(harness, ["agent", "exec", `--cwd=${turn.cwd}`, ...args], env));
+  return conclude(harness, await runCommand(harness, ["agent", "exec", `--cwd=${turn.cwd}`, ...args], env));
 };
 
 /** A config that includes the user's own and then sets this turn's folder, tools and MCP servers. */
@@ -60,7 +61,7 @@ function overlay({ cwd, permission, mcpServers, args }: Turn, harness: Harness):
   };
 }
 
-export async function ask<T = object>(
+export async function runCommand<T = object>(
   harness: Harness,
   args: string[],
   env: Record<string, string>,
@@ -74,7 +75,7 @@ export async function ask<T = object>(
     // Older builds linger after printing, so the document's end is not waited past.
     const report = /^[{}]/.test(line) && parseJson(document);
     if (!report) continue;
-    await Promise.race([agent.exit, new Promise((resolve) => setTimeout(resolve, 5_000))]);
+    await Promise.race([agent.exit, sleep(5_000)]);
     return report as Report & T;
   }
   return { ok: false, error: { message: `${(await agent.exit).complaint} It gave no result.` } } as Report & T;

@@ -4,7 +4,8 @@ import { BusError } from "../../errors.ts";
 import type { Driver, Harness, Outcome, Turn } from "../types.ts";
 import { noteUnsupported, textOf } from "./frames.ts";
 import { REFUSAL, rulesFor, type Tokens, usageOf } from "./opencode-rules.ts";
-import { configsIn, foreignFolders, loadsFolder, refuseToLoad } from "./opencode-trust.ts";
+import { configsIn, loadsFolder, refuseToLoad } from "./opencode-trust.ts";
+import { foreignFolders } from "./user-settings.ts";
 
 interface Part {
   readonly id: string;

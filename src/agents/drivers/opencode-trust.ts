@@ -1,23 +1,17 @@
 // OpenCode has no notion of trust, and imports a folder's plugins even when it is told to ignore the folder's config.
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { listNames } from "../../disk/read.ts";
 import { BusError } from "../../errors.ts";
 import { pluginText } from "../opencode-plugin.ts";
 import type { Turn } from "../types.ts";
-import { projectFolders, readUserSettings } from "./user-settings.ts";
+import { readUserSettings } from "./user-settings.ts";
 
 const CONFIG_NAMES = ["opencode.json", "opencode.jsonc", "config.json"];
 
 /** Whether the turn may load its folder's config and plugins. */
 export function loadsFolder({ trusted, permission }: Turn): boolean {
   return trusted && permission !== "read-only";
-}
-
-/** The folders that OpenCode takes config from, apart from the user's own. */
-export function foreignFolders(cwd: string): string[] {
-  return projectFolders(cwd).filter((folder) => folder !== homedir());
 }
 
 export function configsIn(folder: string): string[] {

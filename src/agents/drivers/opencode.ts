@@ -4,8 +4,8 @@ import type { Driver, Harness, Turn } from "../types.ts";
 import { driveAcpDialect } from "./acp.ts";
 import { textOf } from "./frames.ts";
 import { REFUSAL, rulesFor, type Tokens, usageOf } from "./opencode-rules.ts";
-import { foreignFolders, loadsFolder, pluginsIn, refuseToLoad } from "./opencode-trust.ts";
-import { projectFolders } from "./user-settings.ts";
+import { loadsFolder, pluginsIn, refuseToLoad } from "./opencode-trust.ts";
+import { foreignFolders, projectFolders } from "./user-settings.ts";
 
 /** An agent of our own, whose rules come after every rule of the user's. */
 const AGENT = "agent-bus";

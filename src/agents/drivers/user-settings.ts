@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { findCheckout, upward } from "../../bus/checkout.ts";
 import { ABSENT } from "../../disk/read.ts";
 import { decodeText, parseEditedObject } from "../../disk/text.ts";
@@ -15,4 +16,9 @@ export function projectFolders(cwd: string): string[] {
   const folders = [...upward(cwd)];
   const top = findCheckout(cwd)?.top;
   return top ? folders.slice(0, folders.indexOf(top) + 1) : folders;
+}
+
+/** The folders that a CLI takes a project's config from. What lies in the home folder is the user's own. */
+export function foreignFolders(cwd: string): string[] {
+  return projectFolders(cwd).filter((folder) => folder !== homedir());
 }

@@ -1,14 +1,16 @@
 import { thisProcess } from "../../disk/process.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { explain } from "../../errors.ts";
+import { sleep } from "../../sleep.ts";
 import { shorten } from "../../text.ts";
 import { type CancelRequest, cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
 import { loadDriver } from "../drivers/drivers.ts";
 import { endTurn, runningRuns } from "../lifecycle.ts";
-import { holds } from "../policy.ts";
+import { contains } from "../policy.ts";
 import { isRunning, lastTurn, type Run } from "../run.ts";
-import { type Order, spawnInternal } from "../start.ts";
+import { spawnInternal } from "../spawn-internal.ts";
+import type { Order } from "../start.ts";
 import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withStoreLock } from "../store.ts";
 import type { Turn } from "../types.ts";
 import { changesOf } from "../worktree.ts";
@@ -23,7 +25,7 @@ const NEEDS_LOGIN = /\b401\b|unauthori[sz]ed|authenticat|not logged in|\/login|a
 
 /** Runs the latest turn of a run to its end. This is all that a supervisor process does. */
 export async function supervise(store: Store, id: string): Promise<void> {
-  const run = withStoreLock(store, () => claim(store, id));
+  const run = withStoreLock(store, () => takeSlot(store, id));
   const order = readStored<Order>(runPaths(store, id).order);
   if (!run || !order) return;
   const guard = spawnInternal("guard", store, id);
@@ -52,7 +54,7 @@ function isSameTurn(stored: Run | undefined, ours: Run): boolean {
 }
 
 /** Its starter may have died before it took the slot for us, and the turn may have been settled since. */
-function claim(store: Store, id: string): Run | undefined {
+function takeSlot(store: Store, id: string): Run | undefined {
   const run = readRun(store, id);
   const holder = readSlot(store, id)?.supervisor.pid;
   if (!run || !isRunning(run) || (holder !== undefined && holder !== process.pid)) return undefined;
@@ -65,7 +67,7 @@ async function drive(supervision: Supervision, { descriptor, prompt }: Order): P
   const { cwd, permission, mode, model, effort, conversation, mcpServers = [], writableDirs = [] } = supervision.run;
   const { url, command } = descriptor;
   const args = command.args ?? [];
-  const trusted = descriptor.trustedCwd?.some((folder) => holds(folder, cwd)) ?? false;
+  const trusted = descriptor.trustedCwd?.some((folder) => contains(folder, cwd)) ?? false;
   const turn: Turn = { prompt, cwd, permission, mode, model, effort, mcpServers, writableDirs, url, args, trusted };
   const driver = await loadDriver(descriptor.family, mode);
   const note = (text: string): void => supervision.emit({ type: "status", text });
@@ -127,8 +129,7 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: Order): () =
 /** The protocol's own cancel, then signals, for this run and for those that it started. */
 async function interrupt(store: Store, turn: Supervision, driving: Promise<unknown>, graceMs: number): Promise<void> {
   const { id } = turn.run;
-  const within = (ms: number, work: Promise<unknown>): Promise<unknown> =>
-    Promise.race([work, new Promise((resolve) => setTimeout(resolve, ms))]);
+  const within = (ms: number, work: Promise<unknown>): Promise<unknown> => Promise.race([work, sleep(ms)]);
   const cancelChildren = (): Promise<unknown> => {
     const children = runningRuns(store).filter(({ parentRun }) => parentRun === id);
     return Promise.allSettled(children.map((child) => cancelRun(store, child.id, `${id} was stopped`, graceMs)));

@@ -1,8 +1,9 @@
 // Whether this process can start a run that lasts and is free to work.
+
 import { readFileSync } from "node:fs";
 import { orProblem } from "../../bus/edited-file.ts";
 import { pathOf } from "../../disk/disk.ts";
-import { thisProcess } from "../../disk/process.ts";
+import { parseStat, thisProcess } from "../../disk/process.ts";
 import { replaceUnflushed } from "../../disk/publish.ts";
 import { ABSENT, exists, readText } from "../../disk/read.ts";
 import { unless } from "../../errors.ts";
@@ -22,9 +23,9 @@ function isInKnownSandbox(): boolean {
 
 /** A pid namespace made for one command ends with it. Unlike a container's, it has no session leader of its own. */
 function isInPassingNamespace(store: Store): boolean {
-  const stat = fromProc("self/stat");
-  const [, , , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  const isNested = stat !== "" && (session === "0" || Number.parseInt(stat, 10) !== process.pid);
+  const line = fromProc("self/stat");
+  const { pid, session } = parseStat(line);
+  const isNested = line !== "" && (session === 0 || pid !== process.pid);
   return isNested && readText(spacePath(store)) !== thisProcess().space;
 }
 

@@ -2,17 +2,18 @@ import type { Bus } from "../../bus/layout.ts";
 import type { Message } from "../../bus/message.ts";
 import { isWaking } from "../../bus/wake-flags.ts";
 import { bestEffort } from "../../errors.ts";
+import type { Permission } from "../../permission.ts";
+import { lowest } from "../../permission.ts";
 import type { Config } from "../config.ts";
 import { runningRuns } from "../lifecycle.ts";
 import { callingRun } from "../policy.ts";
-import { spawnInternal } from "../start.ts";
+import { spawnInternal } from "../spawn-internal.ts";
 import type { Store } from "../store.ts";
-import type { Permission } from "../types.ts";
 import { type Binding, findBinding } from "./bindings.ts";
 import { openIfCapable } from "./capability.ts";
 import { readLedger } from "./ledger.ts";
 import { hopLimit, hourlyLimit } from "./limits.ts";
-import { lowest, vouch } from "./origin.ts";
+import { vouch } from "./origin.ts";
 
 const START_MS = 200;
 

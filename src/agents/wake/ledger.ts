@@ -4,9 +4,9 @@ import type { Bus } from "../../bus/layout.ts";
 import { fold } from "../../bus/names.ts";
 import { pathOf } from "../../disk/disk.ts";
 import { replace } from "../../disk/publish.ts";
+import type { Permission } from "../../permission.ts";
 import type { Run } from "../run.ts";
 import { readStored, type Store } from "../store.ts";
-import type { Permission } from "../types.ts";
 
 export const HOUR_MS = 3_600_000;
 

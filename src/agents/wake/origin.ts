@@ -5,8 +5,9 @@ import { readSeat } from "../../bus/seats.ts";
 import { pathOf, removeFile } from "../../disk/disk.ts";
 import { replaceUnflushed } from "../../disk/publish.ts";
 import { listNames } from "../../disk/read.ts";
+import type { Permission } from "../../permission.ts";
+import { lowest } from "../../permission.ts";
 import { readRun, readStored, type Store } from "../store.ts";
-import { PERMISSIONS, type Permission } from "../types.ts";
 import { ledgerFolder, readLedger } from "./ledger.ts";
 
 /** What stood behind a message. */
@@ -15,11 +16,6 @@ export interface Origin {
   readonly hops: number;
   /** The most that a run woken by it may do. */
   readonly permission: Permission;
-}
-
-/** The lowest of these. What is not a permission counts for nothing. */
-export function lowest(...permissions: unknown[]): Permission {
-  return PERMISSIONS.find((permission) => permissions.includes(permission)) ?? "read-only";
 }
 
 const vouchers = (store: Store, bus: Bus, name: string): string => pathOf(ledgerFolder(store, bus, name), "vouchers");

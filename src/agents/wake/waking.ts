@@ -9,6 +9,7 @@ import { callsFor } from "../../bus/wake-flags.ts";
 import { isOurs } from "../../disk/lock.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { bestEffort, explain } from "../../errors.ts";
+import { lowest } from "../../permission.ts";
 import type { Config } from "../config.ts";
 import { currentRun, runningRuns, waitForRuns } from "../lifecycle.ts";
 import { readAnswer } from "../output.ts";
@@ -22,7 +23,6 @@ import type { Binding } from "./bindings.ts";
 import { type Ledger, readLedger, recentWakes, saveLedger, type Wake } from "./ledger.ts";
 import { hopLimit, hourlyLimit } from "./limits.ts";
 import { forgetTaken, type Letter, readLetters, takenIds, unreadIds } from "./mail.ts";
-import { lowest } from "./origin.ts";
 import { fitting, NO_REPLY, promptFor } from "./prompt.ts";
 
 const messagesOf = (letters: readonly Letter[]): Message[] => letters.map(({ message }) => message);
@@ -93,7 +93,7 @@ export class Waking {
     const handed = chosen.filter(({ message }) => {
       const attempt = claims.take(`${message.id}.json`, message);
       if (attempt === "inherited") message.redelivered = true;
-      return attempt !== "gone" && isOurs(attempt);
+      return isOurs(attempt);
     });
     const callers = messagesOf(handed.filter((letter) => owed.has(letter)));
     if (this.untried(handed).length === 0) return claims.close("none");

@@ -1,6 +1,5 @@
 import { withLock } from "../../disk/lock.ts";
-import { readText, unlessDamaged } from "../../disk/read.ts";
-import { parseJson } from "../../disk/text.ts";
+import { readObject } from "../../disk/read.ts";
 import { dueBroadcasts, readCursors } from "../broadcasts.ts";
 import { type Group, requireGroup, saveGroup, withGroup } from "../groups.ts";
 import { findId, timeOfId } from "../ids.ts";
@@ -15,8 +14,7 @@ import type { Sweep } from "./sweep.ts";
 const BATCH = 1_000;
 
 export function broadcastId(bus: Bus, group: string, number: number): string | undefined {
-  const stored = parseJson(unlessDamaged(() => readText(orderPath(bus, group, number))));
-  return findId(String((stored as { id?: unknown } | null | undefined)?.id));
+  return findId(String(readObject(orderPath(bus, group, number))?.id));
 }
 
 /** Removes the old broadcasts that every member has read. */

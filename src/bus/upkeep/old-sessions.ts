@@ -1,5 +1,4 @@
-import { readText, unlessDamaged } from "../../disk/read.ts";
-import { parseJson } from "../../disk/text.ts";
+import { readObject } from "../../disk/read.ts";
 import { busPath } from "../layout.ts";
 import { isLive } from "../presence.ts";
 import { seatOfSession } from "../seats.ts";
@@ -10,7 +9,7 @@ export function cleanSessions(sweep: Sweep): number {
   const { bus } = sweep;
   return sweep.each(sweep.list(busPath(bus, "sessions")), (file) => {
     const path = busPath(bus, "sessions", file);
-    const at = (parseJson(unlessDamaged(() => readText(path))) as { at?: unknown } | null | undefined)?.at;
+    const at = readObject(path)?.at;
     const seat = seatOfSession(bus, file.replace(/\.json$/, ""));
     if ((typeof at === "number" && at >= sweep.before) || (seat && isLive(bus, seat))) return 0;
     sweep.remove(path);

@@ -1,5 +1,4 @@
 import { homedir } from "node:os";
-import { PERMISSIONS } from "../../agents/types.ts";
 import { readGroups } from "../../bus/groups.ts";
 import { identify } from "../../bus/identity.ts";
 import type { Bus } from "../../bus/layout.ts";
@@ -8,6 +7,7 @@ import { listParticipants } from "../../bus/participants.ts";
 import { openBus } from "../../bus/root.ts";
 import { PHASES } from "../../bus/state.ts";
 import { BusError } from "../../errors.ts";
+import { PERMISSIONS } from "../../permission.ts";
 import { oneLine, shorten } from "../../text.ts";
 import type { Flag } from "../flags.ts";
 import type { Candidate } from "./candidates.ts";

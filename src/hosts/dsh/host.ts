@@ -1,12 +1,13 @@
 import { join, resolve } from "node:path";
-import type { Permission } from "../../bus/seats.ts";
+import type { Permission } from "../../permission.ts";
+import { permissionOfSandbox } from "../../permission.ts";
 import { EVENTS, stringsAmong } from "../conventions.ts";
 import type { ConfigFile, Fields, Host } from "../host.ts";
 import { PLUGIN, pluginFiles } from "./package.ts";
 
 /** A mode that we do not know gives the least. */
 export function permissionOfMode(mode: unknown): Permission {
-  return mode === "danger-full-access" ? "full" : mode === "workspace-write" ? "edit" : "read-only";
+  return permissionOfSandbox(mode) ?? "read-only";
 }
 
 function isOurRow(row: unknown): boolean {

@@ -29,7 +29,7 @@ export function currentName(bus: Bus, session: string): string {
   return rememberedName(bus, session) ?? firstName(session);
 }
 
-export function isMember(bus: Bus, session: string): boolean {
+export function isOnBus(bus: Bus, session: string): boolean {
   return exists(participantPath(bus, firstName(session))) && !hasLeft(bus, currentName(bus, session));
 }
 

@@ -1,6 +1,5 @@
-import { spawnSync } from "node:child_process";
 import { dirname, relative, sep } from "node:path";
-import { commandFor } from "../../agents/locate.ts";
+import { runGit } from "../../agents/git.ts";
 import { findCheckout } from "../../bus/checkout.ts";
 import { setExcluded } from "../../bus/git-exclude.ts";
 
@@ -10,9 +9,7 @@ export type Standing = "tracked" | "ignored" | "untracked" | "outside";
 export function standingInGit(path: string): Standing {
   const top = findCheckout(dirname(path))?.top;
   if (!top) return "outside";
-  const git = (...args: string[]): number | null =>
-    spawnSync(commandFor("git")[0], ["-c", "core.fsmonitor=false", ...args, "--", path], { cwd: top, stdio: "ignore" })
-      .status;
+  const git = (...args: string[]): number | null => runGit(top, [...args, "--", path]).status;
   const tracked = git("--literal-pathspecs", "ls-files", "--error-unmatch");
   if (tracked !== 1) return tracked === 0 ? "tracked" : "outside";
   return git("check-ignore", "--quiet") === 0 ? "ignored" : "untracked";

@@ -14,7 +14,7 @@ export function openRuns(): { config: AgentsConfig; store: Store } {
 }
 
 /** The caller's bus and its name there, as far as it has them. */
-export function placeOf(context: Context): { bus?: Bus; name?: string } {
+export function callerOnBus(context: Context): { bus?: Bus; name?: string } {
   const bus = orProblem(() => context.bus());
   if (bus instanceof Error) {
     if (context.root !== undefined) throw bus;

@@ -4,22 +4,17 @@ import { countEvents } from "../../agents/output.ts";
 import { onBus } from "../../agents/participant.ts";
 import { lastTurn, type Run } from "../../agents/run.ts";
 import { continueRun, type RunRequest, startRun } from "../../agents/start.ts";
-import { MODES, PERMISSIONS } from "../../agents/types.ts";
+import { MODES } from "../../agents/types.ts";
 import { inNewWorktree } from "../../agents/worktree.ts";
-import { isTable } from "../../disk/text.ts";
-import { BusError, explain } from "../../errors.ts";
+import { PERMISSIONS } from "../../permission.ts";
 import { oneLine } from "../../text.ts";
-import { duration, text, toggle } from "../fields.ts";
-import { type Context, defineOperation, defineTool, parseInput, TIMED_OUT } from "../operation.ts";
+import { choice, duration, text, toggle } from "../fields.ts";
+import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
 import { next, type View } from "../view.ts";
-import { callerOf, openRuns, placeOf } from "./caller.ts";
+import { callerOf, callerOnBus, openRuns } from "./caller.ts";
 import { runId } from "./sessions.ts";
 import { awaitRuns, renderWaited, type Waited } from "./wait.ts";
 
-const MAX_AT_ONCE = 16;
-
-const choice = <const T extends readonly string[]>(values: T, description: string, value: string) =>
-  v.optional(v.pipe(v.picklist(values), v.description(description), v.metadata({ value })));
 const prompt = text("the whole task, which must stand alone; - reads standard input", { stdin: true, file: true });
 const wait = v.optional(
   duration("wait this long for the result; exit 1 unless it completes, 124 if it is still running"),
@@ -28,7 +23,7 @@ const limit = v.optional(
   v.pipe(v.number("must be a number of milliseconds"), v.minValue(0, "must be 0 (none) or more")),
 );
 
-const Request = v.strictObject({
+export const RunInput = v.strictObject({
   agent: v.pipe(v.string(), v.description("an id from agents_probe")),
   prompt: v.pipe(v.string(), v.description("the whole task")),
   cwd: v.optional(v.string()),
@@ -45,7 +40,7 @@ const Request = v.strictObject({
 export function launch({ worktree, ...request }: RunRequest & { worktree?: boolean | undefined }, context: Context) {
   const capped = (ms: number | undefined): number | undefined => ms && Math.min(ms, MAX_DELAY_MS);
   const limits = { timeoutMs: capped(request.timeoutMs), idleTimeoutMs: capped(request.idleTimeoutMs) };
-  const { bus, name } = placeOf(context);
+  const { bus, name } = callerOnBus(context);
   return started(
     startRun(readConfig().agents, { ...request, ...limits }, callerOf(context), (planned, store) => {
       const run = bus ? onBus(planned, bus, name) : planned;
@@ -99,8 +94,8 @@ export const run = defineOperation({
     effort: v.optional(text("the reasoning effort, such as low or high", { value: "LEVEL" })),
     timeout: v.optional(duration("stop each turn after this long")),
     idleTimeout: v.optional(duration("stop after this long without output; 0 for never")),
-    mode: choice(MODES, "spawn, or connect to a running OpenClaw gateway or opencode serve", "MODE"),
-    permission: choice(PERMISSIONS, "read-only, edit (the default) or full", "LEVEL"),
+    mode: v.optional(choice(MODES, "spawn, or connect to a running OpenClaw gateway or opencode serve", "MODE")),
+    permission: v.optional(choice(PERMISSIONS, "read-only, edit (the default) or full", "LEVEL")),
     worktree: toggle("work in a new git worktree and branch, made from the last commit"),
     wait,
   }),
@@ -116,58 +111,13 @@ export const runTool = defineTool({
   description:
     "Start another agent CLI on a task; returns at once, then use agents_wait. It cannot see your conversation, so the prompt must stand alone. Default permission: edit. mode connect uses a running OpenClaw or OpenCode server.",
   effect: "launches",
-  input: Request,
+  input: RunInput,
   run: launch,
-});
-
-export function launchMany(items: readonly unknown[], context: Context) {
-  if (items.length < 1 || items.length > MAX_AT_ONCE) {
-    throw new BusError("invalid_input", `runs has ${items.length} items. Give from 1 to ${MAX_AT_ONCE} at a time.`);
-  }
-  const runs = items.map((item, index) => {
-    const fields = isTable(item)
-      ? Object.fromEntries(Object.entries(item).filter(([, value]) => value !== null))
-      : null;
-    try {
-      const { agent, sessionId, status } = launch(parseInput(Request, fields), context);
-      return { index, agent, started: true, sessionId, status };
-    } catch (error) {
-      return { index, agent: String(fields?.agent ?? ""), started: false, error: explain(error).message };
-    }
-  });
-  const count = runs.filter((each) => each.started).length;
-  const hint = count > 0 ? "Wait for the sessionIds with agents_wait." : "None started: see each error.";
-  return { requested: runs.length, started: count, failed: runs.length - count, runs, hint };
-}
-
-/** Some models send only the fields that a schema names. */
-const ITEM_PROPERTIES = Object.fromEntries([
-  ...["agent", "prompt", "cwd", "model", "effort", "permission"].map((name) => [name, { type: "string" }]),
-  ["timeoutMs", { type: "number" }],
-  ["worktree", { type: "boolean" }],
-]);
-
-export const runManyTool = defineTool({
-  name: "agents_run_many",
-  description:
-    "Start 1 to 16 runs in parallel. Each prompt must stand alone. A refused item does not stop the others; none is queued.",
-  effect: "launches",
-  input: v.strictObject({
-    // Each item is checked apart, so that a bad one refuses only itself.
-    runs: v.array(
-      v.pipe(
-        v.unknown(),
-        v.metadata({ type: "object", properties: ITEM_PROPERTIES, required: ["agent", "prompt"] }),
-        v.description("any arguments of agents_run"),
-      ),
-    ),
-  }),
-  run: ({ runs }, context) => launchMany(runs, context),
 });
 
 function followUp(id: string, prompt: string, context: Context) {
   const { config, store } = openRuns();
-  const { bus, name } = placeOf(context);
+  const { bus, name } = callerOnBus(context);
   // It reports to whoever gave it its latest prompt.
   const run = continueRun(config, id, prompt, callerOf(context), (next) =>
     bus && name && next.bus?.root === bus.root ? onBus(next, bus, name) : next,

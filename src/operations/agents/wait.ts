@@ -5,11 +5,11 @@ import { participantPath } from "../../bus/layout.ts";
 import type { Message } from "../../bus/message.ts";
 import { unreadAsks } from "../../bus/open-asks.ts";
 import { span } from "../../text.ts";
-import { count, duration } from "../fields.ts";
+import { choice, count, duration } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
+import { newQuestions } from "../questions.ts";
 import { next, renderMessage, type View } from "../view.ts";
-import { newQuestions } from "../wait.ts";
-import { openRuns, placeOf } from "./caller.ts";
+import { callerOnBus, openRuns } from "./caller.ts";
 import { headOf, paintStatus, renderEvent, renderResult, resultOf, roomFor, runIds, sessionIds } from "./sessions.ts";
 
 const UNTIL = ["all", "any"] as const;
@@ -28,7 +28,7 @@ export async function awaitRuns(
   const ids = [...new Set(typed.map((id) => getRun(store, id).id))];
   const began = Date.now();
   context.progress(`Waiting up to ${span(timeoutMs)} for ${ids.join(", ")}…`);
-  const { bus, name } = placeOf(context);
+  const { bus, name } = callerOnBus(context);
   let questions: Message[] = [];
   // A run that waits for its parent's answer would never end.
   const question =
@@ -89,7 +89,7 @@ export const wait = defineOperation({
       duration("how long to wait before exit 124; nothing is cancelled"),
       `${DEFAULT_WAIT_MS / 1000}s`,
     ),
-    until: v.optional(v.pipe(v.picklist(UNTIL), v.description("all or any"), v.metadata({ value: "WHICH" })), "all"),
+    until: v.optional(choice(UNTIL, "all or any", "WHICH"), "all"),
     since: v.optional(count("also give the events from this index on", 0)),
   }),
   positionals: ["ids"],

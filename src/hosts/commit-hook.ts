@@ -1,14 +1,14 @@
 // The pre-commit hook that runs `guard --staged`, beside whatever hook is there.
 
-import { spawnSync } from "node:child_process";
 import { chmodSync, lstatSync, readFileSync, renameSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { commandFor } from "../agents/locate.ts";
+import { runGit } from "../agents/git.ts";
 import { findCheckout, isWithin } from "../bus/checkout.ts";
 import { orProblem } from "../bus/edited-file.ts";
 import { MARKER_FILE } from "../bus/layout.ts";
 import { BusError, explain } from "../errors.ts";
 import { oneLine } from "../text.ts";
+import { shellWord } from "./conventions.ts";
 import type { Plan } from "./host.ts";
 import { applyEdit, checkWritable } from "./setup/config-file.ts";
 import type { ConfigureOptions, FileChange, HostOutcome } from "./setup/configure.ts";
@@ -21,25 +21,20 @@ const KEPT = ".before-agent-bus";
 const NEW_HOOK = "#!/bin/sh\n";
 const WRAPPER = `${NEW_HOOK}[ ! -x "$0${KEPT}" ] || exec "$0${KEPT}" "$@"\n`;
 
-const quoted = (word: string): string => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** Git starts a hook at the top, and the committer's name is that of its own folder. Commits work on without the program. */
 function guardLine({ program, root }: Plan, top: string): string {
   const isBelowTop = !isWithin(top, root);
   const needs = [
-    `command -v ${quoted(program[0])} >/dev/null`,
-    ...(isBelowTop ? [`[ -e ${quoted(join(root, MARKER_FILE))} ]`] : []),
+    `command -v ${shellWord(program[0])} >/dev/null`,
+    ...(isBelowTop ? [`[ -e ${shellWord(join(root, MARKER_FILE))} ]`] : []),
   ];
-  const guard = [...program, "guard", "--staged", ...(isBelowTop ? ["--root", root] : [])].map(quoted).join(" ");
+  const guard = [...program, "guard", "--staged", ...(isBelowTop ? ["--root", root] : [])].map(shellWord).join(" ");
   return `if ${needs.join(" && ")}; then (cd "./$GIT_PREFIX" 2>/dev/null || :; ${guard}) || exit 1; fi ${MARK}\n`;
 }
 
 function findHook(plan: Plan): { path: string; line: string; isHusky: boolean } {
   const checkout = findCheckout(plan.folder);
-  const found = spawnSync(commandFor("git")[0], ["rev-parse", "--git-path", "hooks"], {
-    cwd: checkout?.top,
-    encoding: "utf8",
-  });
+  const found = runGit(checkout?.top, ["rev-parse", "--git-path", "hooks"]);
   if (!checkout || found.status !== 0)
     throw new BusError("host_config", `git finds no repository at ${oneLine(plan.folder)}. Run setup git inside one.`);
   const folder = resolve(checkout.top, found.stdout.replace(/\r?\n$/, ""));
