@@ -100,7 +100,7 @@ export function listRuns(store: Store, limit: number): Run[] {
 }
 
 /** Something else that ends a wait, and the folders in which it shows. */
-export interface Interruption {
+interface Interruption {
   readonly folders: readonly string[];
   hasCome(): boolean;
 }

@@ -28,7 +28,7 @@ export function countEvents(store: Store, id: string): number {
   return Math.floor(sizeOf(runPaths(store, id).index) / INDEX_ENTRY_BYTES);
 }
 
-export interface Page {
+interface Page {
   readonly events: StoredEvent[];
   readonly nextIndex: number;
   /** How many events follow this page. */

@@ -51,7 +51,7 @@ function procRow(pid: number): ProcessRow | undefined {
   };
 }
 
-export const PS_COLUMNS = "pid=,ppid=,pgid=,stat=,lstart=,command=";
+const PS_COLUMNS = "pid=,ppid=,pgid=,stat=,lstart=,command=";
 
 /** With `-E`, each command is followed by its environment. */
 export function parsePs(output: string): ProcessRow[] {

@@ -60,7 +60,7 @@ export interface Order {
 }
 
 /** Checks a request against the policy, and gives the record that `beginTurn` would start. Changes nothing. */
-export function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller: Caller) {
+function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller: Caller) {
   const { prompt, agent, ...settings } = request;
   checkPrompt(prompt);
   const descriptor = findDescriptor(config, agent);
@@ -86,7 +86,7 @@ export function planRun(config: AgentsConfig, store: Store, request: RunRequest,
 }
 
 /** Adds to a run that the policy has passed, before it begins: a place on a bus, a worktree. */
-export type Prepare = (run: Run, store: Store) => Run;
+type Prepare = (run: Run, store: Store) => Run;
 
 /** Starts a run and returns at once. */
 export function startRun(config: AgentsConfig, request: RunRequest, caller: Caller, prepare: Prepare): Run {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { parseStat } from "../disk/process.ts";
 
-export interface Ancestor {
+interface Ancestor {
   readonly pid: number;
   /** Empty where the system does not tell. */
   readonly commandLine: string;

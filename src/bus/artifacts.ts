@@ -9,7 +9,7 @@ import type { Bus } from "./layout.ts";
 import type { Artifact, Message } from "./message.ts";
 
 /** Whether a real path lies under the bus root or a worktree of its repository. */
-export function isInProject(bus: Bus, realPath: string): boolean {
+function isInProject(bus: Bus, realPath: string): boolean {
   if (isWithin(realPath, bus.root)) return true;
   const checkout = findCheckout(realPath);
   if (!checkout?.main || !(isWithin(checkout.main, bus.root) || isWithin(bus.root, checkout.main))) return false;

@@ -17,10 +17,10 @@ import { isRemote } from "./sites.ts";
 const CursorSchema = v.object({ number: v.pipe(v.number(), v.safeInteger()), mark: v.string() });
 
 /** By group id. Losing them costs only work. */
-export type Cursors = Map<string, v.InferOutput<typeof CursorSchema>>;
+type Cursors = Map<string, v.InferOutput<typeof CursorSchema>>;
 
 /** A broadcast that is due to a member. */
-export interface Due {
+interface Due {
   readonly number: number;
   readonly path: string;
   /** Its name in the member's mailbox; undefined when it is the member's own, or is there already. */

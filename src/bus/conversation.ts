@@ -8,7 +8,7 @@ import { lastNumber } from "./order.ts";
 import { findParticipant } from "./participants.ts";
 
 /** Messages by rising number. Reading any stretch costs the same at any length of history. */
-export interface Conversation {
+interface Conversation {
   readonly last: number;
   /** Whether history reaches back to this number. */
   has(number: number): boolean;

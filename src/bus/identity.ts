@@ -54,7 +54,7 @@ export function shellSeat(bus: Bus): Seat | undefined {
 }
 
 /** The name that a command would speak under, which need not have joined. Undefined when nothing names one. */
-export function wantedIdentity(bus: Bus, peer: string | undefined, cwd: string): Identity | undefined {
+function wantedIdentity(bus: Bus, peer: string | undefined, cwd: string): Identity | undefined {
   if (peer !== undefined) return { name: peer, source: "--peer" };
   const seat = shellSeat(bus);
   if (seat) return { name: seat.name, source: `the seat of this ${seat.host} session` };

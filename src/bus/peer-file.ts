@@ -13,7 +13,7 @@ import { sameName } from "./names.ts";
 const PEER_FILE = ".bus-peer";
 
 /** The names that joined from one folder. More than one is ambiguous. */
-export interface PeerFile {
+interface PeerFile {
   readonly path: string;
   readonly names: string[];
 }

@@ -6,7 +6,7 @@ import type { Bus } from "./layout.ts";
 import { fold, nameFrom } from "./names.ts";
 import { listParticipants, readProfile } from "./participants.ts";
 
-export interface Project {
+interface Project {
   /** The participant that works there, or a name that is free for one. */
   name: string;
   folder: string;

@@ -11,7 +11,7 @@ import type { Message } from "./message.ts";
 import { fold, isName, sameName } from "./names.ts";
 
 /** `bound`: the user may have allowed a wake. `due`: mail has come for which no waker has looked. */
-export type Flag = "bound" | "due";
+type Flag = "bound" | "due";
 
 export function hasFlag(bus: Bus, flag: Flag, name: string): boolean {
   return exists(busPath(bus, "wake", flag, name));

@@ -9,7 +9,7 @@ const view = createView(usesColour(STDERR));
 const MARKS: Record<string, string> = { error: view.bad("✗"), warn: view.warn("!"), success: view.good("✓") };
 
 /** Everything that a person is told on the side. Always stderr, since stdout may be JSON or a protocol. */
-export const diagnostics = createConsola({
+const diagnostics = createConsola({
   reporters: [
     {
       log: ({ type, args }) =>

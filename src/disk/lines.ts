@@ -15,7 +15,7 @@ export function readBlock(fd: number, start: number, length: number): Buffer {
 }
 
 /** A line of an append-only file, with the offset just past it. */
-export interface Line {
+interface Line {
   readonly text: string;
   readonly end: number;
 }

@@ -36,7 +36,7 @@ const CardSchema = v.object({
 export type Card = v.InferOutput<typeof CardSchema>;
 
 /** `leased`: we cannot see the process, and trust its lease. */
-export type Standing = "alive" | "leased" | "dead";
+type Standing = "alive" | "leased" | "dead";
 
 /**
  * The holder of one or more locks. It stages every write in a folder named after its token;

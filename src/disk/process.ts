@@ -12,7 +12,7 @@ export interface ProcessId {
 }
 
 /** `pid-in-use`: some process has that pid, but it may be another. `unknown`: it runs where we cannot look. */
-export type Liveness = "alive" | "dead" | "pid-in-use" | "unknown";
+type Liveness = "alive" | "dead" | "pid-in-use" | "unknown";
 
 let self: ProcessId | undefined;
 

@@ -19,7 +19,7 @@ const POLL_MS = 5_000;
 /** The end of what holds back a ring, such as a tool call, may change no file. */
 const HELD_POLL_MS = 1_000;
 
-export interface RingOptions {
+interface RingOptions {
   readonly signal?: AbortSignal;
   /** Whether the session can be rung just now. */
   mayRing?(seat: Seat): boolean;

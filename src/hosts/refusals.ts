@@ -4,7 +4,7 @@ import { editedPaths, type HookEvent } from "./event.ts";
 import type { Host } from "./host.ts";
 
 /** These would take the parent's mail, or change its name or state. */
-export const PARENTS_TOOLS = ["recv", "wait", "answer", "join", "set_state"];
+const PARENTS_TOOLS = ["recv", "wait", "answer", "join", "set_state"];
 const PARENTS_TOOL = new RegExp(`agent.bus_+(${PARENTS_TOOLS.join("|")})$`);
 const PARENTS_COMMAND = /(?:^|[\s/;&|(])agent-bus(?: +--json)? +(?:recv|wait|watch|answer|join|leave)\b([^;&|\n]*)/g;
 

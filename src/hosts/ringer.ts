@@ -5,7 +5,7 @@ import { awaitRing } from "./doorbell.ts";
 import type { Doorbell, Line } from "./host.ts";
 
 /** What an MCP server tells the one who rings for it, and hears from it. */
-export interface Household {
+interface Household {
   /** A call in progress takes the mail, or its result counts it. */
   isInCall(): boolean;
   /** The seat as it was last seen: under another name, or gone. */

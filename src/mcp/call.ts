@@ -3,7 +3,7 @@ import { countUnread, peek } from "../bus/unread.ts";
 import { explain } from "../errors.ts";
 import { type Context, parseInput, type Tool, withoutNulls } from "../operations/operation.ts";
 
-export interface CallResult {
+interface CallResult {
   [key: string]: unknown;
   content: [{ type: "text"; text: string }];
   isError?: true;

@@ -9,7 +9,7 @@ const ANNOTATIONS: Record<Tool["effect"], Record<string, boolean>> = {
   launches: { destructiveHint: true, openWorldHint: true },
 };
 
-export interface ListedTool {
+interface ListedTool {
   name: string;
   description: string;
   inputSchema: { type: "object" } & Record<string, unknown>;

@@ -17,7 +17,7 @@ import { keepRinging } from "../hosts/ringer.ts";
 import { HOSTS } from "../hosts/table.ts";
 import type { Permission } from "../permission.ts";
 
-export interface SessionOptions {
+interface SessionOptions {
   readonly cwd: string;
   readonly root: string | undefined;
   readonly peer: string | undefined;
@@ -36,7 +36,7 @@ export interface Sessions {
 }
 
 /** A session that its host has told us all about. */
-export interface Introduction {
+interface Introduction {
   readonly host: Host;
   readonly id: string;
   /** The name to take if it is free. */

@@ -4,8 +4,9 @@ import { isRemote } from "../bus/sites.ts";
 import { oneLine, shorten } from "../text.ts";
 import { renderGroups } from "./group.ts";
 import { renderHolds } from "./holds.ts";
+import { itemText } from "./item-text.ts";
 import { defineOperation } from "./operation.ts";
-import { itemText, paintPhase } from "./state.ts";
+import { paintPhase } from "./state.ts";
 import { table } from "./table.ts";
 import { age, next, type View } from "./view.ts";
 

@@ -4,7 +4,7 @@ import { cut } from "../text.ts";
 import { count } from "./fields.ts";
 
 /** How much of a body a list shows, where results must fit a page. */
-export const PREVIEW_SIZE = 600;
+const PREVIEW_SIZE = 600;
 
 export const offset = v.optional(count("from next_offset, to continue", 0));
 

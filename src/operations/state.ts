@@ -1,24 +1,17 @@
 import * as v from "valibot";
 import { showState } from "../bus/holds/store.ts";
 import { requireParticipant } from "../bus/participants.ts";
-import { PHASES, type Phase, readState, STATE_LISTS, type StateItem, updateState } from "../bus/state.ts";
+import { PHASES, type Phase, readState, STATE_LISTS, updateState } from "../bus/state.ts";
 import { BusError } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import { text, texts } from "./fields.ts";
+import { itemText } from "./item-text.ts";
 import { defineOperation, defineTool } from "./operation.ts";
 import { offset, page } from "./paging.ts";
 import { age, type View } from "./view.ts";
 
 export function paintPhase(phase: Phase, view: View): string {
   return { idle: view.dim, working: view.good, blocked: view.bad, delivering: view.warn }[phase](phase);
-}
-
-export function itemText(item: StateItem): string {
-  return typeof item === "string"
-    ? item
-    : Object.values(item)
-        .map((part) => (typeof part === "string" ? part : JSON.stringify(part)))
-        .join(" · ");
 }
 
 const items = (description: string): v.OptionalSchema<v.GenericSchema<string[]>, undefined> =>

@@ -9,7 +9,7 @@ import { checkSource, checkToken, isSecret, securityHeaders } from "./guards.ts"
 import type { PanelContext, Route } from "./operations/route.ts";
 import { ROUTES } from "./routes.ts";
 
-export interface Site {
+interface Site {
   readonly port: number;
   readonly token: string;
   /** Exchanged once for the token. A browser is started with this, since other users can read its command line. */

@@ -19,7 +19,7 @@ import { createApp } from "./app.ts";
 import type { PanelContext } from "./operations/route.ts";
 import { Parent } from "./parent.ts";
 
-export interface PanelOptions {
+interface PanelOptions {
   readonly port: number;
   readonly open: boolean;
   readonly embedder: string | undefined;

@@ -18,7 +18,7 @@ import { shorten } from "../text.ts";
 import { type Arrival, BadLetter } from "./letter.ts";
 import { ensureMirror } from "./mirror.ts";
 
-export interface Placed {
+interface Placed {
   /** The mailboxes that have yet to read it. */
   readonly readers: readonly string[];
   /** Absent when it was here already. */
@@ -26,7 +26,7 @@ export interface Placed {
 }
 
 /** Fetches what of a message lies in the object store. */
-export type Complete = (message: Message) => Promise<Message>;
+type Complete = (message: Message) => Promise<Message>;
 
 /** Throws BadLetter for what can never be placed, and a BusError for what cannot be placed yet. */
 export function place(bus: Bus, site: string, arrival: Arrival, complete: Complete): Promise<Placed> {

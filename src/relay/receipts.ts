@@ -7,7 +7,7 @@ import { PATIENCE_MS, type Server } from "./server.ts";
 
 const BATCH = 200;
 
-export interface Unread {
+interface Unread {
   readonly id: string;
   readonly readers: readonly string[];
   readonly key: string;

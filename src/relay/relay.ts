@@ -18,14 +18,14 @@ import { runSession } from "./session.ts";
 const MAX_LINK_NAME_BYTES = 64;
 const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [100, 2_000];
 
-export interface RelayOptions {
+interface RelayOptions {
   readonly server: string;
   readonly as: string;
   readonly bus?: string | undefined;
   readonly replicas: number;
 }
 
-export interface Exchange extends Link {
+interface Exchange extends Link {
   sent: number;
   received: number;
   /** The other sites that have ever linked. */

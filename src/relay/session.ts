@@ -14,7 +14,7 @@ import { openServer } from "./server.ts";
 /** How long a relay that was told to stop may take to report what was read, and give up its site. */
 const GOODBYE_MS = 3_000;
 
-export interface Plan {
+interface Plan {
   readonly bus: Bus;
   readonly link: Link;
   readonly journal: Journal;

@@ -12,7 +12,7 @@ import { AcpCalls } from "./acp-calls.ts";
 import { framesOf, noteUnsupported, textOf } from "./frames.ts";
 
 /** What sets one ACP agent apart. */
-export interface AcpDialect {
+interface AcpDialect {
   readonly args?: readonly string[];
   readonly env?: Record<string, string>;
   /** Puts right the usage in its prompt response. */

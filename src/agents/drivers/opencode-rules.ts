@@ -17,7 +17,7 @@ export function usageOf({ input, output = 0, reasoning = 0, cache }: Tokens): Pa
   };
 }
 
-export type Rules = Record<string, Record<string, "allow" | "deny">>;
+type Rules = Record<string, Record<string, "allow" | "deny">>;
 
 /**
  * OpenCode's permission rules for a turn, by tool and then by pattern; the last match wins.

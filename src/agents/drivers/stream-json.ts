@@ -39,7 +39,7 @@ export interface Frame {
   readonly model_usage_since_last_result?: ByModel;
 }
 
-export interface Dialect {
+interface Dialect {
   readonly args: readonly string[];
   /** Reports what a `result` frame says this turn has cost. */
   spend(result: Frame): void;

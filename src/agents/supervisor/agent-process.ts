@@ -11,7 +11,7 @@ const LINGER_MS = 100;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: CLIs colour their errors even for a pipe
 const COLOUR = /\u001b\[[\d;]*m/g;
 
-export interface Launch {
+interface Launch {
   readonly command: readonly string[];
   readonly cwd: string;
   readonly env: Readonly<Record<string, string | undefined>>;

@@ -1,7 +1,7 @@
 import type { Candidate } from "./candidates.ts";
 
 /** Each script hands the line up to the cursor to `completion SHELL --line`, and offers files when nothing comes back. */
-export interface Shell {
+interface Shell {
   readonly script: string;
   /** One piece of a word: quoted text, an escaped character or a plain one. A quote may still be open. */
   readonly piece: RegExp;

@@ -4,7 +4,7 @@ import { findCheckout } from "../../bus/checkout.ts";
 import { setExcluded } from "../../bus/git-exclude.ts";
 
 /** `outside`: it is in no repository, or there is no git to ask. */
-export type Standing = "tracked" | "ignored" | "untracked" | "outside";
+type Standing = "tracked" | "ignored" | "untracked" | "outside";
 
 export function standingInGit(path: string): Standing {
   const top = findCheckout(dirname(path))?.top;

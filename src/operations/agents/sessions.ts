@@ -55,7 +55,7 @@ export function resultOf(store: Store, run: Run, room: number) {
   };
 }
 
-export type Result = NonNullable<ReturnType<typeof resultOf>>;
+type Result = NonNullable<ReturnType<typeof resultOf>>;
 
 export function headOf(run: Run) {
   const status = statusOf(run);

@@ -1,6 +1,7 @@
 import { signal } from "@preact/signals";
 import { useLayoutEffect, useState } from "preact/hooks";
 import type * as v from "valibot";
+import { sleep } from "../../sleep.ts";
 import type { ROUTES } from "../routes.ts";
 
 export type RouteName = keyof typeof ROUTES;
@@ -35,7 +36,7 @@ export async function call<Name extends RouteName>(name: Name, input: Input<Name
 const queries = new Set<() => Promise<void>>();
 
 /** Asks again for everything on screen. */
-export async function refresh(): Promise<void> {
+async function refresh(): Promise<void> {
   await Promise.all([...queries].map((query) => query()));
 }
 
@@ -77,8 +78,6 @@ export function useLive<Name extends RouteName>(name: Name, input: Input<Name>):
   return state.key === key ? state : {};
 }
 
-export const pause = (ms: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, ms));
-
 /** Refreshes whenever the bus changes. */
 export async function stayLive(): Promise<never> {
   for (let revision = -1; ; ) {
@@ -86,9 +85,9 @@ export async function stayLive(): Promise<never> {
       // A browser has six connections for all its tabs, so a hidden one does not hold one open.
       ({ revision } = await call("changes", { revision: document.hidden ? -1 : revision }));
       await refresh();
-      await pause(document.hidden ? 2_000 : 15);
+      await sleep(document.hidden ? 2_000 : 15);
     } catch {
-      await pause(1_000);
+      await sleep(1_000);
     }
   }
 }

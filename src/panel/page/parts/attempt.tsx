@@ -3,7 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import type { Failure } from "../api.ts";
 import { describeFailure } from "../words.ts";
 
-export interface Attempt {
+interface Attempt {
   busy: boolean;
   /** Why the last try failed, to show beside its control. */
   problem: VNode | undefined;

@@ -18,7 +18,7 @@ function hueOf(name: string, members: readonly Member[]): number | undefined {
   return HUES[slot];
 }
 
-export type Standing = "offline" | "online" | "working" | "blocked" | "delivering" | "thinking";
+type Standing = "offline" | "online" | "working" | "blocked" | "delivering" | "thinking";
 
 export function standingOf(member: Member | undefined): Standing {
   if (member?.waking) return "thinking";

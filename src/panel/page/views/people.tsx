@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Participant } from "../../../bus/roster.ts";
-import type { StateItem } from "../../../bus/state.ts";
+import { itemText } from "../../../operations/item-text.ts";
 import { oneLine } from "../../../text.ts";
 import { useLive } from "../api.ts";
 import { useOverview } from "../overview.ts";
@@ -16,13 +16,6 @@ const LISTS = [
   ["consumes", "Consumes"],
   ["holds", "Holds"],
 ] as const;
-
-function itemText(item: StateItem): string {
-  if (typeof item === "string") return item;
-  return Object.values(item)
-    .map((value) => (typeof value === "string" ? value : JSON.stringify(value)))
-    .join(" · ");
-}
 
 function Person({ participant }: { participant: Participant }): VNode {
   const { me, members } = useOverview();

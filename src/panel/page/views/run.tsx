@@ -3,8 +3,9 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { StoredEvent } from "../../../agents/output.ts";
 import type { TurnRecord } from "../../../agents/run.ts";
+import { sleep } from "../../../sleep.ts";
 import { oneLine, printable, shorten } from "../../../text.ts";
-import { call, connection, type Failure, type Live, pause, type Result } from "../api.ts";
+import { call, connection, type Failure, type Live, type Result } from "../api.ts";
 import { Composer } from "../chat/composer.tsx";
 import { useAttempt } from "../parts/attempt.tsx";
 import { IconButton, Loaded, View } from "../parts/frame.tsx";
@@ -36,7 +37,7 @@ function useTranscript(id: string, start: number | undefined): Live<Transcript> 
         } catch (error) {
           if (connection.value !== "lost") return setLive({ error: error as Failure });
         }
-        await pause(LOOK_MS);
+        await sleep(LOOK_MS);
       }
     };
     void follow();
