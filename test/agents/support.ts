@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { liveness, processId } from "../../src/disk/process.ts";
-import { COMMAND, run, scratch, start, until } from "../support/bus.ts";
+import { COMMAND, run, scratch, start, succeeded, until } from "../support/bus.ts";
 
 /** An agent that is a shell script. `"$@"` in it is this program. */
 export function script(id, text, more = {}) {
@@ -36,11 +36,7 @@ export function bridge(config = {}, extraEnv = {}) {
   configure(config);
   const raw = (args, options = {}) =>
     run(project, ["agents", ...args], { ...options, env: { ...env, ...options.env } });
-  const json = (...args) => {
-    const result = raw(["--json", ...args]);
-    if (result.status !== 0) throw new Error(`agents ${args.join(" ")} gave exit ${result.status}: ${result.stderr}`);
-    return result.json;
-  };
+  const json = (...args) => succeeded(["agents", ...args], raw(["--json", ...args]));
   const result = (id) => json("wait", id, "--timeout", "60s").sessions[0].result;
   return Object.assign(json, {
     dir,

@@ -106,14 +106,16 @@ export async function until(condition, timeoutMs = 30_000) {
   throw new Error(`Never came true: ${condition}`);
 }
 
+/** The parsed JSON of a command that must have succeeded. */
+export function succeeded(args, result) {
+  if (result.status !== 0)
+    throw new Error(`agent-bus ${args.join(" ")} gave exit ${result.status}: ${result.stderr}${result.stdout}`);
+  return result.json;
+}
+
 /** Commands in one folder. Calling it gives the parsed JSON of a command that must succeed. */
 export function shell(cwd) {
-  const json = (...args) => {
-    const result = run(cwd, ["--json", ...args]);
-    if (result.status !== 0)
-      throw new Error(`agent-bus ${args.join(" ")} gave exit ${result.status}: ${result.stderr}`);
-    return result.json;
-  };
+  const json = (...args) => succeeded(args, run(cwd, ["--json", ...args]));
   return Object.assign(json, {
     cwd,
     run: (...args) => run(cwd, args),

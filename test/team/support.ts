@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ECHO, SH, script } from "../agents/support.ts";
-import { newBus, run, scratch, start, until } from "../support/bus.ts";
+import { newBus, run, scratch, start, succeeded, until } from "../support/bus.ts";
 
 /**
  * A bus with web and api, and a user's home whose agents are shell scripts. `"$@"` in one is this program,
@@ -19,12 +19,7 @@ export function team(scripts = {}, settings = {}) {
   writeFileSync(config, JSON.stringify({ ...settings, agents: { descriptors, graceMs: 300, ...settings.agents } }));
   const as = (cwd, more = {}) => {
     const raw = (...args) => run(cwd, ["--json", ...args], { env: { ...env, ...more } });
-    const json = (...args) => {
-      const result = raw(...args);
-      if (result.status !== 0)
-        throw new Error(`${args.join(" ")} gave exit ${result.status}: ${result.stderr}${result.stdout}`);
-      return result.json;
-    };
+    const json = (...args) => succeeded(args, raw(...args));
     return Object.assign(json, {
       cwd,
       raw,

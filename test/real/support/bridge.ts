@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PROJECT, start } from "../../support/bus.ts";
+import { PROJECT, start, succeeded } from "../../support/bus.ts";
 import { put, scratch } from "./scratch.ts";
 import { CALL_USAGE } from "./wire.ts";
 
@@ -22,11 +22,7 @@ export async function realBridge(host, { trusted = true } = {}) {
   const configure = (agents) =>
     mergeIntoHome("agent-bus/config.json", { agents: { maxPermission: "full", ...agents } });
   configure({});
-  const cli = async (...args) => {
-    const done = await start(project, ["--json", ...args], { env }).done;
-    if (done.status !== 0) throw new Error(`${args.join(" ")} gave exit ${done.status}: ${done.stderr}${done.stdout}`);
-    return done.json;
-  };
+  const cli = async (...args) => succeeded(args, await start(project, ["--json", ...args], { env }).done);
   const agents = (...args) => cli("agents", ...args);
   const result = async (id) => (await agents("wait", id, "--timeout", "4m")).sessions[0].result;
   return {

@@ -3,17 +3,12 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { COMMAND, PROJECT, run } from "../../support/bus.ts";
 import type { Host } from "./install.ts";
-import { type ModelRequest, mcpCall } from "./model.ts";
+import { mcpCall } from "./model.ts";
 import { scratch } from "./scratch.ts";
 import { endStrays, Terminal } from "./terminal.ts";
 
-/** A step that calls one of our tools. OpenClaw keeps MCP tools behind a tool of its own. */
-export const tool =
-  (name: string, args: object = {}) =>
-  (request: ModelRequest) =>
-    request.tools.includes("tool_call")
-      ? { tool: "tool_call", input: { id: `agent-bus__${name}`, args } }
-      : mcpCall("agent-bus", name, args)(request);
+/** A step that calls one of our tools. */
+export const tool = (name: string, args: object = {}) => mcpCall("agent-bus", name, args);
 
 /**
  * A project in which a person ran `agent-bus setup` for these hosts, and joined as `me`.
