@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { PROJECT } from "../support/bus.ts";
 
 /** A module may import from its own folder, or from a lower level. Files directly in src/ serve all, apart from the entry points. */
-const LEVELS = { disk: 1, bus: 2, agents: 3, hosts: 4, operations: 5, mcp: 6, panel: 6, relay: 6, dsh: 6, cli: 7 };
+const LEVELS = { disk: 1, bus: 2, agents: 3, hosts: 4, operations: 5, mcp: 6, panel: 6, relay: 6, cli: 7 };
 const ENTRY_POINTS = ["main.ts", "index.ts"];
 
 const sources = readdirSync(`${PROJECT}/src`, { recursive: true })
@@ -39,6 +39,24 @@ test("imports point one way: faces, operations, hosts and agents, bus, disk", ()
   expect(described(upward)).toEqual([]);
 });
 
+test("no module imports itself, however indirectly", () => {
+  const loads = new Map(
+    sources.map(({ file, text }) => [
+      file,
+      [...text.matchAll(/^import (?!type )[^;]*?from "(\.[^"]+)"/gm)].map(([, name]) =>
+        posix.join(posix.dirname(file), name),
+      ),
+    ]),
+  );
+  const isInCycle = (file) => {
+    const reached = new Set(loads.get(file));
+    for (const each of reached) for (const next of loads.get(each) ?? []) reached.add(next);
+    return reached.has(file);
+  };
+  expect([...loads.values()].flat().length).toBeGreaterThan(100);
+  expect([...loads.keys()].filter(isInCycle)).toEqual([]);
+});
+
 test("the MCP SDK is confined to one file", () => {
   const users = imports.filter(({ name }) => name.startsWith("@modelcontextprotocol/"));
   expect([...new Set(users.map(({ file }) => file))]).toEqual(["mcp/server.ts"]);
@@ -49,9 +67,33 @@ test("the source uses nothing that only Bun has", () => {
 });
 
 test("every dependency is used, and every source file is imported", () => {
-  const { dependencies } = JSON.parse(readFileSync(`${PROJECT}/package.json`, "utf8"));
-  const isUsed = (dependency) => imports.some(({ name }) => name === dependency || name.startsWith(`${dependency}/`));
+  const manifestIn = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
+  const { dependencies } = manifestIn(PROJECT);
+  const isImported = (dependency) =>
+    imports.some(({ name }) => name === dependency || name.startsWith(`${dependency}/`));
+  const peers = Object.keys(dependencies)
+    .filter(isImported)
+    .flatMap((dependency) => Object.keys(manifestIn(`${PROJECT}/node_modules/${dependency}`).peerDependencies ?? {}));
+  const isUsed = (dependency) => isImported(dependency) || peers.includes(dependency);
   expect(Object.keys(dependencies).filter((dependency) => !isUsed(dependency))).toEqual([]);
   const targets = new Set([...ENTRY_POINTS, ...imports.map(({ target }) => target)]);
   expect(sources.map(({ file }) => file).filter((file) => !targets.has(file) && !file.endsWith(".d.ts"))).toEqual([]);
+});
+
+test("whatever a module exports is named in another file", () => {
+  const elsewhere = ["scripts", "test"].flatMap((folder) =>
+    readdirSync(`${PROJECT}/${folder}`, { recursive: true })
+      .filter((file) => file.endsWith(".ts"))
+      .map((file) => ({ file: `../${folder}/${file}`, text: readFileSync(`${PROJECT}/${folder}/${file}`, "utf8") })),
+  );
+  const words = [...sources, ...elsewhere].map(({ file, text }) => ({ file, all: new Set(text.match(/\w+/g)) }));
+  const exported = sources
+    .filter(({ file }) => !ENTRY_POINTS.includes(file))
+    .flatMap(({ file, text }) =>
+      [...text.matchAll(/^export (?:async )?(?:function\*?|const|class) (\w+)/gm)].map(([, name]) => ({ file, name })),
+    );
+  expect(exported.length).toBeGreaterThan(100);
+  expect(
+    exported.filter(({ file, name }) => !words.some((other) => other.file !== file && other.all.has(name))),
+  ).toEqual([]);
 });
