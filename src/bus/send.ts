@@ -23,7 +23,7 @@ import { findParticipant, requireParticipant } from "./participants.ts";
 import { isRemote, uncheckedAddress, withoutOwnSite } from "./sites.ts";
 import { flagRecipients } from "./wake-flags.ts";
 
-export const DEFAULT_TTL_MS = 24 * 3_600_000;
+const DEFAULT_TTL_MS = 24 * 3_600_000;
 const MAX_TTL_MS = 100 * 365 * DEFAULT_TTL_MS;
 /** A member that only ever sends would otherwise leave its cursor, and the cost of counting its mail, far behind. */
 const CATCH_UP_EVERY = 16;

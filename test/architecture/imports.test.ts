@@ -6,6 +6,8 @@ import { PROJECT } from "../support/bus.ts";
 /** A module may import from its own folder, or from a lower level. Files directly in src/ serve all, apart from the entry points. */
 const LEVELS = { disk: 1, bus: 2, agents: 3, hosts: 4, operations: 5, mcp: 6, panel: 6, relay: 6, cli: 7 };
 const ENTRY_POINTS = ["main.ts", "index.ts"];
+/** Bundled apart, for the browser. */
+const PAGE = "panel/page/main.tsx";
 
 const sources = readdirSync(`${PROJECT}/src`, { recursive: true })
   .map((file) => file.replaceAll("\\", "/"))
@@ -76,7 +78,7 @@ test("every dependency is used, and every source file is imported", () => {
     .flatMap((dependency) => Object.keys(manifestIn(`${PROJECT}/node_modules/${dependency}`).peerDependencies ?? {}));
   const isUsed = (dependency) => isImported(dependency) || peers.includes(dependency);
   expect(Object.keys(dependencies).filter((dependency) => !isUsed(dependency))).toEqual([]);
-  const targets = new Set([...ENTRY_POINTS, ...imports.map(({ target }) => target)]);
+  const targets = new Set([...ENTRY_POINTS, PAGE, ...imports.map(({ target }) => target)]);
   expect(sources.map(({ file }) => file).filter((file) => !targets.has(file) && !file.endsWith(".d.ts"))).toEqual([]);
 });
 
@@ -87,10 +89,14 @@ test("whatever a module exports is named in another file", () => {
       .map((file) => ({ file: `../${folder}/${file}`, text: readFileSync(`${PROJECT}/${folder}/${file}`, "utf8") })),
   );
   const words = [...sources, ...elsewhere].map(({ file, text }) => ({ file, all: new Set(text.match(/\w+/g)) }));
+  const withoutPlugins = (text) => text.replace(/^const \w+ = `$[\s\S]*?^`;/gm, "");
   const exported = sources
     .filter(({ file }) => !ENTRY_POINTS.includes(file))
     .flatMap(({ file, text }) =>
-      [...text.matchAll(/^export (?:async )?(?:function\*?|const|class) (\w+)/gm)].map(([, name]) => ({ file, name })),
+      [...withoutPlugins(text).matchAll(/^export (?:async )?(?:function\*?|const|class) (\w+)/gm)].map(([, name]) => ({
+        file,
+        name,
+      })),
     );
   expect(exported.length).toBeGreaterThan(100);
   expect(

@@ -8,7 +8,7 @@ import { overlaps } from "./overlap.ts";
 import type { Place } from "./place.ts";
 import { changeHolds, type Hold, readHolds, releaseHolds } from "./store.ts";
 
-export const DEFAULT_HOLD_MS = 3_600_000;
+const DEFAULT_HOLD_MS = 3_600_000;
 const MAX_HOLD_MS = 365 * 24 * 3_600_000;
 
 /** A path that someone wants, and the hold that is in its way. */
