@@ -1,5 +1,8 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import * as v from "valibot";
+import { stateFolder } from "../agents/home.ts";
 import { wakeDue } from "../agents/wake/due.ts";
 import { orProblem } from "../bus/edited-file.ts";
 import { environmentName, isRun } from "../bus/identity.ts";
@@ -28,10 +31,17 @@ const WorkspacesSchema = v.object({
   workspaces: v.array(v.object({ path: v.string(), title: v.string(), sessions: v.array(v.string()) })),
 });
 const PanelSchema = v.object({
-  folders: v.array(v.string()),
+  folder: v.string(),
   sessions: v.array(v.object({ id: v.string(), title: v.string() })),
   init: v.boolean(),
 });
+
+/** A panel needs a bus and joins it. The settings are the user's own, so they get an empty one that is no project's. */
+function settingsBus(): Bus {
+  const folder = join(stateFolder(), "dsh-settings");
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return createBus(folder).bus;
+}
 
 const INSTRUCTIONS =
   "You join the bus with your first call of one of its tools, or when the user adds you to a group. What you say in this " +
@@ -84,6 +94,7 @@ class DshSessions implements Sessions {
   answer(method: string, params: unknown): Fields | undefined {
     if (method === "dsh/workspaces") void this.seatMembers(v.parse(WorkspacesSchema, params).workspaces);
     else if (method === "dsh/panel") return this.describePanel(v.parse(PanelSchema, params));
+    else if (method === "dsh/settings") return { root: settingsBus().root };
     else if (method === "dsh/unreachable")
       this.markUnreachable(v.parse(v.object({ session: v.string() }), params).session);
     else return undefined;
@@ -123,11 +134,9 @@ class DshSessions implements Sessions {
     return true;
   }
 
-  private describePanel({ folders, sessions, init }: v.InferOutput<typeof PanelSchema>): Fields {
-    const known = folders.filter((folder) => this.workspaces.some(({ path }) => path === folder));
-    const [first] = known;
-    const found = known.map((folder) => (folder === first ? findBus(this.root, folder) : busOf(this.root, folder)));
-    const bus = found.find(Boolean) ?? (init && first ? createBus(first).bus : undefined);
+  private describePanel({ folder, sessions, init }: v.InferOutput<typeof PanelSchema>): Fields {
+    if (!this.workspaces.some(({ path }) => path === folder)) return {};
+    const bus = findBus(this.root, folder) ?? (init ? createBus(folder).bus : undefined);
     if (!bus) return {};
     const workspaces = this.workspaces.filter(({ path }) => busOf(this.root, path)?.root === bus.root);
     return { root: bus.root, candidates: candidatesOf(bus, workspaces, sessions) };

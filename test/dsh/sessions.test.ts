@@ -130,6 +130,13 @@ test("of two DSH processes on one home, one rings a member, and the other takes 
   await until(() => second.rings.length > 0);
 });
 
+test("the settings page has a bus of its own, so it needs no workspace and joins none", async () => {
+  await using dsh = await server();
+  const { root } = await dsh.request("dsh/settings", {});
+  expect(root).toEndWith(join("agent-bus", "dsh-settings"));
+  expect(existsSync(join(root, "bus.json"))).toBe(true);
+});
+
 test("the panel is offered the sessions and workspaces of its own bus only", async () => {
   const [here, there, nowhere] = [newBus(), newBus(), scratch()];
   const notes = join(here.root, "notes");
@@ -138,8 +145,8 @@ test("the panel is offered the sessions and workspaces of its own bus only", asy
   const workspaces = [notes, there.root, nowhere].map((path, at) => ({ path, title: `W${at}`, sessions: [`s${at}`] }));
   await dsh.request("dsh/workspaces", { workspaces });
   const sessions = ["s0", "s1", "archived"].map((id) => ({ id, title: id }));
-  const panel = (folders, init = false) => dsh.request("dsh/panel", { folders, sessions, init });
-  expect(await panel([nowhere, notes])).toEqual({
+  const panel = (folder, init = false) => dsh.request("dsh/panel", { folder, sessions, init });
+  expect(await panel(notes)).toEqual({
     root: here.root,
     candidates: [
       { name: "notes", kind: "project", title: "W0", folder: notes, agent: "dsh" },
@@ -148,9 +155,9 @@ test("the panel is offered the sessions and workspaces of its own bus only", asy
   });
 
   const stranger = scratch();
-  expect([await panel([nowhere]), await panel([stranger], true)]).toEqual([{}, {}]);
+  expect([await panel(nowhere), await panel(stranger, true)]).toEqual([{}, {}]);
   expect(existsSync(join(stranger, "bus.json"))).toBe(false);
-  expect((await panel([nowhere], true)).root).toBe(nowhere);
+  expect((await panel(nowhere, true)).root).toBe(nowhere);
 });
 
 test("a read-only session gets no more by a follow-up, a subagent or a wake", async () => {

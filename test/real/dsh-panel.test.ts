@@ -70,15 +70,6 @@ real("the smoke command, a workspace with no bus, and the settings page", async 
   await screenshot(page, "hello");
   await page.getByRole("status").getByRole("button", { name: "Close" }).click();
 
-  await page.getByRole("button", { name: "Agent chat" }).click();
-  await page.getByText("This workspace is not on a bus yet.").waitFor();
-  await screenshot(page, "no-bus");
-  expect(existsSync(join(fresh, "bus.json"))).toBe(false);
-  await page.getByRole("button", { name: "Make a bus here" }).click();
-  await page.frameLocator("iframe").getByText("Talk with your agents").waitFor();
-  const url = new URL(await page.locator("iframe").getAttribute("src"));
-  await page.getByRole("button", { name: "Agent chat" }).click();
-
   await page.getByRole("button", { name: "Settings" }).click();
   await page.getByRole("button", { name: "agent-bus" }).click();
   const setting = page.frameLocator("iframe").getByRole("form", { name: "maxConcurrent" });
@@ -87,6 +78,16 @@ real("the smoke command, a workspace with no bus, and the settings page", async 
   await setting.getByText("Saved").waitFor();
   await screenshot(page, "settings");
   expect(JSON.parse(readFileSync(join(dsh.env.AGENT_BUS_HOME, "config.json"), "utf8")).agents.maxConcurrent).toBe(7);
+  await page.reload();
+
+  await page.getByRole("button", { name: "Agent chat" }).click();
+  await page.getByText("This workspace is not on a bus yet.").waitFor();
+  await screenshot(page, "no-bus");
+  expect(existsSync(join(fresh, "bus.json"))).toBe(false);
+  await page.getByRole("button", { name: "Make a bus here" }).click();
+  await page.frameLocator("iframe").getByText("Talk with your agents").waitFor();
+  const url = new URL(await page.locator("iframe").getAttribute("src"));
+  await page.getByRole("button", { name: "Agent chat" }).click();
 
   // The panel's address holds its token, so DSH must give it to no other page.
   const ask = (origin) =>
@@ -97,7 +98,7 @@ real("the smoke command, a workspace with no bus, and the settings page", async 
         type: "client-request",
         rpcId: "1",
         method: "open",
-        payload: { origin: web.url, folders: [fresh], sessions: [] },
+        payload: { origin: web.url, folder: fresh, sessions: [] },
       }),
     });
   expect(await (await ask(web.url)).text()).toContain(url.searchParams.get("token"));

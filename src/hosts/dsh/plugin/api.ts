@@ -70,8 +70,8 @@ export interface Context extends Services {
 /** What the page asks of the host half. */
 export interface PanelRequest {
   readonly origin: string;
-  /** The panel is that of the first of these workspaces to be on a bus. */
-  readonly folders: readonly string[];
+  /** The workspace whose bus is wanted. The settings need none. */
+  readonly folder: string;
   /** The sessions that the sidebar lists, newest first. */
   readonly sessions: readonly { id: string; title: string }[];
 }

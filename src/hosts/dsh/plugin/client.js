@@ -74,21 +74,21 @@
     const closer = (/** @type {() => void} */ onClick) =>
       h("button", { className: "agent-bus-button", "aria-label": t("Close"), onClick }, icon("M3 3l10 10M13 3L3 13"));
 
-    /** The workspace of the open session comes first. */
-    function useWorkspacesInOrder(/** @type {Lists} */ { useSessions, useWorkspaces }) {
+    /** The workspace of the open session, or else the latest. */
+    function useWorkspace(/** @type {Lists} */ { useSessions, useWorkspaces }) {
       const current = useSessions((state) => state.current) ?? "";
       const { items, recentWorkspaceId } = useWorkspaces((state) => state);
       const rank = (/** @type {typeof items[0]} */ { sessionIds, workspaceId }) =>
         sessionIds.includes(current) ? 2 : Number(workspaceId === recentWorkspaceId);
-      return items.toSorted((a, b) => rank(b) - rank(a));
+      return items.toSorted((a, b) => rank(b) - rank(a))[0];
     }
 
     function apply(/** @type {PageContext} */ ctx) {
       const isOpen = shared(false);
       const greeting = shared(/** @type {{ session: string, result: CommandResult } | undefined} */ (undefined));
 
-      /** @param {Lists & { folders: string[], view: string }} props */
-      function Frame({ useSessions, folders, view }) {
+      /** @param {Lists & { folder?: string | undefined, isSettings?: boolean }} props */
+      function Frame({ useSessions, folder = "", isSettings = false }) {
         const look = useLook();
         const [reply, setReply] = useState(/** @type {PanelReply} */ ({}));
         const sessions = Object.values(useSessions((state) => state.byId))
@@ -97,33 +97,33 @@
           .map(({ id, displayTitle }) => ({ id, title: displayTitle }));
         /** @returns {Promise<PanelReply>} */
         const ask = (/** @type {string} */ endpoint) =>
-          ctx.connection.rpc.call("/agent-bus", endpoint, { origin: location.origin, folders, sessions }).then(
+          ctx.connection.rpc.call("/agent-bus", endpoint, { origin: location.origin, folder, sessions }).then(
             (outcome) => (outcome.ok ? outcome.value : { problem: outcome.error.message }),
             ({ message }) => ({ problem: message }),
           );
         // Asking again finds a panel that was restarted, or a bus that was made meanwhile.
         useEffect(() => {
           let isWanted = true;
-          const refresh = () => void ask("open").then((next) => isWanted && setReply(next));
+          const refresh = () => void ask(isSettings ? "settings" : "open").then((next) => isWanted && setReply(next));
           const timer = setInterval(refresh, ASK_AGAIN_MS);
           refresh();
           return () => {
             isWanted = false;
             clearInterval(timer);
           };
-        }, [JSON.stringify([folders, sessions])]);
+        }, [JSON.stringify([folder, sessions])]);
 
-        const src = `${reply.url}&${look}${view}`;
+        const src = `${reply.url}&${look}${isSettings ? "&bare#/settings" : ""}`;
         if (reply.url)
           return h("iframe", { className: "agent-bus-frame", title: "agent-bus", allow: "clipboard-write", src });
         const note = (/** @type {unknown[]} */ ...parts) =>
           h("div", { className: "agent-bus-note", role: "status" }, ...parts);
-        if (folders.length === 0) return note(t("Add a workspace first."));
+        if (!folder && !isSettings) return note(t("Add a workspace first."));
         if (!reply.noBus) return note(reply.problem);
         const make = { className: "agent-bus-button agent-bus-action", onClick: () => ask("init").then(setReply) };
         return note(
           t("This workspace is not on a bus yet."),
-          h("code", null, folders[0]),
+          h("code", null, folder),
           h("button", make, t("Make a bus here")),
         );
       }
@@ -142,7 +142,7 @@
 
       function Sheet(/** @type {Lists} */ lists) {
         useLook();
-        const [workspace] = useWorkspacesInOrder(lists);
+        const workspace = useWorkspace(lists);
         const current = lists.useSessions((state) => state.current);
         const close = () => isOpen.set(false);
         // It would cover the session that the user turns to.
@@ -152,14 +152,12 @@
           "section",
           { className: "agent-bus-sheet", "aria-label": t("Agent chat") },
           h("header", null, t("Agent chat"), h("span", null, workspace?.title), closer(close)),
-          h(Frame, { ...lists, folders: workspace ? [workspace.path] : [], view: "" }),
+          h(Frame, { ...lists, folder: workspace?.path }),
         );
       }
 
-      /** The settings are the user's own, so any bus's panel will do. */
       function Settings(/** @type {Lists} */ lists) {
-        const folders = useWorkspacesInOrder(lists).map(({ path }) => path);
-        return h(Frame, { ...lists, folders, view: "&bare#/settings" });
+        return h(Frame, { ...lists, isSettings: true });
       }
 
       /** DSH shows no command's result in a session that has had no message. */

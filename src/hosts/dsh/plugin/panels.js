@@ -40,10 +40,15 @@ export function servePanels(ctx, server) {
    * @param {PanelRequest} request
    * @returns {Promise<PanelReply>}
    */
-  async function open(endpoint, { origin, folders, sessions }) {
+  async function open(endpoint, { origin, folder, sessions }) {
+    if (endpoint === "settings") {
+      /** @type {{ root: string }} */
+      const { root } = await server.request("dsh/settings");
+      return { url: await panelOf(root, origin).url };
+    }
     await listWorkspaces(ctx, server);
     /** @type {{ root?: string, candidates: object[] }} */
-    const { root, candidates } = await server.request("dsh/panel", { folders, sessions, init: endpoint === "init" });
+    const { root, candidates } = await server.request("dsh/panel", { folder, sessions, init: endpoint === "init" });
     if (!root) return { noBus: true };
     const { child, url } = panelOf(root, origin);
     child.send({ candidates });
