@@ -89,8 +89,8 @@ function cureForSurplus(flags: readonly Flag[], given: readonly Flag[], missing:
   const unused = [...flags, ...GLOBAL_FLAGS].filter(
     (flag) => !flag.positional && flag.type !== "boolean" && !given.includes(flag),
   );
-  const quotes = given.length > 0 ? ", or quotes around text that has spaces" : "";
-  return `Put its flag before it (${unused.map(({ name }) => `--${name}`).join(", ")})${quotes}.`;
+  const quotes = given.length > 0 ? "quotes around text that has spaces, or " : "";
+  return `Put ${quotes}its flag before it: ${unused.map(({ name }) => `--${name}`).join(", ")}.`;
 }
 
 export function usage(message: string): BusError {

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { showState } from "../bus/holds/store.ts";
-import { requireParticipant } from "../bus/participants.ts";
+import { findParticipant, requireParticipant } from "../bus/participants.ts";
 import { PHASES, type Phase, readState, STATE_LISTS, updateState } from "../bus/state.ts";
 import { BusError } from "../errors.ts";
 import { oneLine } from "../text.ts";
@@ -38,6 +38,11 @@ export const state = defineOperation({
   positionals: ["name"],
   run({ name: typed, phase, ...fields }, context) {
     const bus = context.bus();
+    if (typed && context.face === "cli" && PHASES.includes(typed as Phase) && !findParticipant(bus, typed))
+      throw new BusError(
+        "unknown_participant",
+        `No participant "${typed}". To set your phase: agent-bus state --phase ${typed}`,
+      );
     const name = typed === undefined ? context.me().name : requireParticipant(bus, typed);
     const patch = { ...fields, phase: phase as Phase | undefined };
     const changes = Object.values(patch).some((value) => value !== undefined);

@@ -51,6 +51,7 @@ test("an agent that is barred, undrivable or unconfinable is refused with the re
   expect(agents.fails("run", "echo", "x", "--mode", "connect").message).toContain('Use "spawn"');
   agents.configure({ allowedAgents: ["Echo"] });
   expect(agents.fails("run", "sh", "x").message).toContain("allows only: echo");
+  expect(agents.raw(["probe"]).stdout).toMatch(/^Not in agents.allowedAgents: sh, claude, /m);
 });
 
 test("an override, an interpreter, _PATH and _MODEL each take effect", () => {

@@ -36,6 +36,7 @@ test("bad input gets exit 1 and the next step, and changes nothing", () => {
     [["reply"], 'Did you mean "answer"?'],
     [["group", "team"], '"group team". After group comes one of: ls, create'],
     [["state", "--phase", "busy"], 'must be "idle" or "working"'],
+    [["state", "working"], "state --phase working"],
     [["ui", "--port", "99999"], "at most 65535"],
     [["answer", web("ask", "qa", "-s", "x").id, "-s", "x"], "your own ask"],
     [["constructor"], "Unknown command"],

@@ -8,6 +8,7 @@ import { table } from "../table.ts";
 import { next } from "../view.ts";
 
 const isMissing = ({ reason }: Probed): boolean => /^The executable .* was not found/.test(reason ?? "");
+const isBarred = ({ reason }: Probed): boolean => reason?.startsWith("agents.allowedAgents") ?? false;
 
 export const probe = defineOperation({
   summary: "List the agent CLIs that can be run on this machine",
@@ -19,17 +20,19 @@ export const probe = defineOperation({
   },
   render({ agents }, view) {
     const rows = agents
-      .filter((agent) => !isMissing(agent))
+      .filter((agent) => !isMissing(agent) && !isBarred(agent))
       .map(({ id, available, version = "", path = "", reason }) =>
         available
           ? [view.name(id), view.good("ready"), version, view.dim(oneLine(path))]
           : [id, view.dim("no"), "", reason ?? ""],
       );
     const missing = agents.filter(isMissing).map(({ id }) => id);
+    const barred = agents.filter(isBarred).map(({ id }) => id);
     const [first] = agents;
     return [
       table(rows),
       view.dim(`Not installed: ${missing.join(", ") || "none"}`),
+      ...(barred.length > 0 ? [view.dim(`Not in agents.allowedAgents: ${barred.join(", ")}`)] : []),
       first?.available
         ? next(view, "To start one", `agents run ${first.id} "Explain this project" --wait 5m`)
         : "Install one of them, or describe your own in the config (docs/config.md).",
