@@ -48,18 +48,22 @@ export interface Equipment {
   readonly env?: Readonly<Record<string, string>> | undefined;
 }
 
+/** What the caller may leave to the agent and the config. */
+export interface Tuning {
+  readonly model?: string | undefined;
+  readonly effort?: string | undefined;
+  readonly timeoutMs?: number | undefined;
+  readonly idleTimeoutMs?: number | undefined;
+}
+
 /** The record in `run.json`. A follow-up adds a turn to the same run. */
-export interface Run extends Equipment {
+export interface Run extends Equipment, Tuning {
   readonly v: 1;
   readonly id: string;
   readonly agent: string;
   readonly cwd: string;
   readonly permission: Permission;
   readonly mode: Mode;
-  readonly model?: string | undefined;
-  readonly effort?: string | undefined;
-  readonly timeoutMs?: number | undefined;
-  readonly idleTimeoutMs?: number | undefined;
   /** 1 when no other run started it. */
   readonly depth: number;
   readonly parentRun?: string | undefined;

@@ -20,6 +20,7 @@ import {
   chooseCwd,
   choosePermission,
 } from "./policy.ts";
+import type { Tuning } from "./run.ts";
 import { type Equipment, isRunning, type Run, type TurnRecord } from "./run.ts";
 import { spawnInternal } from "./spawn-internal.ts";
 import {
@@ -38,14 +39,10 @@ import { removeWorktree } from "./worktree.ts";
 
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 
-export interface RunRequest extends Equipment {
+export interface RunRequest extends Equipment, Tuning {
   readonly agent: string;
   readonly prompt: string;
   readonly cwd?: string | undefined;
-  readonly model?: string | undefined;
-  readonly effort?: string | undefined;
-  readonly timeoutMs?: number | undefined;
-  readonly idleTimeoutMs?: number | undefined;
   readonly mode?: Mode | undefined;
   readonly permission?: Permission | undefined;
 }

@@ -1,7 +1,7 @@
-import { closeSync, fstatSync, openSync, readSync, realpathSync } from "node:fs";
+import { closeSync, fstatSync, openSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { relative, resolve, sep } from "node:path";
-import { cannotRead, READ_FLAGS } from "../disk/read.ts";
+import { blocksOf, cannotRead, READ_FLAGS } from "../disk/read.ts";
 import { BusError, systemCode } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import { findCheckout, isWithin, worktreesOf } from "./checkout.ts";
@@ -59,11 +59,10 @@ function hashFile(path: string, expectedBytes?: number): { sha256: string; bytes
     // Loaded here, since importing it would cost every other verb a third of its time.
     const { createHash }: typeof import("node:crypto") = createRequire(import.meta.url)("node:crypto");
     const hash = createHash("sha256");
-    const block = new Uint8Array(Math.min(stats.size + 1, 1 << 20));
     let bytes = 0;
-    for (let got = readSync(fd, block); got > 0; got = readSync(fd, block)) {
-      hash.update(block.subarray(0, got));
-      bytes += got;
+    for (const block of blocksOf(fd, Math.min(stats.size + 1, 1 << 20))) {
+      hash.update(block);
+      bytes += block.length;
     }
     return { sha256: hash.digest("hex"), bytes };
   } finally {

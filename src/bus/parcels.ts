@@ -1,8 +1,9 @@
 // Delivered files that travel between sites.
-import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
+
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { createFile, ensureFolder, flush, flushFile, removeFile } from "../disk/disk.ts";
-import { READ_FLAGS } from "../disk/read.ts";
+import { blocksOf, READ_FLAGS } from "../disk/read.ts";
 import { BusError } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import { type Bus, busPath } from "./layout.ts";
@@ -27,9 +28,7 @@ export function keepForRelay(bus: Bus, id: string, { path, bytes }: Artifact): v
   const source = openSync(resolve(bus.root, path), READ_FLAGS);
   try {
     createFile(bus.disk, copy, "", (fd) => {
-      const block = new Uint8Array(1 << 20);
-      for (let got = readSync(source, block); got > 0; got = readSync(source, block))
-        writeFileSync(fd, block.subarray(0, got));
+      for (const block of blocksOf(source)) writeFileSync(fd, block);
       flushFile(bus.disk, fd);
     });
     flush(bus.disk, folder);

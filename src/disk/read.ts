@@ -101,6 +101,12 @@ export function readHead(path: string): string {
   }
 }
 
+/** The rest of an open file, piece by piece. Each piece is overwritten by the next. */
+export function* blocksOf(fd: number, blockBytes = 1 << 20): Generator<Uint8Array> {
+  const block = new Uint8Array(blockBytes);
+  for (let got = readSync(fd, block); got > 0; got = readSync(fd, block)) yield block.subarray(0, got);
+}
+
 function readAll(fd: number, path: string): Uint8Array {
   let length = readSync(fd, scratch, 0, scratch.length, 0);
   if (length < scratch.length) return scratch.subarray(0, length);

@@ -9,7 +9,8 @@ import {
 import { sleep } from "../../sleep.ts";
 import type { AgentProcess, Driver, Harness, Outcome, Turn } from "../types.ts";
 import { AcpCalls } from "./acp-calls.ts";
-import { framesOf, noteUnsupported, textOf } from "./frames.ts";
+import { framesOf, textOf } from "./frames.ts";
+import { noteUnsupported } from "./options.ts";
 
 /** What sets one ACP agent apart. */
 interface AcpDialect {

@@ -1,7 +1,8 @@
 import { SANDBOX_MODES } from "../../permission.ts";
 import { makeWritableRoots } from "../codex-roots.ts";
 import type { Driver, Harness, Outcome, Turn } from "../types.ts";
-import { framesOf, option, textOf } from "./frames.ts";
+import { framesOf, textOf } from "./frames.ts";
+import { option } from "./options.ts";
 import { projectFolders } from "./user-settings.ts";
 
 interface Item {

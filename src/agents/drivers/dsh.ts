@@ -3,7 +3,8 @@ import { parseJson } from "../../disk/text.ts";
 import { SANDBOX_MODES } from "../../permission.ts";
 import type { Driver, Harness, Turn, Usage } from "../types.ts";
 import { withoutDotEnv } from "./dot-env.ts";
-import { noteUnsupported, textOf } from "./frames.ts";
+import { textOf } from "./frames.ts";
+import { noteUnsupported } from "./options.ts";
 
 interface Block {
   readonly type: string;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Driver, Turn } from "../types.ts";
 import { driveAcpDialect } from "./acp.ts";
 import { withoutDotEnv } from "./dot-env.ts";
-import { option } from "./frames.ts";
+import { option } from "./options.ts";
 import { foreignFolders } from "./user-settings.ts";
 
 /** Outranks the user's own rules, so that every change comes to us as a request. */

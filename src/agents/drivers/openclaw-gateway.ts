@@ -1,8 +1,8 @@
 import type { Permission } from "../../permission.ts";
 import type { Driver, Harness } from "../types.ts";
 import { driveAcpDialect } from "./acp.ts";
-import { noteUnsupported } from "./frames.ts";
 import { newSessionId, type Report, runCommand, spend } from "./openclaw.ts";
+import { noteUnsupported } from "./options.ts";
 
 interface History {
   readonly messages?: {

@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from "node:path";
 import { parseJson } from "../../disk/text.ts";
 import { sleep } from "../../sleep.ts";
 import type { Driver, Harness, Outcome, Turn } from "../types.ts";
-import { option } from "./frames.ts";
+import { option } from "./options.ts";
 
 /** The document that each command prints as it ends. */
 export interface Report {

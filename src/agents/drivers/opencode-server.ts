@@ -2,9 +2,10 @@ import { EventSourceParserStream } from "eventsource-parser/stream";
 import { parseJson } from "../../disk/text.ts";
 import { BusError } from "../../errors.ts";
 import type { Driver, Harness, Outcome, Turn } from "../types.ts";
-import { noteUnsupported, textOf } from "./frames.ts";
+import { textOf } from "./frames.ts";
 import { REFUSAL, rulesFor, type Tokens, usageOf } from "./opencode-rules.ts";
 import { configsIn, loadsFolder, refuseToLoad } from "./opencode-trust.ts";
+import { noteUnsupported } from "./options.ts";
 import { foreignFolders } from "./user-settings.ts";
 
 interface Part {

@@ -1,6 +1,7 @@
 // The protocol of Claude Code, which CodeBuddy speaks with small differences.
 import type { Harness, McpServer, Outcome, Turn } from "../types.ts";
-import { framesOf, option, textOf } from "./frames.ts";
+import { framesOf, textOf } from "./frames.ts";
+import { option } from "./options.ts";
 
 interface Block {
   readonly type: string;

@@ -15,24 +15,24 @@ import { type Origin, originOf } from "./origin.ts";
 const MAX_BODY_CHARS = 12_000;
 
 /** An unread message, with its body cut. It has an origin when it calls for a wake. */
-export interface Letter {
+export interface Waiting {
   readonly message: Message;
   readonly isCut: boolean;
   readonly origin: Origin | undefined;
 }
 
 /** The unread mail that a woken run may be given, oldest first. */
-export function readLetters(store: Store, bus: Bus, { name, remote }: Binding): Letter[] {
-  const letters: Letter[] = [];
+export function readWaiting(store: Store, bus: Bus, { name, remote }: Binding): Waiting[] {
+  const waiting: Waiting[] = [];
   for (const whole of peek(bus, name, gatherUnread(bus, name, groupsOf(bus, name).groups))) {
     if (isRemote(whole.from) && !remote) continue;
     const origin = callsFor(whole, name) ? originOf(store, bus, name, whole) : undefined;
     // Waking a whole group is for people, and not for the agents that they woke.
     const calls = origin && callsFor(whole, name, origin.hops === 0);
     const message = { ...whole, body: shorten(whole.body, MAX_BODY_CHARS) };
-    letters.push({ message, isCut: message.body !== whole.body, origin: calls ? origin : undefined });
+    waiting.push({ message, isCut: message.body !== whole.body, origin: calls ? origin : undefined });
   }
-  return letters;
+  return waiting;
 }
 
 export function unreadIds(bus: Bus, name: string): Set<string> {

@@ -22,13 +22,13 @@ import { NO_USAGE, totalTokens } from "../usage.ts";
 import type { Binding } from "./bindings.ts";
 import { type Ledger, readLedger, recentWakes, saveLedger, type Wake } from "./ledger.ts";
 import { hopLimit, hourlyLimit } from "./limits.ts";
-import { forgetTaken, type Letter, readLetters, takenIds, unreadIds } from "./mail.ts";
+import { forgetTaken, readWaiting, takenIds, unreadIds, type Waiting } from "./mail.ts";
 import { fitting, NO_REPLY, promptFor } from "./prompt.ts";
 
-const messagesOf = (letters: readonly Letter[]): Message[] => letters.map(({ message }) => message);
+const messagesOf = (waiting: readonly Waiting[]): Message[] => waiting.map(({ message }) => message);
 const idsOf = (messages: readonly Message[]): string[] => messages.map(({ id }) => id);
-const mostHops = (letters: readonly Letter[]): number =>
-  letters.reduce((most, { origin }) => Math.max(most, origin?.hops ?? 0), 0);
+const mostHops = (waiting: readonly Waiting[]): number =>
+  waiting.reduce((most, { origin }) => Math.max(most, origin?.hops ?? 0), 0);
 
 /** One binding's way from mail to run to reply. Its process holds the waker's lock. */
 export class Waking {
@@ -49,16 +49,16 @@ export class Waking {
   }
 
   hasNewMail(): boolean {
-    return this.untried(readLetters(this.store, this.bus, this.binding)).length > 0;
+    return this.untried(readWaiting(this.store, this.bus, this.binding)).length > 0;
   }
 
   /** Takes one step for the mail that waits. False when none calls for one. */
   async wakeOnce(): Promise<boolean> {
     const { config, store, bus, name } = this;
-    const letters = readLetters(store, bus, this.binding);
-    const fresh = this.untried(letters);
+    const waiting = readWaiting(store, bus, this.binding);
+    const fresh = this.untried(waiting);
     if (fresh.length === 0) return false;
-    const isLoop = (letter: Letter): boolean => mostHops([letter]) >= config.wake.maxHops;
+    const isLoop = (each: Waiting): boolean => mostHops([each]) >= config.wake.maxHops;
     const loops = fresh.filter(isLoop);
     const stop = loops.length > 0 && hopLimit(config, name, mostHops(loops));
     const pause = hourlyLimit(config, name, this.ledger);
@@ -71,8 +71,8 @@ export class Waking {
       );
     else {
       // Mail whose run failed comes again with the next, and what was said in between gives the context.
-      const owed = new Set([...fresh, ...letters.filter((letter) => letter.origin && !isLoop(letter))]);
-      await this.run(fitting([...new Set([...owed, ...letters.toReversed()])]), owed, mostHops(fresh) + 1);
+      const owed = new Set([...fresh, ...waiting.filter((each) => each.origin && !isLoop(each))]);
+      await this.run(fitting([...new Set([...owed, ...waiting.toReversed()])]), owed, mostHops(fresh) + 1);
     }
     return true;
   }
@@ -86,7 +86,7 @@ export class Waking {
     await this.finish(claims);
   }
 
-  private async run(chosen: readonly Letter[], owed: ReadonlySet<Letter>, hops: number): Promise<void> {
+  private async run(chosen: readonly Waiting[], owed: ReadonlySet<Waiting>, hops: number): Promise<void> {
     const { config, bus, name, binding } = this;
     // Claimed and not yet read: no other reader takes them, and they come again unless the run completes.
     const claims = new Claims(bus, name);
@@ -95,7 +95,7 @@ export class Waking {
       if (attempt === "inherited") message.redelivered = true;
       return isOurs(attempt);
     });
-    const callers = messagesOf(handed.filter((letter) => owed.has(letter)));
+    const callers = messagesOf(handed.filter((each) => owed.has(each)));
     if (this.untried(handed).length === 0) return claims.close("none");
     const ceilings = handed.map(({ origin }) => origin?.permission);
     const permission = lowest(binding.permission, config.agents.maxPermission, ...ceilings);
@@ -199,9 +199,9 @@ export class Waking {
     });
   }
 
-  private untried(letters: readonly Letter[]): Letter[] {
+  private untried(waiting: readonly Waiting[]): Waiting[] {
     const tried = new Set(this.ledger.tried);
-    return letters.filter(({ origin, message }) => origin && !tried.has(message.id));
+    return waiting.filter(({ origin, message }) => origin && !tried.has(message.id));
   }
 
   private hasSlot(): boolean {
