@@ -25,6 +25,16 @@ export function unless<T>(codes: readonly string[], action: () => T): T | undefi
   }
 }
 
+/** Reads one of many files, giving the reason in place of one that cannot be used, so that it blocks no other. */
+export function orProblem<T>(read: () => T): T | Error {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof Error && "code" in error) return error;
+    throw error;
+  }
+}
+
 /** For tidying and logging after the real work is done, which a failing disk must not turn into a failure. */
 export function bestEffort(action: () => void): void {
   try {

@@ -1,6 +1,5 @@
 // A run on a bus: it joins as each turn begins, and reports to its parent and leaves as the turn ends.
 import { resolve } from "node:path";
-import { orProblem } from "../bus/edited-file.ts";
 import { whyNotEdit } from "../bus/holds/edits.ts";
 import type { Bus } from "../bus/layout.ts";
 import { pendingAsks } from "../bus/open-asks.ts";
@@ -9,7 +8,7 @@ import { openBus } from "../bus/root.ts";
 import { announce } from "../bus/send.ts";
 import { updateState } from "../bus/state.ts";
 import { countUnread } from "../bus/unread.ts";
-import { bestEffort } from "../errors.ts";
+import { bestEffort, orProblem } from "../errors.ts";
 import { oneLine, plural, shorten } from "../text.ts";
 import { PARENT_VARIABLE, RUN_VARIABLE } from "./environment.ts";
 import { readAnswer } from "./output.ts";

@@ -22,13 +22,3 @@ export function tooNew(path: string, version: number): BusError {
     `${path} has version ${version}, and this agent-bus reads version 1. Upgrade agent-bus.`,
   );
 }
-
-/** Reads one of many files, giving the reason in place of one that cannot be used, so that it blocks no other. */
-export function orProblem<T>(read: () => T): T | Error {
-  try {
-    return read();
-  } catch (error) {
-    if (error instanceof Error && "code" in error) return error;
-    throw error;
-  }
-}

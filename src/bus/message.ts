@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { DamagedFile, readText } from "../disk/read.ts";
 import { parseJson } from "../disk/text.ts";
-import { BusError } from "../errors.ts";
-import { orProblem, tooNew } from "./edited-file.ts";
+import { BusError, orProblem } from "../errors.ts";
+import { tooNew } from "./edited-file.ts";
 import { ID_PATTERN, newId } from "./ids.ts";
 import { isAddress } from "./names.ts";
 

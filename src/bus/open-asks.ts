@@ -4,7 +4,7 @@ import { withLock } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
 import { DamagedFile, exists, listNames } from "../disk/read.ts";
 import { formatJson } from "../disk/text.ts";
-import { orProblem } from "./edited-file.ts";
+import { orProblem } from "../errors.ts";
 import { answerPath, type Bus, participantPath } from "./layout.ts";
 import { isArchived, isInInbox, mailboxMessages, placeInInbox } from "./mailbox.ts";
 import { expiryOf, type Message, readGoodMessage, readMessage } from "./message.ts";

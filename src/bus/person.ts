@@ -1,7 +1,7 @@
 import { isOurs } from "../disk/lock.ts";
+import { orProblem } from "../errors.ts";
 import { dueBroadcasts, pullBroadcasts, readCursors } from "./broadcasts.ts";
 import { Claims } from "./claims.ts";
-import { orProblem } from "./edited-file.ts";
 import { type Group, isMember } from "./groups.ts";
 import { type Bus, participantPath } from "./layout.ts";
 import { inboxFiles } from "./mailbox.ts";

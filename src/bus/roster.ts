@@ -1,4 +1,4 @@
-import { orProblem } from "./edited-file.ts";
+import { orProblem } from "../errors.ts";
 import { type Group, type GroupInfo, groupInfo, readGroups } from "./groups.ts";
 import { type Hold, readHolds, withHolds } from "./holds/store.ts";
 import type { Bus } from "./layout.ts";

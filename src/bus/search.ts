@@ -1,6 +1,6 @@
 import { hasFolder, pathOf } from "../disk/disk.ts";
 import { listNames, readText } from "../disk/read.ts";
-import { orProblem } from "./edited-file.ts";
+import { orProblem } from "../errors.ts";
 import { firstIdAt } from "./ids.ts";
 import { type Bus, busPath, groupPath, isMessageFile, participantPath } from "./layout.ts";
 import { type Message, parseMessage } from "./message.ts";

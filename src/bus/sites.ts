@@ -3,9 +3,9 @@
 import * as v from "valibot";
 import { isLocked } from "../disk/lock.ts";
 import { listNames } from "../disk/read.ts";
-import { BusError } from "../errors.ts";
+import { BusError, orProblem } from "../errors.ts";
 import { oneLine } from "../text.ts";
-import { orProblem, readEditedFile } from "./edited-file.ts";
+import { readEditedFile } from "./edited-file.ts";
 import { type Bus, busPath } from "./layout.ts";
 import { fold, isAddress, sameName } from "./names.ts";
 

@@ -1,11 +1,10 @@
 import { keepWaking, wakeDue } from "../agents/wake/due.ts";
 import type { Written } from "../bus/claims.ts";
-import { orProblem } from "../bus/edited-file.ts";
 import { type Identity, identify, refuseRenamingRun, shellSeat } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
 import { findBus, openBus } from "../bus/root.ts";
 import { speakFromShell } from "../bus/seats-taking.ts";
-import { BusError, explain } from "../errors.ts";
+import { BusError, explain, orProblem } from "../errors.ts";
 import { type Context, type Operation, parseInput } from "../operations/operation.ts";
 import { type Arguments, assignArguments, globalValue, scanArguments, usage } from "./arguments.ts";
 import { flagsOf, labelOf } from "./flags.ts";

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { orProblem } from "../bus/edited-file.ts";
 import { type Bus, participantPath } from "../bus/layout.ts";
 import type { Message } from "../bus/message.ts";
 import { isLive } from "../bus/presence.ts";
@@ -7,6 +6,7 @@ import { refreshSeat, type Seat } from "../bus/seats.ts";
 import { listUnread, mailFolders } from "../bus/unread.ts";
 import { callsFor } from "../bus/wake-flags.ts";
 import { waitFor } from "../disk/watch.ts";
+import { orProblem } from "../errors.ts";
 import { type Telling, takeNews, untold } from "./attention.ts";
 import { doorbellText } from "./notices.ts";
 

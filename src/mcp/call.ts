@@ -1,6 +1,5 @@
-import { orProblem } from "../bus/edited-file.ts";
 import { countUnread, peek } from "../bus/unread.ts";
-import { explain } from "../errors.ts";
+import { explain, orProblem } from "../errors.ts";
 import { type Context, parseInput, type Tool, withoutNulls } from "../operations/operation.ts";
 
 interface CallResult {

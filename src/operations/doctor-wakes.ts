@@ -2,11 +2,11 @@ import { readConfig } from "../agents/config.ts";
 import { findStore } from "../agents/store.ts";
 import { type Binding, bindingsOf } from "../agents/wake/bindings.ts";
 import { readLedger } from "../agents/wake/ledger.ts";
-import { orProblem } from "../bus/edited-file.ts";
 import type { Bus } from "../bus/layout.ts";
 import { requireParticipant } from "../bus/participants.ts";
 import { type Finding, orWell } from "../bus/upkeep/finding.ts";
 import { hasFlag, setFlag } from "../bus/wake-flags.ts";
+import { orProblem } from "../errors.ts";
 import { plural } from "../text.ts";
 
 /** A config that cannot be read is the agents check's to report. */

@@ -1,11 +1,10 @@
 import * as v from "valibot";
 import { findCheckout } from "../bus/checkout.ts";
-import { orProblem } from "../bus/edited-file.ts";
 import { type Conflict, describeConflict, findConflicts } from "../bus/holds/holding.ts";
 import { placeOf } from "../bus/holds/place.ts";
 import { readHolds } from "../bus/holds/store.ts";
 import { findBus } from "../bus/root.ts";
-import { BusError } from "../errors.ts";
+import { BusError, orProblem } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import { texts, toggle } from "./fields.ts";
 import { defineOperation } from "./operation.ts";

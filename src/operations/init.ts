@@ -1,9 +1,9 @@
 import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as v from "valibot";
-import { orProblem } from "../bus/edited-file.ts";
 import { findPeerFile } from "../bus/peer-file.ts";
 import { createBus, findBus, namedRoot } from "../bus/root.ts";
+import { orProblem } from "../errors.ts";
 import { oneLine } from "../text.ts";
 import { text } from "./fields.ts";
 import { defineOperation } from "./operation.ts";

@@ -1,10 +1,10 @@
 import { isAttended } from "../agents/wake/due.ts";
-import { orProblem } from "../bus/edited-file.ts";
 import { addressOf, type Message } from "../bus/message.ts";
 import { isOnline, type SessionInfo, sessionInfo } from "../bus/presence.ts";
 import { leavesSite } from "../bus/send.ts";
 import { isRemote } from "../bus/sites.ts";
 import { boundRecipients } from "../bus/wake-flags.ts";
+import { orProblem } from "../errors.ts";
 import type { Context } from "./operation.ts";
 import { describeRelaying, whyNotRelayed } from "./remote-reach.ts";
 

@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { verifyArtifact } from "../bus/artifacts.ts";
-import { orProblem } from "../bus/edited-file.ts";
 import { readersOf, requireMessage, threadOf } from "../bus/history.ts";
 import { addressOf } from "../bus/message.ts";
 import { isRemote } from "../bus/sites.ts";
+import { orProblem } from "../errors.ts";
 import { count, text } from "./fields.ts";
 import { defineOperation, defineTool } from "./operation.ts";
 import { clip, page, previews } from "./paging.ts";

@@ -2,7 +2,6 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { KvWatchEntry } from "@nats-io/kv";
 import * as v from "valibot";
-import { orProblem } from "../bus/edited-file.ts";
 import { groupInfo, readGroups } from "../bus/groups.ts";
 import { type Bus, busPath, groupPath, participantPath } from "../bus/layout.ts";
 import { allParticipants, readProfile } from "../bus/participants.ts";
@@ -12,7 +11,7 @@ import { newState, readState } from "../bus/state.ts";
 import { exists } from "../disk/read.ts";
 import { parseJson } from "../disk/text.ts";
 import { Watcher } from "../disk/watch.ts";
-import { BusError } from "../errors.ts";
+import { BusError, orProblem } from "../errors.ts";
 import { quote, shorten } from "../text.ts";
 import type { Journal } from "./journal.ts";
 import { type Lease, LeaseSchema } from "./lease.ts";

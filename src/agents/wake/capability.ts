@@ -1,12 +1,11 @@
 // Whether this process can start a run that lasts and is free to work.
 
 import { readFileSync } from "node:fs";
-import { orProblem } from "../../bus/edited-file.ts";
 import { pathOf } from "../../disk/disk.ts";
 import { parseStat, thisProcess } from "../../disk/process.ts";
 import { replaceUnflushed } from "../../disk/publish.ts";
 import { ABSENT, exists, readText } from "../../disk/read.ts";
-import { unless } from "../../errors.ts";
+import { orProblem, unless } from "../../errors.ts";
 import { type Config, readConfig } from "../config.ts";
 import { configPath } from "../home.ts";
 import { createStore, findStore, type Store } from "../store.ts";

@@ -1,11 +1,11 @@
 // Every command comes by here, so this file loads nothing of the bridge until some mail is due.
-import { orProblem } from "../../bus/edited-file.ts";
+
 import type { Bus } from "../../bus/layout.ts";
 import { inboxFiles } from "../../bus/mailbox.ts";
 import { isOnline } from "../../bus/presence.ts";
 import { countUnread } from "../../bus/unread.ts";
 import { clearFlag, flagged, isWaking, setFlag } from "../../bus/wake-flags.ts";
-import { bestEffort } from "../../errors.ts";
+import { bestEffort, orProblem } from "../../errors.ts";
 
 const LOOK_MS = 1_000;
 

@@ -1,6 +1,6 @@
 import { accessSync, constants, linkSync, readdirSync, statfsSync, watch } from "node:fs";
 import { createFile, ensureFolder, flushFile, pathOf, removeTree, temporaryPath } from "../../disk/disk.ts";
-import { orProblem } from "../edited-file.ts";
+import { orProblem } from "../../errors.ts";
 import type { Bus } from "../layout.ts";
 import { quarantine } from "../quarantine.ts";
 import { type Finding, orWell } from "./finding.ts";

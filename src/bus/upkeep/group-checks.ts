@@ -1,8 +1,8 @@
 import { ensureFolder, flush, listFolder, pathOf } from "../../disk/disk.ts";
 import { link } from "../../disk/link.ts";
 import { readText } from "../../disk/read.ts";
+import { orProblem } from "../../errors.ts";
 import { plural, quote } from "../../text.ts";
-import { orProblem } from "../edited-file.ts";
 import { removeMembers } from "../group-changes.ts";
 import { type Group, readGroup, withGroup } from "../groups.ts";
 import { type Bus, busPath, groupPath, isMessageFile, orderPath } from "../layout.ts";

@@ -1,8 +1,7 @@
 import { rmdirSync } from "node:fs";
 import { basename } from "node:path";
 import { pathOf } from "../../disk/disk.ts";
-import { bestEffort, explain } from "../../errors.ts";
-import { orProblem } from "../edited-file.ts";
+import { bestEffort, explain, orProblem } from "../../errors.ts";
 import { findMessage } from "../history.ts";
 import { findId, timeOfId } from "../ids.ts";
 import { answerPath, busPath, isMessageFile, participantPath } from "../layout.ts";

@@ -2,8 +2,7 @@ import { dirname } from "node:path";
 import { flush, hasFolder, listFolder, removeTree } from "../../disk/disk.ts";
 import type { Owner } from "../../disk/owner.ts";
 import { ABSENT, exists } from "../../disk/read.ts";
-import { explain, unless } from "../../errors.ts";
-import { orProblem } from "../edited-file.ts";
+import { explain, orProblem, unless } from "../../errors.ts";
 import type { Bus } from "../layout.ts";
 
 /** One run of gc. */

@@ -1,12 +1,12 @@
 // Who DSH's sessions and workspaces are on a bus.
 import { createHash } from "node:crypto";
-import { orProblem } from "../../bus/edited-file.ts";
 import { type Bus, participantPath } from "../../bus/layout.ts";
 import { hasLeft } from "../../bus/participants.ts";
 import { findProjects } from "../../bus/projects.ts";
 import { findBus } from "../../bus/root.ts";
 import { rememberedName } from "../../bus/seats.ts";
 import { exists } from "../../disk/read.ts";
+import { orProblem } from "../../errors.ts";
 
 export interface Workspace {
   readonly path: string;

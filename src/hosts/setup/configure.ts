@@ -1,8 +1,7 @@
 import { join } from "node:path";
 import { isWithin } from "../../bus/checkout.ts";
-import { orProblem } from "../../bus/edited-file.ts";
 import { BUS_FOLDER } from "../../bus/layout.ts";
-import { bestEffort, explain } from "../../errors.ts";
+import { bestEffort, explain, orProblem } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
 import type { Host, Plan, Setting } from "../host.ts";
 import { HOSTS } from "../table.ts";

@@ -2,10 +2,9 @@
 import { lstatSync, realpathSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { findCheckout, isWithin, upward } from "../../bus/checkout.ts";
-import { orProblem } from "../../bus/edited-file.ts";
 import { BUS_FOLDER } from "../../bus/layout.ts";
 import { ABSENT, exists } from "../../disk/read.ts";
-import { BusError, unless } from "../../errors.ts";
+import { BusError, orProblem, unless } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
 import type { ConfigFile, Plan } from "../host.ts";
 import { isPresent, type Target } from "./config-file.ts";

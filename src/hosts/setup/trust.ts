@@ -1,5 +1,5 @@
 import { upward } from "../../bus/checkout.ts";
-import { orProblem } from "../../bus/edited-file.ts";
+import { orProblem } from "../../errors.ts";
 import type { Host, Plan } from "../host.ts";
 import { readConfig } from "./config-file.ts";
 import { valueAt } from "./settings.ts";

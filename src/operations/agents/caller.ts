@@ -3,8 +3,8 @@ import { type AgentsConfig, readConfig } from "../../agents/config.ts";
 import type { Caller } from "../../agents/policy.ts";
 import { findStore, type Store } from "../../agents/store.ts";
 import { findCheckout, worktreesOf } from "../../bus/checkout.ts";
-import { orProblem } from "../../bus/edited-file.ts";
 import type { Bus } from "../../bus/layout.ts";
+import { orProblem } from "../../errors.ts";
 import type { Context } from "../operation.ts";
 
 /** The config is read for each call, so that a change needs no restart. */

@@ -1,5 +1,5 @@
 import { callingRun } from "../../agents/policy.ts";
-import { orProblem } from "../../bus/edited-file.ts";
+import { orProblem } from "../../errors.ts";
 import type { Tool } from "../operation.ts";
 import { openRuns } from "./caller.ts";
 import { cancelTool } from "./cancel.ts";

@@ -1,6 +1,5 @@
 import * as v from "valibot";
 import { type Activity, idAt } from "../../bus/activity.ts";
-import { orProblem } from "../../bus/edited-file.ts";
 import { type Group, groupInfo, readGroups } from "../../bus/groups.ts";
 import { type Bus, groupPath } from "../../bus/layout.ts";
 import { readGoodMessage } from "../../bus/message.ts";
@@ -13,6 +12,7 @@ import { readRoster } from "../../bus/roster.ts";
 import { type Phase, readState } from "../../bus/state.ts";
 import { hasFlag, isWaking } from "../../bus/wake-flags.ts";
 import { exists } from "../../disk/read.ts";
+import { orProblem } from "../../errors.ts";
 import { shown } from "./conversation.ts";
 import { defineRoute } from "./route.ts";
 
