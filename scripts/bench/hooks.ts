@@ -47,7 +47,7 @@ export default async function hooks(bench: Bench): Promise<Row[]> {
   const [overMcp] = await race(bench.rounds, call("PostToolUse"));
   const [stop] = await race(bench.rounds, turnEnd);
   const rows: Row[] = [
-    { name: "after a tool, as a command", measured: onSmall, baseline, against, target: 1.5 },
+    { name: "after a tool, as a command", measured: onSmall, baseline, against, target: 1.3 },
     { name: "after a tool, large bus", measured: onLarge, baseline: onSmall, against: "new bus", target: 1.2 },
     { name: "after a tool, over MCP", measured: overMcp, baseline, against, target: 0.25 },
     { name: "at a turn's end, over MCP", measured: stop, baseline, against, target: 0.25 },

@@ -1,6 +1,7 @@
-import { readFileSync, readlinkSync } from "node:fs";
+import { readlinkSync } from "node:fs";
 import { createRequire } from "node:module";
 import { systemCode } from "../errors.ts";
+import { readText } from "./read.ts";
 
 /** Names one process for all time, so that another can tell whether it still runs. */
 export interface ProcessId {
@@ -44,7 +45,7 @@ function pidSpace(): string {
     const { hostname }: typeof import("node:os") = createRequire(import.meta.url)("node:os");
     return hostname();
   }
-  const boot = fromProc(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim());
+  const boot = fromProc(() => readText("/proc/sys/kernel/random/boot_id")?.trim());
   const namespace = fromProc(() => readlinkSync("/proc/self/ns/pid"));
   // A space that equals no other makes every owner, and us, fall back on the lease.
   return boot && namespace ? `${boot} ${namespace}` : `unknown ${Math.random()}`;
@@ -59,7 +60,7 @@ function ownStart(): string {
 function readStat(pid: number | "self"): Stat | undefined {
   // The main thread's copy, since QEMU makes up a process's own /proc/PID/stat, with a start that nobody else sees.
   const path = `/proc/${pid}/task/${pid === "self" ? process.pid : pid}/stat`;
-  const line = process.platform === "linux" && fromProc(() => readFileSync(path, "utf8"));
+  const line = process.platform === "linux" && fromProc(() => readText(path));
   return line ? parseStat(line) : undefined;
 }
 
@@ -86,7 +87,7 @@ export function parseStat(line: string): Stat {
 }
 
 /** /proc may be unmounted, hidden, or denied by Deno's permissions. */
-function fromProc(read: () => string): string | undefined {
+function fromProc(read: () => string | undefined): string | undefined {
   try {
     return read();
   } catch {

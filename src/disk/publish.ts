@@ -12,6 +12,7 @@ import {
   temporaryPath,
 } from "./disk.ts";
 import { link, rename } from "./link.ts";
+import { exists } from "./read.ts";
 
 /** Links the staged file at `target`; false when that name is taken. */
 export type Place = (target: string) => boolean;
@@ -82,7 +83,8 @@ function withFlushedCopy<T>(disk: Disk, text: string, staged: string, target: st
     confirm(`${target} was written`, () => flush(disk, folder));
     return result;
   } finally {
-    bestEffort(() => removeFile(staged));
+    // Looked for first: it is usually gone, and a process's first thrown error is slow.
+    bestEffort(() => exists(staged) && removeFile(staged));
   }
 }
 

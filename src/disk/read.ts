@@ -92,6 +92,7 @@ export function cannotRead(path: string, error: unknown): unknown {
 
 /** The first bytes of a file, for a hint that may be wrong. Empty for anything but a regular file. */
 export function readHead(path: string): string {
+  if (!exists(path)) return "";
   const fd = unless([...ABSENT, "ELOOP", "ENXIO"], () => patiently(() => openSync(path, READ_FLAGS)));
   if (fd === undefined) return "";
   try {
