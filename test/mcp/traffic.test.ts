@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { newBus } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 
+// Its time limit is for Wine, where it takes two minutes.
 test("1,000 sends and broadcasts from 4 processes are each printed once by 4 readers under one name", async () => {
   const senders = ["a", "b", "c", "d"];
   const bus = newBus("api", ...senders);
@@ -28,4 +29,4 @@ test("1,000 sends and broadcasts from 4 processes are each printed once by 4 rea
   await Promise.all(readers);
   expect(printed.map(({ id }) => id).sort()).toEqual(sent.flat().sort());
   expect(printed.filter(({ redelivered }) => redelivered)).toEqual([]);
-});
+}, 600_000);
