@@ -70,7 +70,11 @@ export function* peek(bus: Bus, name: string, unread: readonly Unread[] = listUn
 
 /** Counts by file names alone, leaving out expired asks. */
 export function countUnread(bus: Bus, name: string, groups?: readonly Group[]): number {
-  const unread = listUnread(bus, name, groups);
+  return countListed(bus, name, listUnread(bus, name, groups));
+}
+
+/** As `countUnread`, for a caller that has the list already. */
+export function countListed(bus: Bus, name: string, unread: readonly Unread[]): number {
   if (unread.length === 0) return 0;
   const expired = new Set(
     askEntries(bus, name).flatMap(({ id, expiry }) => (expiry <= Date.now() ? `${id}.json` : [])),

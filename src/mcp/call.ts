@@ -1,4 +1,4 @@
-import { countUnread, peek } from "../bus/unread.ts";
+import { countListed, listUnread, peek } from "../bus/unread.ts";
 import { explain, orProblem } from "../errors.ts";
 import { type Context, parseInput, type Tool, withoutNulls } from "../operations/operation.ts";
 
@@ -31,11 +31,12 @@ function unreadBesides(result: Record<string, unknown>, context: Context): numbe
   if (typeof result.remaining === "number") return result.remaining;
   const unread = orProblem(() => {
     const [bus, { name }] = [context.bus(), context.me()];
-    const count = countUnread(bus, name);
+    const listed = listUnread(bus, name);
+    const count = countListed(bus, name, listed);
     if (count === 0 || count > 20) return count;
     // A few are worth reading, so that a file that recv will never give does not send the model round in circles.
     const answerId = (result.answer as { id?: string } | null | undefined)?.id;
-    return [...peek(bus, name)].filter(({ id }) => id !== answerId).length;
+    return [...peek(bus, name, listed)].filter(({ id }) => id !== answerId).length;
   });
   return unread instanceof Error ? 0 : unread;
 }
