@@ -72,7 +72,13 @@ export function threadOf(bus: Bus, message: Message): Message[] {
   return [...thread.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-/** The recipients who have read a message. Of one at another site we know only that it was passed on. */
+/** Tells which of `recipients` have read a message. Of one at another site we know only that it was passed on. */
+export function receiptsAmong(bus: Bus, recipients: readonly string[]): (id: string) => string[] {
+  const names = recipients.filter((name) => !isRemote(name)).flatMap((name) => findParticipant(bus, name) ?? []);
+  return (id) => names.filter((name) => isArchived(bus, name, `${id}.json`));
+}
+
+/** The recipients who have read a message. */
 export function readersOf(bus: Bus, { id, from, to }: Message): string[] {
   const file = `${id}.json`;
   // Found by the file, not by name, since the group may have been renamed since.
@@ -80,8 +86,5 @@ export function readersOf(bus: Bus, { id, from, to }: Message): string[] {
     "direct" in to
       ? [to.direct]
       : (readGroups(bus).groups.find(({ name }) => exists(groupPath(bus, name, "broadcast", file)))?.members ?? []);
-  return recipients
-    .filter((recipient) => !isRemote(recipient))
-    .flatMap((recipient) => findParticipant(bus, recipient) ?? [])
-    .filter((name) => ("direct" in to || !sameName(name, from)) && isArchived(bus, name, file));
+  return receiptsAmong(bus, recipients)(id).filter((name) => "direct" in to || !sameName(name, from));
 }

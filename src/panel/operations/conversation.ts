@@ -2,15 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import * as v from "valibot";
 import { directConversation, groupConversation, stretchOf } from "../../bus/conversation.ts";
 import { requireGroup } from "../../bus/groups.ts";
-import { readersOf, requireMessage, threadOf } from "../../bus/history.ts";
+import { readersOf, receiptsAmong, requireMessage, threadOf } from "../../bus/history.ts";
 import { type Bus, busPath, groupPath, isMessageFile } from "../../bus/layout.ts";
-import { isArchived } from "../../bus/mailbox.ts";
 import { isExpired, type Message } from "../../bus/message.ts";
 import { sameName } from "../../bus/names.ts";
 import { isAnswered } from "../../bus/open-asks.ts";
-import { findParticipant } from "../../bus/participants.ts";
 import { markRead } from "../../bus/person.ts";
-import { isRemote } from "../../bus/sites.ts";
 import { exists, listNames } from "../../disk/read.ts";
 import { search as searchOperation } from "../../operations/search.ts";
 import { cut } from "../../text.ts";
@@ -57,11 +54,8 @@ export const history = defineRoute({
       await (input.before === undefined ? Promise.race([reached, sleep(SEARCH_WAIT_MS)]) : reached);
     }
     const conversation = group ? groupConversation(bus, group) : directConversation(bus, activity.pair(...names));
-    const readers = (group?.members ?? names)
-      .filter((name) => !isRemote(name))
-      .flatMap((name) => findParticipant(bus, name) ?? []);
-    const readBy = ({ id, from }: Message): string[] =>
-      readers.filter((name) => !sameName(name, from) && isArchived(bus, name, `${id}.json`));
+    const receipts = receiptsAmong(bus, group?.members ?? names);
+    const readBy = ({ id, from }: Message): string[] => receipts(id).filter((name) => !sameName(name, from));
     const { messages, earlier } = stretchOf(conversation, PAGE, input.before);
     return { messages: messages.map((message) => shown(bus, message, readBy(message))), earlier };
   },
