@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
-import { table } from "../src/operations/table.ts";
+import { table } from "../src/operations/text/table.ts";
 import type { Bench, Row, Suite } from "./bench/suite.ts";
 import { BINARY, compile } from "./compile.ts";
 

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pageAssets } from "../src/panel/bundle-page.ts";
+import { pageAssets } from "../src/faces/panel/bundle-page.ts";
 
 export const PROJECT = join(import.meta.dirname, "..");
 export const BINARY = join(PROJECT, "dist", process.platform === "win32" ? "agent-bus.exe" : "agent-bus");

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createView } from "../src/operations/view.ts";
+import { createView } from "../src/operations/text/view.ts";
 import { BINARY, compile } from "./compile.ts";
 
 const view = createView(process.stdout.isTTY && !process.env.NO_COLOR);

@@ -4,8 +4,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
-import { listNames } from "../src/disk/read.ts";
 import { addMember, createGroup, ensureParticipant, initBus } from "../src/index.ts";
+import { listNames } from "../src/system/files.ts";
 import { BINARY, compile, PROJECT } from "./compile.ts";
 import { Ledger } from "./stress/ledger.ts";
 

@@ -1,9 +1,11 @@
+import type { ErrorCode } from "./error-codes.ts";
+
 /** The one error that users see. `code` is stable and listed in PROTOCOL.md; `message` says what to do next. */
 export class BusError extends Error {
   override readonly name = "BusError";
-  readonly code: string;
+  readonly code: ErrorCode;
 
-  constructor(code: string, message: string) {
+  constructor(code: ErrorCode, message: string) {
     super(message);
     this.code = code;
   }
@@ -16,7 +18,7 @@ export function systemCode(error: unknown): string | undefined {
 }
 
 /** Runs `action`, and gives undefined when it fails with one of the expected system codes. */
-export function unless<T>(codes: readonly string[], action: () => T): T | undefined {
+export function ignoreCodes<T>(codes: readonly string[], action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {
@@ -26,7 +28,7 @@ export function unless<T>(codes: readonly string[], action: () => T): T | undefi
 }
 
 /** Reads one of many files, giving the reason in place of one that cannot be used, so that it blocks no other. */
-export function orProblem<T>(read: () => T): T | Error {
+export function resultOrError<T>(read: () => T): T | Error {
   try {
     return read();
   } catch (error) {

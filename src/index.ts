@@ -4,36 +4,54 @@
  */
 
 import { resolve } from "node:path";
-import * as answers from "./bus/answers.ts";
-import * as boards from "./bus/board.ts";
-import * as groupChanges from "./bus/group-changes.ts";
-import { type GroupInfo, groupInfo } from "./bus/groups.ts";
-import { readersOf, requireMessage, threadOf } from "./bus/history.ts";
-import * as holding from "./bus/holds/holding.ts";
-import { type Place, placeOf } from "./bus/holds/place.ts";
-import { type Hold, showState } from "./bus/holds/store.ts";
-import { type Bus, busPath } from "./bus/layout.ts";
-import { type LogEvent, latestEvents } from "./bus/log.ts";
-import type { Draft, Message } from "./bus/message.ts";
-import { pendingAsks } from "./bus/open-asks.ts";
-import { join, leave, requireParticipant, requireSpeaker } from "./bus/participants.ts";
-import { openReading } from "./bus/reading.ts";
-import { createBus, findBus, openBus } from "./bus/root.ts";
-import { type Roster, readRoster } from "./bus/roster.ts";
-import { type SearchOptions, searchMessages } from "./bus/search.ts";
-import * as sending from "./bus/send.ts";
-import * as states from "./bus/state.ts";
-import { watchMail } from "./bus/watching.ts";
-import { exists } from "./disk/read.ts";
-import { isTable } from "./disk/text.ts";
+import type { Board, BoardEntry } from "./bus/groups/board.ts";
+import type { GroupInfo } from "./bus/groups/groups.ts";
+import type { Hold } from "./bus/holds/store.ts";
+import type { LogEvent } from "./bus/log.ts";
+import type { Written } from "./bus/mail/claims.ts";
+import type { Draft, Message } from "./bus/mail/message.ts";
+import type { SearchOptions } from "./bus/mail/search.ts";
+import type { State, StatePatch } from "./bus/participants/state.ts";
+import { createBus, findBus } from "./config/which-bus.ts";
+import { isObject } from "./disk/text.ts";
 import type { WaitOptions } from "./disk/watch.ts";
 import { BusError } from "./errors.ts";
+import { asParticipant, checkText, onBus, perform } from "./faces/library/context.ts";
+import { log } from "./operations/bus/log.ts";
+import { board } from "./operations/groups/board.ts";
+import * as groups from "./operations/groups/group.ts";
+import * as holds from "./operations/holds/holds.ts";
+import { answer, ask } from "./operations/mail/ask.ts";
+import { pending as listPending } from "./operations/mail/pending.ts";
+import { recv } from "./operations/mail/recv.ts";
+import { search as searchMail } from "./operations/mail/search.ts";
+import { deliver, send } from "./operations/mail/send.ts";
+import { show as showMessage } from "./operations/mail/show.ts";
+import { wait } from "./operations/mail/wait.ts";
+import { watch as watchMail } from "./operations/mail/watch.ts";
+import { list as listRoster } from "./operations/participants/list.ts";
+import { join, leave } from "./operations/participants/membership.ts";
+import { state } from "./operations/participants/state.ts";
+import type { Roster } from "./sessions/roster.ts";
+import type { Context } from "./vendors/dsh/plugin/api.ts";
 
-export type { Board, BoardEntry } from "./bus/board.ts";
-export type { Artifact, Draft, Kind, Message, Recipient } from "./bus/message.ts";
-export type { Participant } from "./bus/roster.ts";
-export type { Phase, State, StateItem, StatePatch } from "./bus/state.ts";
-export type { GroupInfo as Group, Hold, LogEvent, Roster, SearchOptions, WaitOptions };
+export type { Artifact, Kind, Recipient } from "./bus/mail/message.ts";
+export type { Phase, StateItem } from "./bus/participants/state.ts";
+export type { Participant } from "./sessions/roster.ts";
+export type {
+  Board,
+  BoardEntry,
+  Draft,
+  GroupInfo as Group,
+  Hold,
+  LogEvent,
+  Message,
+  Roster,
+  SearchOptions,
+  State,
+  StatePatch,
+  WaitOptions,
+};
 export { BusError };
 
 export interface CollectOptions {
@@ -52,39 +70,9 @@ export interface Collected {
   problems: string[];
 }
 
-let lastOpened: { key: string; bus: Bus } | undefined;
-
-function open(root: string): Bus {
-  const folder = resolve(checkText(root, "The root"));
-  const key = `${process.env.AGENT_BUS_FSYNC} ${folder}`;
-  if (lastOpened?.key !== key || !exists(busPath(lastOpened.bus, "format.json")))
-    lastOpened = { key, bus: openBus(folder) };
-  return lastOpened.bus;
-}
-
-function openAs(root: string, name: string): [Bus, string] {
-  const bus = open(root);
-  return [bus, requireSpeaker(bus, checkName(name))];
-}
-
-// Plain JavaScript has no types to stop a value that would be stored, and then could not be read.
-function checkText(value: string, what: string): string {
-  if (typeof value === "string") return value;
-  throw new BusError("invalid_input", `${what} must be a string. See docs/library.md for each function's arguments.`);
-}
-
-const checkName = (name: string): string => checkText(name, "The participant's name");
-const checkGroup = (group: string): string => checkText(group, "The group's name");
-const checkId = (id: string): string => checkText(id, "The message's id");
-
-function placesOf(bus: Bus, paths: string[]): Place[] {
-  if (!Array.isArray(paths)) throw new BusError("invalid_input", 'The paths must be a list, such as ["db/"].');
-  return paths.map((path) => placeOf(bus, bus.root, checkText(path, "Each path")));
-}
-
-function checkDraft<T extends Partial<Draft>>(draft: T): T {
-  if (isTable(draft) && isTable(draft.meta ?? {})) return draft;
-  throw new BusError("invalid_input", "The message must be an object such as {subject, body}, and so must its meta.");
+function fieldsOf(draft: Partial<Draft>): object {
+  if (isObject(draft)) return { subject: draft.subject, body: draft.body, reply_to: draft.replyTo, meta: draft.meta };
+  throw new BusError("invalid_input", "The message must be an object such as {subject, body}.");
 }
 
 /** Makes a bus in `folder`, or opens the one that is there, and gives its root. */
@@ -98,34 +86,30 @@ export function findRoot(folder: string = process.cwd()): string | undefined {
 }
 
 /** Joins `name`, or brings it back. Safe to repeat. */
-export function ensureParticipant(root: string, name: string, options: { role?: string } = {}): states.State {
-  const bus = open(root);
-  return states.readState(bus, join(bus, checkName(name), options).name);
+export function ensureParticipant(root: string, name: string, options: { role?: string } = {}): State {
+  return readState(root, perform(join, onBus(root), { name, role: options.role }).name);
 }
 
 /** Marks `name` as gone. Its mail is kept. */
 export function leaveBus(root: string, name: string): void {
-  leave(open(root), checkName(name));
+  perform(leave, onBus(root), { name: checkText(name, "The participant's name") });
 }
 
 /** `to` is a name or `#group`. */
 export function sendAnnounce(root: string, from: string, to: string, draft: Draft): Message {
-  return sending.announce(...openAs(root, from), checkText(to, "The recipient"), checkDraft(draft));
+  return perform(send, asParticipant(root, from), { to, ...fieldsOf(draft) });
 }
 
 /** The ask can be answered for `ttlHours`, 24 by default. */
 export function sendAsk(root: string, from: string, to: string, draft: Draft & { ttlHours?: number }): Message {
-  if ("ttlMs" in checkDraft(draft)) throw new BusError("invalid_input", "An ask takes ttlHours, not ttlMs.");
-  return sending.ask(
-    ...openAs(root, from),
-    checkText(to, "The recipient"),
-    draft,
-    draft.ttlHours === undefined ? undefined : Math.round(draft.ttlHours * 3_600_000),
-  );
+  const fields = fieldsOf(draft);
+  if ("ttlMs" in draft) throw new BusError("invalid_input", "An ask takes ttlHours, not ttlMs.");
+  const ttl = draft.ttlHours === undefined ? undefined : Math.round(draft.ttlHours * 3_600_000);
+  return perform(ask, asParticipant(root, from), { to, ...fields }, { ttl }) as Message;
 }
 
 export function sendAnswer(root: string, from: string, askId: string, draft: Omit<Draft, "replyTo">): Message {
-  return answers.answer(...openAs(root, from), checkId(askId), checkDraft(draft));
+  return perform(answer, asParticipant(root, from), { id: askId, ...fieldsOf(draft), reply_to: undefined });
 }
 
 export function sendDelivery(
@@ -134,8 +118,11 @@ export function sendDelivery(
   to: string,
   draft: Partial<Draft> & { file: string },
 ): Message {
-  const file = resolve(checkText(checkDraft(draft).file, "The file's path"));
-  return sending.deliver(...openAs(root, from), checkText(to, "The recipient"), file, draft);
+  return perform(
+    deliver,
+    { ...asParticipant(root, from), cwd: process.cwd() },
+    { to, ...fieldsOf(draft), file: draft.file },
+  );
 }
 
 /** Takes the unread mail, and marks it read as it returns. */
@@ -149,23 +136,27 @@ export function collect(
   second?: CollectOptions,
 ): unknown {
   const [handle, options] = typeof first === "function" ? [first, second] : [(mail: Collected) => mail, first];
-  const reading = openReading(...openAs(root, name), options);
+  let finish: ((written: Written) => void) | undefined;
+  const context: Context = {
+    ...asParticipant(root, name),
+    afterOutput(given) {
+      finish = given;
+    },
+  };
+  const mail = perform(recv, context, {}, { keep: options?.keep, limit: options?.limit });
   const succeed = (value: unknown): unknown => {
-    reading.close("all");
+    finish?.("all");
     return value;
   };
   const fail = (error: unknown): never => {
-    reading.close("none");
+    finish?.("none");
     throw error;
   };
   try {
-    const result = handle({
-      messages: [...reading.messages()],
-      expired: [...reading.expired()],
-      remaining: reading.remaining,
-      problems: reading.problems,
-    });
-    return result instanceof Promise ? result.then(succeed, fail) : succeed(result);
+    const [messages, expired] = [[...mail.messages], [...mail.expired]];
+    const result = handle({ messages, expired, remaining: mail.remaining, problems: mail.problems ?? [] });
+    const isThenable = typeof (result as PromiseLike<unknown> | undefined)?.then === "function";
+    return isThenable ? Promise.resolve(result).then(succeed, fail) : succeed(result);
   } catch (error) {
     return fail(error);
   }
@@ -176,89 +167,90 @@ export async function waitForAnswer(
   root: string,
   name: string,
   askId: string,
-  options: WaitOptions = {},
+  { timeoutMs = Number.POSITIVE_INFINITY, signal }: WaitOptions = {},
 ): Promise<Message | undefined> {
-  const [bus, me] = openAs(root, name);
-  const ask = answers.requireAsk(bus, checkId(askId), me);
-  const answer = await answers.waitForAnswer(bus, ask, options);
-  if (answer) answers.claimAnswer(bus, me, ask.id, answer).close("all");
-  return answer;
+  const input = { id: checkText(askId, "The ask's id"), timeout: timeoutMs };
+  return (await wait.run(input, { ...asParticipant(root, name), signal })).answer ?? undefined;
 }
 
-/** Hands over each message as it comes, until aborted. One whose handler fails stays unread, and the watch rejects. */
+/** Hands over each message as it comes, and resolves once aborted. When `handle` fails, that message stays unread and the watch rejects. */
 export async function watch(
   root: string,
   name: string,
   handle: (message: Message) => unknown,
-  options: { keep?: boolean; signal?: AbortSignal } = {},
+  { keep, signal = new AbortController().signal }: { keep?: boolean; signal?: AbortSignal } = {},
 ): Promise<void> {
-  await watchMail(...openAs(root, name), handle, options);
+  await watchMail.run(
+    { keep },
+    { ...asParticipant(root, name), signal, emit: (message) => handle(message as Message) },
+  );
 }
 
 export function pending(root: string, name: string): { to_me: Message[]; from_me: Message[] } {
-  return pendingAsks(...openAs(root, name));
+  return perform(listPending, asParticipant(root, name), {});
 }
 
 export function show(root: string, id: string): { message: Message; thread: Message[]; read_by: string[] } {
-  const bus = open(root);
-  const message = requireMessage(bus, checkId(id));
-  return { message, thread: threadOf(bus, message), read_by: readersOf(bus, message) };
+  return perform(showMessage, onBus(root), { id });
 }
 
-export function search(root: string, text: string, options?: SearchOptions): Message[] {
-  return searchMessages(open(root), checkText(text, "The text to find"), options);
+export function search(root: string, text: string, { from, sinceMs, limit }: SearchOptions = {}): Message[] {
+  return perform(searchMail, onBus(root), { text, from }, { since: sinceMs, limit }).messages;
 }
 
-export function readLog(root: string, limit = 20): LogEvent[] {
-  return latestEvents(open(root), limit).events;
+export function readLog(root: string, limit?: number): LogEvent[] {
+  return perform(log, onBus(root), {}, { limit }).events;
 }
 
 export function list(root: string): Roster {
-  return readRoster(open(root));
+  return perform(listRoster, onBus(root), {});
 }
 
-export function readState(root: string, name: string): states.State {
-  const bus = open(root);
-  const stored = requireParticipant(bus, checkName(name));
-  return showState(bus, states.readState(bus, stored));
+export function readState(root: string, name: string): State {
+  return perform(state, onBus(root), { name: checkText(name, "The participant's name") });
 }
 
-export function patchState(root: string, name: string, patch: states.StatePatch): states.State {
-  return states.updateState(...openAs(root, name), patch);
+export function patchState(root: string, name: string, patch: StatePatch): State {
+  // A program's lists may hold objects, which a command line cannot give. The operation checks the state that results.
+  return perform(state, asParticipant(root, name), {}, { ...(patch as object), name: undefined });
 }
 
 export function createGroup(root: string, group: string, options: { purpose?: string } = {}): GroupInfo {
-  checkText(options.purpose ?? "", "The purpose");
-  return groupInfo(groupChanges.createGroup(open(root), checkGroup(group), options.purpose));
+  return perform(groups.create, onBus(root), { group, purpose: options.purpose });
 }
 
 export function addMember(root: string, group: string, ...names: string[]): GroupInfo {
-  return groupInfo(groupChanges.addMembers(open(root), checkGroup(group), names.map(checkName)));
+  return names.length > 0
+    ? perform(groups.add, onBus(root), { group, names })
+    : perform(groups.show, onBus(root), { group });
 }
 
 export function removeMember(root: string, group: string, ...names: string[]): GroupInfo {
-  return groupInfo(groupChanges.removeMembers(open(root), checkGroup(group), names.map(checkName)));
+  return names.length > 0
+    ? perform(groups.rm, onBus(root), { group, names })
+    : perform(groups.show, onBus(root), { group });
 }
 
 export function renameGroup(root: string, group: string, newName: string): GroupInfo {
-  return groupInfo(groupChanges.renameGroup(open(root), checkGroup(group), checkGroup(newName)));
+  return perform(groups.rename, onBus(root), { group, to: newName });
 }
 
 export function deleteGroup(root: string, group: string): GroupInfo {
-  return groupInfo(groupChanges.deleteGroup(open(root), checkGroup(group)));
+  return perform(groups.remove, onBus(root), { group });
 }
 
-export function readBoard(root: string, group: string): boards.Board {
-  return boards.readBoard(open(root), checkGroup(group));
+export function readBoard(root: string, group: string): Board {
+  return perform(board, onBus(root), { group });
 }
 
 export function appendBoard(
   root: string,
   group: string,
   entry: { from: string; text: string; kind?: string },
-): boards.BoardEntry {
-  const [bus, from] = openAs(root, entry?.from);
-  return boards.writeBoard(bus, checkGroup(group), from, checkText(entry.text, "The entry's text"), entry.kind).entry;
+): BoardEntry {
+  const context = asParticipant(root, entry?.from);
+  const message = checkText(entry.text, "The entry's text");
+  return perform(board, context, { group, message, kind: entry.kind }).entries[0] as BoardEntry;
 }
 
 /** Takes all the files, folders or globs, which are relative to the root, or throws `held` and takes none. */
@@ -268,14 +260,15 @@ export function hold(
   paths: string[],
   options: { ttlMs?: number; why?: string } = {},
 ): Hold[] {
-  const [bus, me] = openAs(root, name);
-  const { holds, conflicts } = holding.tryHold(bus, me, placesOf(bus, paths), options);
-  if (conflicts.length > 0) throw holding.heldError(conflicts);
-  return holds;
+  const context = asParticipant(root, name);
+  if (Array.isArray(paths) && paths.length === 0) return [];
+  return perform(holds.hold, context, { paths, why: options.why }, { ttl: options.ttlMs }).holds;
 }
 
 /** Ends the holds on these paths, or all of them, and gives them. */
 export function release(root: string, name: string, paths: string[] = []): Hold[] {
-  const [bus, me] = openAs(root, name);
-  return holding.release(bus, me, placesOf(bus, paths));
+  const context = asParticipant(root, name);
+  const before = perform(holds.holds, context, {}).holds.filter(({ holder }) => holder === context.me().name);
+  const { released } = perform(holds.release, context, { paths });
+  return before.filter(({ path }) => released.includes(path));
 }

@@ -4,12 +4,12 @@ import { once } from "node:events";
 import { cpSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { chromium, type Page } from "playwright-core";
-import { addMembers, createGroup } from "../../src/bus/group-changes.ts";
+import { addMembers, createGroup } from "../../src/bus/groups/changes.ts";
+import { noteNumber } from "../../src/bus/groups/order.ts";
 import { groupPath, orderPath } from "../../src/bus/layout.ts";
-import { compose } from "../../src/bus/message.ts";
-import { noteNumber } from "../../src/bus/order.ts";
-import { openBus } from "../../src/bus/root.ts";
-import { logSend } from "../../src/bus/send.ts";
+import { afterSend } from "../../src/bus/mail/after-send.ts";
+import { compose } from "../../src/bus/mail/message.ts";
+import { openBus } from "../../src/config/which-bus.ts";
 import { findChromium } from "../chromium.ts";
 import { BINARY, compile, PROJECT } from "../compile.ts";
 import { type Bench, benchBus, exec, median, type Row, race, type Suite } from "./suite.ts";
@@ -34,7 +34,7 @@ async function panelWith(bench: Bench, count: number): Promise<Panel> {
     const message = compose({ kind: "announce", from: "web", to: { group: "team" } }, draft);
     writeFileSync(orderPath(bus, "team", number), JSON.stringify(message));
     linkSync(orderPath(bus, "team", number), groupPath(bus, "team", "broadcast", `${message.id}.json`));
-    logSend(bus, message);
+    afterSend(bus, message);
   }
   noteNumber(bus, "team", count);
   const child = spawn(BINARY, ["ui", "--json", "--attach", "--peer", "me"], { cwd: root, env: bench.env });

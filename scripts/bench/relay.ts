@@ -99,7 +99,7 @@ export default async function relay(bench: Bench): Promise<Row[]> {
       Math.ceil(bench.rounds / 5),
       async () => {
         for (let sent = 0; sent < BATCH; sent++)
-          library.sendAnnounce(laptop, "web", "api@ci", { subject: "News", body: BODY });
+          library.sendAnnounce(laptop, "web", "api@ci", { subject: "NewMail", body: BODY });
         await filled(inboxOf(ci, "api"), BATCH);
         library.collect(ci, "api");
       },

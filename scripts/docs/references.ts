@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Flag, flagsOf, GLOBAL_FLAGS } from "../../src/cli/flags.ts";
-import { VERBS } from "../../src/cli/verbs.ts";
-import { listTool } from "../../src/mcp/listing.ts";
-import { TOOLSETS } from "../../src/mcp/toolsets.ts";
+import { type Flag, flagsOf, GLOBAL_FLAGS } from "../../src/faces/cli/flags.ts";
+import { VERBS } from "../../src/faces/cli/verbs.ts";
+import { listTool } from "../../src/faces/mcp/listing.ts";
+import { TOOLSETS } from "../../src/faces/mcp/toolsets.ts";
 import type { Operation, Tool } from "../../src/operations/operation.ts";
 import { PROJECT } from "../compile.ts";
 

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { embedPage, PROJECT } from "../compile.ts";
 
 export const NOTICES = "THIRD-PARTY-NOTICES.txt";
-const PAGE = "src/panel/page/main.tsx";
+const PAGE = "src/faces/panel/page/main.tsx";
 
 function section(title: string, text: string): string {
   return `${"=".repeat(80)}\n${title}\n${"=".repeat(80)}\n\n${text.trim()}\n`;

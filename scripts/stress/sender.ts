@@ -1,6 +1,6 @@
 // One sender of the stress run. Prints each message's number and recipient once its send has returned.
 import { sendAnnounce } from "../../src/index.ts";
-import { STDOUT, writeAll } from "../../src/stdio.ts";
+import { STDOUT, writeAll } from "../../src/system/stdio.ts";
 
 const [root = "", name = "", first, count, ...recipients] = process.argv.slice(2);
 

@@ -1,5 +1,6 @@
 import { relative, sep } from "node:path";
-import { type Disk, listFolder, pathOf } from "../disk/disk.ts";
+import { type Disk, listFolder } from "../disk/disk.ts";
+import { pathOf } from "../system/files.ts";
 
 export const MARKER_FILE = "bus.json";
 export const BUS_FOLDER = ".agent-bus";

@@ -1,11 +1,11 @@
 import * as v from "valibot";
-import { hasFolder, pathOf } from "../disk/disk.ts";
+import { hasFolder } from "../disk/disk.ts";
 import { linesBackward, linesForward } from "../disk/lines.ts";
 import { append } from "../disk/publish.ts";
-import { listNames } from "../disk/read.ts";
 import { parseJson } from "../disk/text.ts";
 import { Watcher } from "../disk/watch.ts";
 import { bestEffort } from "../errors.ts";
+import { listNames, pathOf } from "../system/files.ts";
 import { type Bus, busPath } from "./layout.ts";
 
 export interface LogEvent {

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { ensureFolder, flush, newToken, pathOf } from "../disk/disk.ts";
+import { ensureFolder, flush, newToken } from "../disk/disk.ts";
 import { link, rename } from "../disk/link.ts";
-import { ABSENT, isRegularFile } from "../disk/read.ts";
-import { unless } from "../errors.ts";
+import { ignoreCodes } from "../errors.ts";
+import { ABSENT, isRegularFile, pathOf } from "../system/files.ts";
 import { cut } from "../text.ts";
 import { type Bus, busPath } from "./layout.ts";
 
@@ -20,7 +20,7 @@ export function keepCopy(bus: Bus, owner: string, path: string): void {
 function setAside(bus: Bus, owner: string, path: string, put: (target: string) => void): string {
   const folder = ensureFolder(bus.disk, busPath(bus, "quarantine", owner));
   const target = pathOf(folder, `${newToken().slice(0, 8)}-${cut(basename(path), 70)}`);
-  unless(ABSENT, () => put(target));
+  ignoreCodes(ABSENT, () => put(target));
   flush(bus.disk, folder);
   return target;
 }

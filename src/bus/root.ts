@@ -1,14 +1,17 @@
-import { lstatSync, mkdirSync, realpathSync } from "node:fs";
-import { basename, join, relative, resolve } from "node:path";
-import { newToken, openDisk, pathOf } from "../disk/disk.ts";
+import { lstatSync, mkdirSync } from "node:fs";
+import { basename, join, relative } from "node:path";
+import { type DiskOptions, newToken, openDisk } from "../disk/disk.ts";
 import { publishOnce } from "../disk/publish.ts";
-import { ABSENT, exists, readText } from "../disk/read.ts";
+import { readText } from "../disk/read.ts";
 import { formatJson, parseEditedObject } from "../disk/text.ts";
-import { BusError, orProblem, unless } from "../errors.ts";
-import { findCheckout, upward } from "./checkout.ts";
+import { BusError, resultOrError } from "../errors.ts";
+import { exists, pathOf } from "../system/files.ts";
+import { findCheckout } from "../system/git/checkout.ts";
+import { realPath, upward } from "../system/paths.ts";
+import { HAS_FILE_MODES } from "../system/platform.ts";
 import { tooNew } from "./edited-file.ts";
 import { BUS_FOLDER, type Bus, MARKER_FILE } from "./layout.ts";
-import { checkSubject } from "./message.ts";
+import { checkSubject } from "./mail/message.ts";
 import { ensureFormat } from "./upgrade.ts";
 
 interface Marker {
@@ -17,40 +20,25 @@ interface Marker {
   readonly id: string | undefined;
 }
 
-/** The bus at `root`, or the one that `AGENT_BUS_ROOT` names, or the nearest at or above `cwd`. */
-export function openBus(root?: string, cwd: string = process.cwd()): Bus {
-  const bus = findBus(root, cwd);
-  if (bus) return bus;
-  throw new BusError(
-    "no_bus",
-    `No bus in ${cwd} or any folder above it. Make one in your project's top folder with: agent-bus init (or name one with --root DIR)`,
-  );
+/** The bus whose root is `folder`. Throws when there is none. */
+export function busAt(folder: string, options: DiskOptions): Bus {
+  return open(namedMarker(folder), options);
 }
 
-/** As `openBus`, but undefined when none was named and none is found. */
-export function findBus(root?: string, cwd: string = process.cwd()): Bus | undefined {
-  const named = namedRoot(root);
-  const marker = named === undefined ? discover(realFolder(cwd)) : namedMarker(resolve(cwd, named));
-  return marker && open(marker);
+/** The nearest bus at or above `folder`. */
+export function nearestBus(folder: string, options: DiskOptions): Bus | undefined {
+  const marker = discover(realPath(folder) ?? folder);
+  return marker && open(marker, options);
 }
 
-/** The folder that `--root` or else the environment names, if either does. */
-export function namedRoot(root: string | undefined): string | undefined {
-  return root ?? (process.env.AGENT_BUS_ROOT || undefined);
-}
-
-function open(marker: Marker): Bus {
-  const bus = { ...marker, disk: openDisk(pathOf(marker.root, BUS_FOLDER)) };
+function open(marker: Marker, options: DiskOptions): Bus {
+  const bus = { ...marker, disk: openDisk(pathOf(marker.root, BUS_FOLDER), options) };
   ensureFormat(bus);
   return bus;
 }
 
-function realFolder(folder: string): string {
-  return unless(ABSENT, () => realpathSync.native(folder)) ?? folder;
-}
-
 function namedMarker(folder: string): Marker {
-  const root = realFolder(folder);
+  const root = realPath(folder) ?? folder;
   const marker = readMarker(inMainCheckout(root) ?? root) ?? readMarker(root);
   if (marker) return marker;
   throw new BusError(
@@ -63,12 +51,7 @@ function discover(folder: string): Marker | undefined {
   const counterpart = inMainCheckout(folder);
   const marker = (counterpart && nearestMarker(counterpart)) || nearestMarker(folder);
   const uid = process.getuid?.();
-  if (
-    marker &&
-    uid !== undefined &&
-    process.platform !== "win32" &&
-    lstatSync(pathOf(marker.root, MARKER_FILE)).uid !== uid
-  )
+  if (marker && uid !== undefined && HAS_FILE_MODES && lstatSync(pathOf(marker.root, MARKER_FILE)).uid !== uid)
     throw new BusError(
       "foreign_bus",
       `The bus at ${marker.root} belongs to another user. If you trust it, name it: --root ${marker.root} (or set AGENT_BUS_ROOT)`,
@@ -101,7 +84,7 @@ function readMarker(root: string): Marker | undefined {
 }
 
 export function readMarkerFields(root: string): Record<string, unknown> | undefined {
-  const fields = orProblem(() => parseEditedObject(readText(pathOf(root, MARKER_FILE))));
+  const fields = resultOrError(() => parseEditedObject(readText(pathOf(root, MARKER_FILE))));
   return fields instanceof Error ? undefined : fields;
 }
 
@@ -114,11 +97,15 @@ export function markerText(name: string, id = newToken()): string {
 }
 
 /** Makes a bus in `folder`, or opens the one that is there. In a linked worktree that is the main checkout's. */
-export function createBus(folder: string, name?: string): { bus: Bus; created: boolean } {
+export function makeBus(
+  folder: string,
+  name: string | undefined,
+  options: DiskOptions,
+): { bus: Bus; created: boolean } {
   if (name !== undefined && !name.trim())
     throw new BusError("invalid_input", "The bus name is blank. Leave it out to use the folder's name.");
   mkdirSync(folder, { recursive: true });
-  const here = realFolder(folder);
+  const here = realPath(folder) ?? folder;
   const counterpart = inMainCheckout(here);
   const root = counterpart && exists(counterpart) ? counterpart : here;
   const path = pathOf(root, MARKER_FILE);
@@ -128,6 +115,6 @@ export function createBus(folder: string, name?: string): { bus: Bus; created: b
       `${path} belongs to another program. Make the bus in another folder: agent-bus init --root DIR`,
     );
   const text = markerText(checkSubject(name ?? (basename(root) || "bus")));
-  const created = !exists(path) && publishOnce(openDisk(pathOf(root, BUS_FOLDER)), path, text);
-  return { bus: open(namedMarker(root)), created };
+  const created = !exists(path) && publishOnce(openDisk(pathOf(root, BUS_FOLDER), options), path, text);
+  return { bus: busAt(root, options), created };
 }

@@ -1,23 +1,24 @@
 import * as v from "valibot";
-import { ensureFolder, flush, listFolder, pathOf } from "../disk/disk.ts";
+import { ensureFolder, flush, listFolder } from "../disk/disk.ts";
 import { linesForward } from "../disk/lines.ts";
 import { link } from "../disk/link.ts";
 import { withLock } from "../disk/lock.ts";
 import type { Owner } from "../disk/owner.ts";
 import { publishOnce, replace } from "../disk/publish.ts";
-import { exists, isRegularFile, readObject, unlessDamaged } from "../disk/read.ts";
+import { readObject, unlessDamaged } from "../disk/read.ts";
 import { formatJson, parseJson } from "../disk/text.ts";
 import { BusError, bestEffort } from "../errors.ts";
+import { exists, isRegularFile, pathOf } from "../system/files.ts";
 import { readEditedFile } from "./edited-file.ts";
-import { type Group, readGroup, saveGroup } from "./groups.ts";
-import { findId } from "./ids.ts";
+import { type Group, readGroup, saveGroup } from "./groups/groups.ts";
+import { indexMembers } from "./groups/memberships.ts";
 import { answerPath, type Bus, busPath, groupPath, isMessageFile, orderPath, participantPath } from "./layout.ts";
 import { logFiles } from "./log.ts";
-import { enterMembers } from "./memberships.ts";
-import { isExpired, type Message, readMessage } from "./message.ts";
-import { fold, namedFolders } from "./names.ts";
-import { indexAsk } from "./open-asks.ts";
-import { allParticipants, findParticipant } from "./participants.ts";
+import { findId } from "./mail/ids.ts";
+import { isExpired, type Message, readMessage } from "./mail/message.ts";
+import { indexAsk } from "./mail/open-asks.ts";
+import { fold, namedFolders } from "./participants/names.ts";
+import { allParticipants, findParticipant } from "./participants/participants.ts";
 import { keepCopy } from "./quarantine.ts";
 
 const FormatSchema = v.object({ v: v.literal(1) });
@@ -48,7 +49,7 @@ export function ensureFormat(bus: Bus): void {
     for (const group of groups)
       if (group && group.starts === undefined && !exists(groupPath(bus, group.name, "order", "last")))
         unlessUnusable(() => orderBroadcasts(bus, group, owner));
-    for (const group of groups) if (group) unlessUnusable(() => enterMembers(bus, group.name, group.members));
+    for (const group of groups) if (group) unlessUnusable(() => indexMembers(bus, group.name, group.members));
     // Until every group can be read, each command tries again.
     if (groups.includes(undefined)) return;
     if (exists(stamp)) keepCopy(bus, "bus", stamp);

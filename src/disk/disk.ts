@@ -14,10 +14,9 @@ import {
   unlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, sep } from "node:path";
-import { BusError, unless } from "../errors.ts";
-import { ABSENT, exists } from "./read.ts";
-import { patiently } from "./retry.ts";
+import { dirname } from "node:path";
+import { BusError, ignoreCodes } from "../errors.ts";
+import { ABSENT, exists, flushFolder, pathOf, retryWhileFileInUse } from "../system/files.ts";
 
 /** A folder tree that we write, with the rules that every file in it follows. */
 export interface Disk {
@@ -27,25 +26,26 @@ export interface Disk {
   /** What we create takes the top folder's mode, so that a private tree stays private and a shared one shared. */
   readonly mode: number;
   /** Set when root works in another user's tree: what it creates is handed to that user. */
-  readonly heir?: { readonly uid: number; readonly gid: number };
+  readonly chownTo?: { readonly uid: number; readonly gid: number };
 }
+
+export type DiskOptions = Partial<Pick<Disk, "mode" | "durable">>;
 
 const WRITABLE_BY_OTHERS = 0o022;
 
 /** Opens the tree at `dir`, creating that folder with `mode` when it is missing. Its parent must exist. */
-export function openDisk(dir: string, mode = 0o777): Disk {
-  const durable = process.env.AGENT_BUS_FSYNC !== "0";
+export function openDisk(dir: string, { mode = 0o777, durable = true }: DiskOptions = {}): Disk {
   const stats = lstatSync(dir, { throwIfNoEntry: false });
   if (!stats) {
     const { uid, gid } = lstatSync(dirname(dir));
-    unless(["EEXIST"], () => mkdirSync(dir, mode));
-    if (uid !== 0 && process.getuid?.() === 0) unless(["EPERM", "EINVAL"], () => lchownSync(dir, uid, gid));
+    ignoreCodes(["EEXIST"], () => mkdirSync(dir, mode));
+    if (uid !== 0 && process.getuid?.() === 0) ignoreCodes(["EPERM", "EINVAL"], () => lchownSync(dir, uid, gid));
     if (durable) flushFolder(dirname(dir));
-    return openDisk(dir, mode);
+    return openDisk(dir, { mode, durable });
   }
   if (!stats.isDirectory()) throw notAFolder(dir);
   const foreign = stats.uid !== 0 && process.getuid?.() === 0;
-  return { dir, durable, mode: stats.mode & 0o7777, heir: foreign ? { uid: stats.uid, gid: stats.gid } : undefined };
+  return { dir, durable, mode: stats.mode & 0o7777, chownTo: foreign ? { uid: stats.uid, gid: stats.gid } : undefined };
 }
 
 function notAFolder(path: string): BusError {
@@ -53,11 +53,6 @@ function notAFolder(path: string): BusError {
     "unsafe_path",
     `${path} must be a real folder, not a symlink or a file. Move it away and try again.`,
   );
-}
-
-/** Joins names that are already known to be safe. Far cheaper than path.join, which normalises. */
-export function pathOf(...parts: string[]): string {
-  return parts.join(sep);
 }
 
 /** Whether `folder` exists. Refuses a symlink at any level below the top, which could lead out of the tree. */
@@ -76,14 +71,14 @@ export function isInTree(disk: Disk, path: string): boolean {
 
 /** The names in a folder of the tree, in no order. Refuses a symlink. */
 export function listFolder(disk: Disk, folder: string): string[] {
-  return (hasFolder(disk, folder) && unless(ABSENT, () => readdirSync(folder))) || [];
+  return (hasFolder(disk, folder) && ignoreCodes(ABSENT, () => readdirSync(folder))) || [];
 }
 
 /** Makes `folder` safe to write in, creating it durably if need be. Every write is preceded by this. */
 export function ensureFolder(disk: Disk, folder: string): string {
   if (hasFolder(disk, folder)) return folder;
   const parent = ensureFolder(disk, dirname(folder));
-  unless(["EEXIST"], () => createFolder(disk, folder));
+  ignoreCodes(["EEXIST"], () => createFolder(disk, folder));
   flush(disk, parent);
   return folder;
 }
@@ -91,8 +86,8 @@ export function ensureFolder(disk: Disk, folder: string): string {
 export function createFolder(disk: Disk, folder: string): void {
   mkdirSync(folder, disk.mode);
   // Some disks (FAT, shares) have no owners or modes to set.
-  unless(["EPERM", "EINVAL", "ENOTSUP"], () => {
-    if (disk.heir) lchownSync(folder, disk.heir.uid, disk.heir.gid);
+  ignoreCodes(["EPERM", "EINVAL", "ENOTSUP"], () => {
+    if (disk.chownTo) lchownSync(folder, disk.chownTo.uid, disk.chownTo.gid);
     if (disk.mode & WRITABLE_BY_OTHERS) chmodSync(folder, disk.mode);
   });
 }
@@ -101,8 +96,8 @@ export function createFolder(disk: Disk, folder: string): void {
 export function openForWriting(disk: Disk, path: string, flags: number): number {
   const mode = disk.mode & 0o666;
   const fd = openSync(path, flags | constants.O_WRONLY | constants.O_CREAT | (constants.O_NOFOLLOW ?? 0), mode);
-  unless(["EPERM", "EINVAL", "ENOTSUP"], () => {
-    if (disk.heir) fchownSync(fd, disk.heir.uid, disk.heir.gid);
+  ignoreCodes(["EPERM", "EINVAL", "ENOTSUP"], () => {
+    if (disk.chownTo) fchownSync(fd, disk.chownTo.uid, disk.chownTo.gid);
     if (mode & WRITABLE_BY_OTHERS) fchmodSync(fd, mode);
   });
   return fd;
@@ -138,19 +133,8 @@ export function flushStored(disk: Disk, path: string): void {
   flush(disk, path, dirname(path));
 }
 
-function flushFolder(folder: string): void {
-  // Windows flushes only what is open for writing; NTFS journals its names.
-  if (process.platform === "win32") return;
-  const fd = openSync(folder, constants.O_RDONLY);
-  try {
-    unless(["EINVAL", "ENOTSUP"], () => fsyncSync(fd));
-  } finally {
-    closeSync(fd);
-  }
-}
-
 export function removeFile(path: string): void {
-  unless(ABSENT, () => patiently(() => unlinkSync(path)));
+  ignoreCodes(ABSENT, () => retryWhileFileInUse(() => unlinkSync(path)));
 }
 
 export function removeTree(path: string): void {

@@ -1,8 +1,9 @@
 import { lstatSync } from "node:fs";
-import { type Disk, listFolder, pathOf, removeTree } from "./disk.ts";
+import { pathOf } from "../system/files.ts";
+import { liveness } from "../system/processes/identity.ts";
+import { type Disk, listFolder, removeTree } from "./disk.ts";
 import { isOurs, tryLock, unlock } from "./lock.ts";
-import { currentCard, fence, Owner, parseCard, standing } from "./owner.ts";
-import { liveness } from "./process.ts";
+import { currentCard, fence, Owner, ownerStatus, parseCard } from "./owner.ts";
 import { readText, unlessDamaged } from "./read.ts";
 
 /** Something that a process left behind when it died. It blocks nobody, and only takes room. */
@@ -33,7 +34,7 @@ export function staleLocks(disk: Disk, folder: string): Leftover[] {
   const isStale = (path: string): boolean => {
     const text = unlessDamaged(() => readText(path));
     const card = parseCard(text);
-    return card ? standing(disk, card.token) === "dead" : text === "" && !path.endsWith(".reserved");
+    return card ? ownerStatus(disk, card.token) === "dead" : text === "" && !path.endsWith(".reserved");
   };
   return listFolder(disk, folder)
     .map((name) => pathOf(folder, name))

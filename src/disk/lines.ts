@@ -1,12 +1,13 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { unless } from "../errors.ts";
-import { ABSENT, isRegularFile, READ_FLAGS } from "./read.ts";
+import { ignoreCodes } from "../errors.ts";
+import { ABSENT, isRegularFile } from "../system/files.ts";
+import { READ_FLAGS } from "./read.ts";
 
 const BLOCK_BYTES = 16 * 1024;
 const NEWLINE = 10;
 
 function openLines(path: string): number | undefined {
-  return isRegularFile(path) ? unless(ABSENT, () => openSync(path, READ_FLAGS)) : undefined;
+  return isRegularFile(path) ? ignoreCodes(ABSENT, () => openSync(path, READ_FLAGS)) : undefined;
 }
 
 export function readBlock(fd: number, start: number, length: number): Buffer {

@@ -1,9 +1,9 @@
 import { closeSync, linkSync, lstatSync, openSync, readFileSync, renameSync } from "node:fs";
-import { bestEffort, systemCode, unless } from "../errors.ts";
+import { bestEffort, ignoreCodes, systemCode } from "../errors.ts";
 import { sleepSync } from "../sleep.ts";
+import { exists, retryWhileFileInUse } from "../system/files.ts";
 import { createFile, type Disk, flushFile, removeFile, temporaryPath } from "./disk.ts";
-import { exists, READ_FLAGS } from "./read.ts";
-import { patiently } from "./retry.ts";
+import { READ_FLAGS } from "./read.ts";
 
 const LINKS_REFUSED = ["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EMLINK", "EXDEV", "EISDIR"];
 const RESERVATION_MS = 10_000;
@@ -11,7 +11,7 @@ const RESERVATION_MS = 10_000;
 /** Gives the file `from` the new name `to`. False when that name is taken: this is what decides every race. */
 export function link(disk: Disk, from: string, to: string): boolean {
   try {
-    patiently(() => linkSync(from, to));
+    retryWhileFileInUse(() => linkSync(from, to));
     return true;
   } catch (error) {
     const code = systemCode(error) ?? "";
@@ -23,7 +23,7 @@ export function link(disk: Disk, from: string, to: string): boolean {
 
 /** Moves a file or folder, replacing a file at `to`. */
 export function rename(from: string, to: string): void {
-  patiently(() => renameSync(from, to));
+  retryWhileFileInUse(() => renameSync(from, to));
 }
 
 function copyExclusively(disk: Disk, from: string, to: string): boolean {
@@ -45,7 +45,7 @@ function copyExclusively(disk: Disk, from: string, to: string): boolean {
 function whileReserved(target: string, action: () => boolean): boolean {
   const reservation = `${target}.reserved`;
   for (;;) {
-    const fd = unless(["EEXIST"], () => openSync(reservation, "wx"));
+    const fd = ignoreCodes(["EEXIST"], () => openSync(reservation, "wx"));
     if (fd !== undefined) {
       closeSync(fd);
       break;

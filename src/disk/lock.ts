@@ -1,11 +1,13 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
-import { BusError, bestEffort, systemCode, unless } from "../errors.ts";
+import { BusError, bestEffort, ignoreCodes, systemCode } from "../errors.ts";
 import { sleepSync } from "../sleep.ts";
-import { type Disk, ensureFolder, pathOf, removeFile } from "./disk.ts";
+import { ABSENT, exists, pathOf } from "../system/files.ts";
+import { type Disk, ensureFolder, removeFile } from "./disk.ts";
+import { LEASE_MS } from "./lease.ts";
 import { link, rename } from "./link.ts";
-import { type Card, fence, LEASE_MS, Owner, parseCard, standing } from "./owner.ts";
-import { ABSENT, DamagedFile, exists, readText } from "./read.ts";
+import { fence, Owner, type OwnerCard, ownerStatus, parseCard } from "./owner.ts";
+import { DamagedFile, readText } from "./read.ts";
 
 /** `inherited`: taken over from the dead. `alive` and `leased`: someone else holds it. */
 export type Attempt = "taken" | "inherited" | "alive" | "leased";
@@ -24,8 +26,8 @@ export function tryLock(owner: Owner, path: string): Attempt {
     const holder = readLock(path);
     if (holder === "free") continue;
     const token = holder === "torn" ? holder : holder.token;
-    const stands = holder === "torn" ? "dead" : standing(disk, token);
-    if (stands !== "dead") return stands;
+    const status = holder === "torn" ? "dead" : ownerStatus(disk, token);
+    if (status !== "dead") return status;
     const attempt = takeOver(owner, path, token);
     if (attempt) return attempt;
   }
@@ -62,12 +64,12 @@ function isFolder(path: string): boolean {
 /** Releases a lock by moving it into the owner's folder, which fails harmlessly if the owner has been fenced. */
 export function unlock(owner: Owner, path: string): void {
   const released = owner.stage();
-  unless(ABSENT, () => rename(path, released));
+  ignoreCodes(ABSENT, () => rename(path, released));
   removeFile(released);
 }
 
 /** `torn`: a power cut or a person damaged it, so it has no owner. */
-function readLock(path: string): Card | "free" | "torn" {
+function readLock(path: string): OwnerCard | "free" | "torn" {
   try {
     const text = readText(path);
     return text === undefined ? "free" : (parseCard(text) ?? "torn");
@@ -78,9 +80,9 @@ function readLock(path: string): Card | "free" | "torn" {
 }
 
 /** The live holder of a lock, if there is one. Changes nothing. */
-export function lockHolder(disk: Disk, path: string): Card | undefined {
+export function lockHolder(disk: Disk, path: string): OwnerCard | undefined {
   const holder = readLock(path);
-  return typeof holder === "string" || standing(disk, holder.token) === "dead" ? undefined : holder;
+  return typeof holder === "string" || ownerStatus(disk, holder.token) === "dead" ? undefined : holder;
 }
 
 /** Whether a live owner holds the lock. A free one costs a single look. */
@@ -113,7 +115,7 @@ export function withLock<T>(disk: Disk, name: string, action: (owner: Owner) => 
 }
 
 function waitForLock(owner: Owner, path: string): void {
-  let holder: Card | undefined;
+  let holder: OwnerCard | undefined;
   let since = Date.now();
   for (let pause = 0.2; !isOurs(tryLock(owner, path)); pause = Math.min(pause * 1.5, 10)) {
     // Patience is per holder: a busy lock that keeps changing hands is not stuck.

@@ -1,23 +1,23 @@
 import { rmdirSync } from "node:fs";
 import * as v from "valibot";
-import { bestEffort, unless } from "../errors.ts";
+import { bestEffort, ignoreCodes } from "../errors.ts";
+import { ABSENT, exists, pathOf } from "../system/files.ts";
+import { thisProcess } from "../system/processes/identity.ts";
 import {
   createFile,
   createFolder,
   type Disk,
   ensureFolder,
   newToken,
-  pathOf,
   removeFile,
   removeTree,
   temporaryPath,
 } from "./disk.ts";
+import { isLeaseFresh, leaseStatus, type OwnerStatus } from "./lease.ts";
 import { rename } from "./link.ts";
-import { liveness, thisProcess } from "./process.ts";
-import { ABSENT, exists, readText, unlessDamaged } from "./read.ts";
+import { readText, unlessDamaged } from "./read.ts";
 import { parseJson } from "./text.ts";
 
-export const LEASE_MS = 10_000;
 const RENEW_MS = 2_500;
 /** File systems cap the links to one file; NTFS has the lowest cap, at 1,023. */
 const LINKS_PER_CARD = 1_000;
@@ -33,10 +33,7 @@ const CardSchema = v.object({
 });
 
 /** What a lock file says about its owner. */
-export type Card = v.InferOutput<typeof CardSchema>;
-
-/** `leased`: we cannot see the process, and trust its lease. */
-type Standing = "alive" | "leased" | "dead";
+export type OwnerCard = v.InferOutput<typeof CardSchema>;
 
 /**
  * The holder of one or more locks. It stages every write in a folder named after its token;
@@ -99,7 +96,7 @@ export class Owner {
     clearInterval(this.timer);
     bestEffort(() => {
       removeFile(cardPath(this.disk, this.token));
-      const emptied = unless(["ENOTEMPTY", ...ABSENT], () => {
+      const emptied = ignoreCodes(["ENOTEMPTY", ...ABSENT], () => {
         rmdirSync(this.folder);
         return true;
       });
@@ -123,28 +120,28 @@ function cardPath(disk: Disk, token: string): string {
   return pathOf(disk.dir, "tmp", token, "owner");
 }
 
-export function parseCard(text: string | undefined): Card | undefined {
+export function parseCard(text: string | undefined): OwnerCard | undefined {
   const card = v.safeParse(CardSchema, parseJson(text));
   return card.success ? card.output : undefined;
 }
 
-export function currentCard(disk: Disk, token: string): Card | undefined {
+export function currentCard(disk: Disk, token: string): OwnerCard | undefined {
   return parseCard(unlessDamaged(() => readText(cardPath(disk, token))));
 }
 
-/** How the owner of `token` stands, judged by the current card in its own folder. */
-export function standing(disk: Disk, token: string): Standing {
+/** How the owner of `token` status, judged by the current card in its own folder. */
+export function ownerStatus(disk: Disk, token: string): OwnerStatus {
   const card = currentCard(disk, token);
   if (!card) return "dead";
-  const life = liveness(card);
-  if (life === "dead" || (life === "alive" && card.dir === disk.dir)) return life;
-  if (Math.abs(Date.now() - card.at) > LEASE_MS) return "dead";
-  return life === "unknown" || card.dir !== disk.dir ? "leased" : "alive";
+  const status = leaseStatus(card, card.at);
+  if (status === "dead" || card.dir === disk.dir) return status;
+  // The card was copied with the tree, and its owner renews only the original.
+  return isLeaseFresh(card.at) ? "leased" : "dead";
 }
 
 /** Takes an owner's folder away in one step, after which none of its staged writes can land. */
 export function fence(disk: Disk, token: string): void {
   const grave = temporaryPath(disk);
-  unless(ABSENT, () => rename(pathOf(disk.dir, "tmp", token), grave));
+  ignoreCodes(ABSENT, () => rename(pathOf(disk.dir, "tmp", token), grave));
   bestEffort(() => removeTree(grave));
 }

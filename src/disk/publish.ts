@@ -1,6 +1,7 @@
 import { closeSync, constants, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { BusError, bestEffort, systemCode } from "../errors.ts";
+import { exists } from "../system/files.ts";
 import {
   createFile,
   type Disk,
@@ -12,10 +13,9 @@ import {
   temporaryPath,
 } from "./disk.ts";
 import { link, rename } from "./link.ts";
-import { exists } from "./read.ts";
 
 /** Links the staged file at `target`; false when that name is taken. */
-export type Place = (target: string) => boolean;
+export type LinkStaged = (target: string) => boolean;
 
 /**
  * Stages `text`, lets `placeAll` link it under one or more names, then flushes the file and those folders.
@@ -24,7 +24,7 @@ export type Place = (target: string) => boolean;
 export function publish(
   disk: Disk,
   text: string,
-  placeAll: (place: Place) => void,
+  placeAll: (place: LinkStaged) => void,
   staged = temporaryPath(disk),
 ): void {
   try {

@@ -1,18 +1,14 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
-import { BusError, systemCode, unless } from "../errors.ts";
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { BusError, ignoreCodes, systemCode } from "../errors.ts";
+import { ABSENT, exists, retryWhileFileInUse } from "../system/files.ts";
 import { oneLine } from "../text.ts";
-import { patiently } from "./retry.ts";
-import { decodeText, isTable, parseJson } from "./text.ts";
+import { decodeText, isObject, parseJson } from "./text.ts";
 
 /** Room for the largest message: a 10 MiB body in which every byte needs a six-character JSON escape. */
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const scratch = Buffer.allocUnsafeSlow(64 * 1024);
-const OR_UNDEFINED = { throwIfNoEntry: false };
-
 /** A symlink in a cloned repository could lead anywhere, and a FIFO would block us. */
 export const READ_FLAGS = constants.O_RDONLY | (constants.O_NOFOLLOW ?? 0) | (constants.O_NONBLOCK ?? 0);
-export const ABSENT = ["ENOENT", "ENOTDIR"] as const;
-
 /** The file is there but cannot be understood. Never the same as a missing or an empty file. */
 export class DamagedFile extends BusError {
   readonly path: string;
@@ -35,31 +31,11 @@ export function unlessDamaged<T>(read: () => T): T | undefined {
   }
 }
 
-/** Unlike existsSync, never takes a failing disk for a missing file. */
-export function exists(path: string): boolean {
-  try {
-    return statSync(path, OR_UNDEFINED) !== undefined;
-  } catch (error) {
-    if (["EIO", "ESTALE", "ENOMEM"].includes(systemCode(error) ?? "")) throw error;
-    return false;
-  }
-}
-
-/** False for a symlink, too. */
-export function isRegularFile(path: string): boolean {
-  return unless(ABSENT, () => lstatSync(path).isFile()) ?? false;
-}
-
-/** The names in a folder, in no order. A missing folder is an empty one, since copies drop empty folders. */
-export function listNames(folder: string): string[] {
-  return exists(folder) ? (unless(ABSENT, () => readdirSync(folder)) ?? []) : [];
-}
-
 /** Gives undefined for a missing file, and throws DamagedFile for anything that is not a regular text file. */
 export function readText(path: string): string | undefined {
   let fd: number | undefined;
   try {
-    fd = patiently(() => openSync(path, READ_FLAGS));
+    fd = retryWhileFileInUse(() => openSync(path, READ_FLAGS));
     const text = decodeText(readAll(fd, path));
     if (text === undefined) throw new DamagedFile(path, "it is not UTF-8 or UTF-16 text");
     return text;
@@ -77,7 +53,7 @@ export function readText(path: string): string | undefined {
 /** A JSON object that nobody edits by hand. Undefined when it is missing or damaged. */
 export function readObject(path: string): Record<string, unknown> | undefined {
   const value = parseJson(unlessDamaged(() => readText(path)));
-  return isTable(value) ? value : undefined;
+  return isObject(value) ? value : undefined;
 }
 
 /** Words the failure to read a file that the user named. Any other error stays as it is. */
@@ -93,10 +69,14 @@ export function cannotRead(path: string, error: unknown): unknown {
 /** The first bytes of a file, for a hint that may be wrong. Empty for anything but a regular file. */
 export function readHead(path: string): string {
   if (!exists(path)) return "";
-  const fd = unless([...ABSENT, "ELOOP", "ENXIO"], () => patiently(() => openSync(path, READ_FLAGS)));
+  const fd = ignoreCodes([...ABSENT, "ELOOP", "ENXIO"], () => retryWhileFileInUse(() => openSync(path, READ_FLAGS)));
   if (fd === undefined) return "";
   try {
-    return scratch.toString("latin1", 0, unless(["EISDIR", "ESPIPE"], () => readSync(fd, scratch, 0, 256, 0)) ?? 0);
+    return scratch.toString(
+      "latin1",
+      0,
+      ignoreCodes(["EISDIR", "ESPIPE"], () => readSync(fd, scratch, 0, 256, 0)) ?? 0,
+    );
   } finally {
     closeSync(fd);
   }

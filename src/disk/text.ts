@@ -19,7 +19,7 @@ export function parseJson(text: string | undefined): unknown {
   }
 }
 
-export function isTable(value: unknown): value is Record<string, unknown> {
+export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
@@ -31,7 +31,7 @@ export function withoutComments(text: string): string {
 /** For the files that people edit: comments and trailing commas pass, and top-level keys are lower-cased. */
 export function parseEditedObject(text: string | undefined): Record<string, unknown> | undefined {
   const value = parseJson(text) ?? parseJson(withoutComments(text ?? ""));
-  if (!isTable(value)) return undefined;
+  if (!isObject(value)) return undefined;
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
 }
 

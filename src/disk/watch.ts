@@ -1,12 +1,10 @@
 import { type FSWatcher, watch } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { WATCHES_FROM_ABOVE } from "../system/platform.ts";
 
 /** Behind fs.watch, for what it cannot see: network disks, a lease running out, a folder that is not there yet. */
 const POLL_MS = 1_000;
 const BLIND_POLL_MS = 100;
-/** Windows cannot rename a folder, such as a group's, while one inside it is watched. So we watch from above. */
-const FROM_ABOVE = process.platform === "win32";
-
 function outermost(paths: readonly string[]): Set<string> {
   return new Set(paths.filter((path) => !paths.some((other) => path.startsWith(other + sep))));
 }
@@ -58,8 +56,8 @@ export class Watcher {
 
   private refresh(): void {
     const paths = this.paths();
-    const watched = FROM_ABOVE ? outermost(paths) : new Set(paths);
-    if (FROM_ABOVE && paths.some((path) => !this.wanted.has(path))) this.changed = true;
+    const watched = WATCHES_FROM_ABOVE ? outermost(paths) : new Set(paths);
+    if (WATCHES_FROM_ABOVE && paths.some((path) => !this.wanted.has(path))) this.changed = true;
     this.wanted = new Set(paths);
     for (const path of this.watchers.keys()) if (!watched.has(path)) this.drop(path);
     this.blind = false;
@@ -68,14 +66,15 @@ export class Watcher {
 
   private add(path: string): void {
     const notice = (_event: string, name: string | null): void => {
-      if (FROM_ABOVE && name && ![name, dirname(name)].some((part) => this.wanted.has(join(path, part)))) return;
+      if (WATCHES_FROM_ABOVE && name && ![name, dirname(name)].some((part) => this.wanted.has(join(path, part))))
+        return;
       this.changed = true;
       this.wake?.();
     };
     try {
       this.watchers.set(
         path,
-        watch(path, { recursive: FROM_ABOVE }, notice).on("error", () => this.drop(path)),
+        watch(path, { recursive: WATCHES_FROM_ABOVE }, notice).on("error", () => this.drop(path)),
       );
       // Whatever happened before the watch began was not reported.
       this.changed = true;

@@ -1,16 +1,16 @@
-import { answerTool, askTool } from "./ask.ts";
-import { readBoardTool, writeBoardTool } from "./board.ts";
-import { groupTool } from "./group.ts";
-import { holdTool, releaseTool } from "./holds.ts";
-import { joinTool } from "./membership.ts";
+import { readBoardTool, writeBoardTool } from "./groups/board.ts";
+import { groupTool } from "./groups/group.ts";
+import { holdTool, releaseTool } from "./holds/holds.ts";
+import { answerTool, askTool } from "./mail/ask.ts";
+import { pendingTool } from "./mail/pending.ts";
+import { recvTool } from "./mail/recv.ts";
+import { searchTool } from "./mail/search.ts";
+import { announceTool, deliverTool } from "./mail/send.ts";
+import { showTool } from "./mail/show.ts";
+import { waitTool } from "./mail/wait.ts";
 import type { Tool } from "./operation.ts";
-import { pendingTool } from "./pending.ts";
-import { recvTool } from "./recv.ts";
-import { searchTool } from "./search.ts";
-import { announceTool, deliverTool } from "./send.ts";
-import { showTool } from "./show.ts";
-import { readStateTool, setStateTool } from "./state.ts";
-import { waitTool } from "./wait.ts";
+import { joinTool } from "./participants/membership.ts";
+import { readStateTool, setStateTool } from "./participants/state.ts";
 
 export const BUS_TOOLS: readonly Tool[] = [
   recvTool,

@@ -1,5 +1,6 @@
 import ms from "ms";
 import * as v from "valibot";
+import { isObject } from "../disk/text.ts";
 
 /** How a field appears on a command line. */
 export interface FlagHints {
@@ -13,6 +14,8 @@ export interface FlagHints {
   file?: boolean;
   /** Its value is the path of a file that holds the field's text. */
   fromFile?: boolean;
+  /** Only the library can give it. */
+  hidden?: boolean;
   /** Added to the error when it is missing. */
   missing?: string;
 }
@@ -81,3 +84,9 @@ export const recipient = text("a participant, or '#group'", {
 
 /** Some hosts give up on a call after 60 s. */
 export const DEFAULT_BLOCK_SECONDS = 50;
+
+/** What the library lets a program add to a message. */
+export const meta = v.optional(
+  v.pipe(v.custom<Record<string, unknown>>(isObject, "must be an object"), v.metadata({ hidden: true })),
+);
+export const hiddenReplyTo = v.optional(text("the message that this continues", { hidden: true }));

@@ -1,15 +1,15 @@
 import * as v from "valibot";
-import type { Written } from "../bus/claims.ts";
-import type { Identity } from "../bus/identity.ts";
 import type { Bus } from "../bus/layout.ts";
+import type { Written } from "../bus/mail/claims.ts";
+import type { Speaker } from "../bus/participants/speaker.ts";
+import type { Workspace } from "../bus/participants/workspace.ts";
 import { BusError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
 import { didYouMean, inWords, oneLine, quote, shorten } from "../text.ts";
-import type { View } from "./view.ts";
+import type { View } from "./text/view.ts";
 
-/** What a face lends to an operation. */
+/** What a face lends to an operation. An operation asks for what it needs, never for which face this is. */
 export interface Context {
-  readonly face: "cli" | "mcp" | "panel";
   readonly cwd: string;
   /** The `--root` and `--peer` that were given, if any. */
   readonly root?: string | undefined;
@@ -25,15 +25,29 @@ export interface Context {
   /** Throws when there is no bus. */
   bus(): Bus;
   /** Who is speaking. Throws when nobody is. */
-  me(): Identity;
+  me(): Speaker;
+  /** Absent for a caller that may use any folder. */
+  workspace?(): Workspace;
+  /** Whether a send may start the wakes that it calls for, and says how its message will arrive. */
+  readonly startsWakes: boolean;
+  /** Whether the caller may grant a wake that edits, or that other sites can start. */
+  readonly grantsAnyWake?: boolean;
+  /** Whether the caller may make a name a person's. */
+  mayJoinPerson?(): boolean;
+  /** What ends a wait for an answer early: a notice that none is coming, or an ask to the caller. */
+  readonly waitEndsOn: readonly ("notice" | "ask")[];
+  /** Shows the caller as online while it waits, where it is not so already. */
+  whileWaiting?<T>(waiting: Promise<T>): Promise<T>;
   /** Throws unless the caller may take that name. */
   checkName?(name: string): void;
   /** Makes `name`, which has joined, the caller's own. Gives any other names that share its place. */
-  speakAs(name: string, alone: boolean): string[];
-  /** Calls `settle` once the result has been written out, or has failed to be. This is when mail is marked read. */
-  afterOutput(settle: (written: Written) => void): void;
-  /** Writes out one item of a stream at once. */
-  emit(item: unknown, render: (view: View) => string): void;
+  speakAs?(name: string, alone: boolean): string[];
+  /** Undoes `speakAs`, for a name that has left. */
+  forgetName?(name: string): void;
+  /** Calls `finish` once the result has been written out, or has failed to be. This is when mail is marked read. */
+  afterOutput(finish: (written: Written) => void): void;
+  /** Writes out one item of a stream. It is out once the result has resolved. */
+  emit(item: unknown, render: (view: View) => string): unknown;
   /** Says what is taking time. */
   progress(text: string): void;
 }
@@ -51,6 +65,8 @@ export interface Operation<Schema extends InputSchema = InputSchema, Result = un
   run(input: v.InferOutput<Schema>, context: Context): Result | Promise<Result>;
   /** Text for a person, as whole lines without the last line end. */
   render(result: NonNullable<Result>, view: View, input: v.InferOutput<Schema>): string | Iterable<string>;
+  /** Whether it may run for a long time with this input: a server, or a wait. */
+  stays?(input: v.InferOutput<Schema>): boolean;
   exitCode?(result: NonNullable<Result>, input: v.InferOutput<Schema>): number;
 }
 
@@ -86,7 +102,10 @@ export function parseInput<Schema extends InputSchema>(
   input: unknown,
   label = (field: string): string => `"${field}"`,
 ): v.InferOutput<Schema> {
-  const parsed = v.safeParse(schema, input, { abortEarly: true });
+  const parsed = v.safeParse(schema, input, {
+    abortEarly: true,
+    message: ({ expected }) => `must be ${inWords(expected)}`,
+  });
   if (parsed.success) return parsed.output;
   const [issue] = parsed.issues;
   const field = v.getDotPath(issue) ?? "";
@@ -103,15 +122,15 @@ export function parseInput<Schema extends InputSchema>(
     const stray = Object.keys(input as object).find((name) => !fields.includes(name));
     throw fail(`${label(field)} is missing${about ? `: ${about}` : ""}.${stray ? ` ${unknown(stray)}` : ""}`);
   }
-  const wanted = issue.message.startsWith("Invalid") ? `must be ${inWords(issue.expected)}` : issue.message;
+
   const asText = issue.type === "number" && typeof issue.input === "string" && /^\d+$/.test(issue.input);
   const given = oneLine(shorten(JSON.stringify(issue.input) ?? "", 100));
-  throw fail(`${label(field)} ${wanted}, not ${asText ? "the text " : ""}${given}.`);
+  throw fail(`${label(field)} ${issue.message}, not ${asText ? "the text " : ""}${given}.`);
 }
 
 /** Some models send null for an argument that they mean to leave out. */
 export function withoutNulls(input: object): Record<string, unknown> {
-  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null && value !== undefined));
 }
 
 /** The schema inside `optional`, which carries the type, description and metadata. */

@@ -2,17 +2,17 @@
 import { setTimeout as pause, setImmediate } from "node:timers/promises";
 import { AckPolicy, JetStreamApiCodes, type JsMsg } from "@nats-io/jetstream";
 import { nanos } from "@nats-io/transport-node";
-import { wakeDue } from "../agents/wake/due.ts";
 import { type Bus, busPath } from "../bus/layout.ts";
-import { addressOf, type Message } from "../bus/message.ts";
-import { fold } from "../bus/names.ts";
+import { addressOf, type Message } from "../bus/mail/message.ts";
+import { fold } from "../bus/participants/names.ts";
 import { publishOnce } from "../disk/publish.ts";
 import { BusError } from "../errors.ts";
-import { place } from "./arrival.ts";
+import { startDueWakes } from "../wake/due.ts";
 import type { Journal } from "./journal.ts";
 import type { Lease } from "./lease.ts";
 import { type Arrival, BadLetter, openLetter, openText } from "./letter.ts";
 import { getFile, getText, letterKey } from "./objects.ts";
+import { place } from "./placing.ts";
 import { Receipts } from "./receipts.ts";
 import { allow, fromWord, PATIENCE_MS, type Server, subjectOf, toWord } from "./server.ts";
 
@@ -137,7 +137,7 @@ export class Inbox {
       this.receipts.expect(letter, { id: message.id, readers, key, parts });
       if (stored) {
         journal.received++;
-        await wakeDue(bus);
+        await startDueWakes(bus);
       }
     } catch (error) {
       if (error instanceof BusError) {

@@ -1,5 +1,5 @@
 import type { Bus } from "../bus/layout.ts";
-import { type RelayStatus, readRelayStatus, relayPath, type Site } from "../bus/sites.ts";
+import { type RelayStatus, readRelayStatus, relayPath, type Site } from "../bus/sites/sites.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { formatJson } from "../disk/text.ts";
 import { bestEffort } from "../errors.ts";

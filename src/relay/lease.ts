@@ -2,7 +2,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { JetStreamApiCodes } from "@nats-io/jetstream";
 import { errors } from "@nats-io/transport-node";
 import * as v from "valibot";
-import { SITE_LEASE_MS } from "../bus/sites.ts";
+import { SITE_LEASE_MS } from "../bus/sites/sites.ts";
+import { isLeaseFresh } from "../disk/lease.ts";
 import { parseJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
 import { allow, type Server, subjectOf, toWord } from "./server.ts";
@@ -50,7 +51,7 @@ export class Lease {
           "site_taken",
           `Another relay is linked as ${site}. Stop that one, or give this site a name of its own with --as.`,
         );
-      if (life === "silent" && Date.now() - since < SITE_LEASE_MS) continue;
+      if (life === "silent" && isLeaseFresh(since, SITE_LEASE_MS)) continue;
       // If another relay writes first, the next round finds out whether it lives.
       if (await this.write(true).then(() => true, allow(JetStreamApiCodes.StreamWrongLastSequence))) return;
     }
@@ -58,7 +59,7 @@ export class Lease {
 
   /** Throws when this relay was paused for so long that another may have the site by now. */
   check(): void {
-    if (Date.now() - this.renewedAt >= SITE_LEASE_MS) throw new Error("the site's lease ran out");
+    if (!isLeaseFresh(this.renewedAt, SITE_LEASE_MS)) throw new Error("the site's lease ran out");
   }
 
   /** Writes when the lease is getting old, or who is online has changed. Throws if the site was taken over. */

@@ -1,15 +1,15 @@
 // A message on the wire. Its addresses are as the sending site spells them; nothing in it is trusted.
 
 import * as v from "valibot";
-import type { Origin } from "../agents/wake/origin.ts";
 import { tooNew } from "../bus/edited-file.ts";
-import { findId } from "../bus/ids.ts";
 import { BUS_FOLDER } from "../bus/layout.ts";
-import { HEAD_ENTRIES, MAX_BODY_BYTES, MAX_SUBJECT_LENGTH, type Message } from "../bus/message.ts";
-import { fold, isName, sameName } from "../bus/names.ts";
-import { isRemote, nameOf, siteOf } from "../bus/sites.ts";
+import { findId } from "../bus/mail/ids.ts";
+import { HEAD_ENTRIES, MAX_BODY_BYTES, MAX_SUBJECT_LENGTH, type Message } from "../bus/mail/message.ts";
+import { fold, isName, sameName } from "../bus/participants/names.ts";
+import { isRemote, nameOf, siteOf } from "../bus/sites/sites.ts";
 import { parseJson } from "../disk/text.ts";
 import { cut } from "../text.ts";
+import type { SenderLimits } from "../wake/sender-limits.ts";
 
 /** What can never be delivered, however often it is tried. */
 export class BadLetter extends Error {}
@@ -68,7 +68,7 @@ export interface Arrival {
 }
 
 /** The letter for a message that waits in the outbox of the address `outbox`. */
-export function letterOf(message: Message, outbox: string, origin: Origin | undefined): Letter {
+export function letterOf(message: Message, outbox: string, origin: SenderLimits | undefined): Letter {
   const { id, kind, from, to, subject, body, in_reply_to, artifact, created_at, expires_at, meta } = message;
   const restraints = v.parse(RestraintsSchema, {
     ...meta,

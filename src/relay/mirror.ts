@@ -1,13 +1,13 @@
 // Other sites' participants and groups, as folders named NAME@SITE that only the relay changes.
 
 import * as v from "valibot";
-import { findGroupName, groupInfo, saveGroup, withGroup } from "../bus/groups.ts";
+import { findGroupName, groupInfo, saveGroup, withGroup } from "../bus/groups/groups.ts";
 import { type Bus, groupPath, participantPath } from "../bus/layout.ts";
-import { MAX_SUBJECT_LENGTH } from "../bus/message.ts";
-import { isAddress, isName, sameName } from "../bus/names.ts";
-import { findParticipant } from "../bus/participants.ts";
-import { isRemote, nameOf, siteOf } from "../bus/sites.ts";
-import { checkState, newState, STATE_LISTS, type State } from "../bus/state.ts";
+import { MAX_SUBJECT_LENGTH } from "../bus/mail/message.ts";
+import { isAddress, isName, sameName } from "../bus/participants/names.ts";
+import { findParticipant } from "../bus/participants/participants.ts";
+import { checkState, newState, STATE_LISTS, type State } from "../bus/participants/state.ts";
+import { isRemote, nameOf, siteOf } from "../bus/sites/sites.ts";
 import { ensureFolder } from "../disk/disk.ts";
 import { rename } from "../disk/link.ts";
 import { replace } from "../disk/publish.ts";
@@ -63,7 +63,7 @@ export function mirrorParticipant(bus: Bus, address: string, entry: unknown): bo
   if (!fitsOnDisk(name)) return false;
   if (!known && output.left_at !== undefined) return true;
   const state = checkState(output.state);
-  write(bus, participantPath(bus, name, "profile.json"), { v: 1, name, left_at: output.left_at });
+  write(bus, participantPath(bus, name, "profile.json"), { v: 1, name, kind: "remote", left_at: output.left_at });
   writeState(bus, name, state);
   return true;
 }

@@ -1,12 +1,14 @@
 // The parts of a letter that travel through the object store.
+
 import { createHash } from "node:crypto";
 import { closeSync, constants, openSync, readSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { type ObjectResult, setSha256Backend } from "@nats-io/obj";
-import { verifyArtifact } from "../bus/artifacts.ts";
 import type { Bus } from "../bus/layout.ts";
-import { type Artifact, MAX_BODY_BYTES, type Message } from "../bus/message.ts";
-import { MAX_PARCEL_BYTES, outgoingPath } from "../bus/parcels.ts";
+import { verifyArtifact } from "../bus/mail/artifacts.ts";
+import { type Artifact, MAX_BODY_BYTES, type Message } from "../bus/mail/message.ts";
+import { projectWorkspace } from "../bus/participants/workspace.ts";
+import { MAX_RELAYED_BYTES, outgoingPath } from "../bus/sites/outgoing-files.ts";
 import { ensureFolder, flush, flushFile, openForWriting, removeFile, temporaryPath } from "../disk/disk.ts";
 import { rename } from "../disk/link.ts";
 import { READ_FLAGS } from "../disk/read.ts";
@@ -55,10 +57,12 @@ export async function putFile(
   message: Message,
   artifact: Artifact,
 ): Promise<boolean> {
-  if (artifact.bytes > MAX_PARCEL_BYTES) return false;
+  if (artifact.bytes > MAX_RELAYED_BYTES) return false;
   // Without a copy, as for what a group passes on, only a file of the project may leave this machine.
   const path = [outgoingPath(bus, message.id), resolve(bus.root, artifact.path)].find(
-    (path) => verifyArtifact(bus, { ...message, artifact: { ...artifact, path } }, true).artifact?.status === "ok",
+    (path) =>
+      verifyArtifact(bus, { ...message, artifact: { ...artifact, path } }, projectWorkspace(bus.root)).artifact
+        ?.status === "ok",
   );
   if (!path) return false;
   const fd = openSync(path, READ_FLAGS);
@@ -125,7 +129,7 @@ export async function getFile(server: Server, key: string, bus: Bus, artifact: A
   const fd = openForWriting(bus.disk, staged, constants.O_EXCL);
   const hash = createHash("sha256");
   try {
-    const isWhole = await get(server, `${key}/file`, Math.min(artifact.bytes, MAX_PARCEL_BYTES), (block) => {
+    const isWhole = await get(server, `${key}/file`, Math.min(artifact.bytes, MAX_RELAYED_BYTES), (block) => {
       hash.update(block);
       writeFileSync(fd, block);
     });

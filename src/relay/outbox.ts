@@ -1,24 +1,26 @@
 // The inbox of NAME@SITE is an outbox. A message moves to its archive once the server has it.
-import { readConfig } from "../agents/config.ts";
-import { findStore, type Store } from "../agents/store.ts";
-import { originOf } from "../agents/wake/origin.ts";
-import { pullBroadcasts } from "../bus/broadcasts.ts";
-import { findGroupName, type Group, readGroups } from "../bus/groups.ts";
+
+import { pullBroadcasts } from "../bus/groups/broadcasts.ts";
+import { findGroupName, type Group, readGroups } from "../bus/groups/groups.ts";
 import { type Bus, busPath, groupPath, participantPath } from "../bus/layout.ts";
 import { logEvents } from "../bus/log.ts";
-import { dropIfRead, inboxFiles, isInInbox } from "../bus/mailbox.ts";
-import { type Message, readMessage } from "../bus/message.ts";
-import { fold } from "../bus/names.ts";
-import { settleAsks } from "../bus/open-asks.ts";
-import { outgoingPath } from "../bus/parcels.ts";
-import { findParticipant } from "../bus/participants.ts";
+import { dropIfRead, inboxFiles, isInInbox } from "../bus/mail/mailbox.ts";
+import { type Message, readMessage } from "../bus/mail/message.ts";
+import { closeEndedAsks } from "../bus/mail/open-asks.ts";
+import { fold } from "../bus/participants/names.ts";
+import { findParticipant } from "../bus/participants/participants.ts";
 import { quarantine } from "../bus/quarantine.ts";
-import { isRemote, outboxes, siteOf } from "../bus/sites.ts";
+import { outgoingPath } from "../bus/sites/outgoing-files.ts";
+import { isRemote, outboxes, siteOf } from "../bus/sites/sites.ts";
+import { readConfig } from "../config/config.ts";
 import { ensureFolder, removeFile } from "../disk/disk.ts";
 import { rename } from "../disk/link.ts";
-import { ABSENT, DamagedFile, exists } from "../disk/read.ts";
+import { DamagedFile } from "../disk/read.ts";
 import { Watcher } from "../disk/watch.ts";
-import { orProblem, unless } from "../errors.ts";
+import { ignoreCodes, resultOrError } from "../errors.ts";
+import { findStore, type Store } from "../runs/store.ts";
+import { ABSENT, exists } from "../system/files.ts";
+import { senderLimitsOf } from "../wake/sender-limits.ts";
 import type { Journal } from "./journal.ts";
 import { letterOf } from "./letter.ts";
 import { letterKey, putFile, putText } from "./objects.ts";
@@ -82,7 +84,7 @@ export class Outbox {
     if (heals) this.healedAt = Date.now();
     return this.addresses
       .flatMap((address) => {
-        if (heals) settleAsks(bus, address);
+        if (heals) closeEndedAsks(bus, address);
         pullBroadcasts(bus, address, this.groups);
         return inboxFiles(bus, address).map((file): Waiting => `${file}/${address}`);
       })
@@ -107,14 +109,14 @@ export class Outbox {
     const [file, address] = waiting.split("/") as [string, string];
     const path = participantPath(bus, address, "inbox", file);
     dropIfRead(bus, address, file);
-    const message = orProblem(() => readMessage(path));
+    const message = resultOrError(() => readMessage(path));
     if (message instanceof DamagedFile)
       return journal.problem(`${file} was set aside as ${quarantine(bus, address, path)}, since ${message.problem}.`);
     if (message instanceof Error) return journal.problem(message.message);
     if (!message) return;
     await this.publish(site, address, message);
     ensureFolder(bus.disk, participantPath(bus, address, "archive"));
-    unless(ABSENT, () => rename(path, participantPath(bus, address, "archive", file)));
+    ignoreCodes(ABSENT, () => rename(path, participantPath(bus, address, "archive", file)));
     if (message.artifact && !this.addresses.some((other) => isInInbox(bus, other, file)))
       removeFile(outgoingPath(bus, message.id));
     logEvents(bus, [{ op: "relay", id: message.id, from: message.from, to: address }]);
@@ -126,9 +128,9 @@ export class Outbox {
   private async publish(site: string, address: string, message: Message): Promise<void> {
     const { bus, server } = this;
     // Without this, two sleeping agents at two sites could wake each other for ever.
-    const origin = orProblem(() => {
+    const origin = resultOrError(() => {
       this.store ??= findStore(readConfig().agents);
-      return originOf(this.store, bus, address, message);
+      return senderLimitsOf(this.store, bus, address, message);
     });
     const letter = letterOf(message, address, origin instanceof Error ? undefined : origin);
     const key = letterKey(site, server.site, letter.for, message.id);

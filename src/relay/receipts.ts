@@ -1,6 +1,6 @@
 import type { JsMsg } from "@nats-io/jetstream";
 import type { Bus } from "../bus/layout.ts";
-import { inboxFiles, isArchived } from "../bus/mailbox.ts";
+import { inboxFiles, isArchived } from "../bus/mail/mailbox.ts";
 import type { Part } from "./letter.ts";
 import { deleteParts } from "./objects.ts";
 import { PATIENCE_MS, type Server } from "./server.ts";

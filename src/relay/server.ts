@@ -13,8 +13,8 @@ import {
 import { type KV, Kvm } from "@nats-io/kv";
 import { type ObjectStore, Objm } from "@nats-io/obj";
 import { type NatsConnection, nanos } from "@nats-io/transport-node";
-import { fold, isName } from "../bus/names.ts";
-import type { Link } from "../bus/sites.ts";
+import { fold, isName } from "../bus/participants/names.ts";
+import type { Link } from "../bus/sites/sites.ts";
 import { BusError } from "../errors.ts";
 import { deferred } from "./deferred.ts";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { pluginText } from "../../src/agents/opencode-plugin.ts";
+import { pluginText } from "../../src/vendors/opencode/plugin.ts";
 import { until } from "../support/bus.ts";
 import { bridge, standIn } from "./support.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { shimTarget } from "../../src/agents/locate.ts";
-import { parsePs } from "../../src/agents/processes.ts";
+import { parsePs } from "../../src/system/processes/table.ts";
+import { shimTarget } from "../../src/system/programs.ts";
 import { bridge, ECHO, SH, script, standIn } from "./support.ts";
 
 function executable(path, text) {
@@ -121,7 +121,10 @@ test("the output of ps on macOS and the .cmd shims of Windows are understood", (
       "  502   501   501 Z    Sat Jan  2 10:00:01 2027     <defunct>\n",
   );
   expect(rows).toMatchObject([{ pid: 501, parent: 1, group: 501, start: Date.UTC(2027, 0, 2, 10) }]);
-  expect(["run-0000000a", "run-0000000b"].map(rows[0].isMarked)).toEqual([true, false]);
+  expect(["run-0000000a", "run-0000000b"].map((id) => rows[0].hasVariable(`AGENT_BUS_RUN=${id}`))).toEqual([
+    true,
+    false,
+  ]);
   expect(shimTarget('& "%_prog%"  "%dp0%\\node_modules\\a\\cli.js" %*\r\n')).toBe("node_modules\\a\\cli.js");
   expect(shimTarget('  "%~dp0\\node.exe"  "%~dp0\\..\\a\\cli.js" %*\r\n')).toBe("..\\a\\cli.js");
   expect(shimTarget("@echo off\r\ncall other %1\r\n")).toBeUndefined();

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { liveness, processId } from "../../src/disk/process.ts";
+import { liveness, processId } from "../../src/system/processes/identity.ts";
 import { COMMAND, run, scratch, start, succeeded, until } from "../support/bus.ts";
 
 /** An agent that is a shell script. `"$@"` in it is this program. */

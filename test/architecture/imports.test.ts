@@ -4,10 +4,16 @@ import { posix } from "node:path";
 import { PROJECT } from "../support/bus.ts";
 
 /** A module may import from its own folder, or from a lower level. Files directly in src/ serve all, apart from the entry points. */
-const LEVELS = { disk: 1, bus: 2, agents: 3, hosts: 4, operations: 5, mcp: 6, panel: 6, relay: 6, cli: 7 };
+const LEVELS = Object.fromEntries(
+  ["system", "disk", "bus", "config", "runs", "sessions", "vendors", "wake", "relay", "operations", "faces"].map(
+    (folder, index) => [folder, index + 1],
+  ),
+);
+/** The one way up: the table of vendors is data, and loads their code on demand. */
+const isTableLookup = ({ file, target }) => target === "vendors/table.ts" && levelOf(file) > LEVELS.bus;
 const ENTRY_POINTS = ["main.ts", "index.ts"];
 /** Bundled apart, for the browser. */
-const PAGE = "panel/page/main.tsx";
+const PAGE = "faces/panel/page/main.tsx";
 
 const sources = readdirSync(`${PROJECT}/src`, { recursive: true })
   .map((file) => file.replaceAll("\\", "/"))
@@ -23,7 +29,7 @@ const imports = sources.flatMap(({ file, text }) =>
 );
 
 const folderOf = (file) => (file.includes("/") ? file.split("/")[0] : "");
-const levelOf = (file) => (ENTRY_POINTS.includes(file) ? 8 : (LEVELS[folderOf(file)] ?? 0));
+const levelOf = (file) => (ENTRY_POINTS.includes(file) ? Infinity : (LEVELS[folderOf(file)] ?? 0));
 const described = (list) => list.map(({ file, name }) => `${file} imports ${name}`);
 
 test("every folder of the source has a level", () => {
@@ -32,13 +38,13 @@ test("every folder of the source has a level", () => {
   );
 });
 
-test("imports point one way: faces, operations, hosts and agents, bus, disk", () => {
+test("imports point one way: from the faces down to the system", () => {
   const inner = imports.filter(({ target }) => target && !target.startsWith(".."));
   expect(inner.length).toBeGreaterThan(100);
   const upward = inner.filter(
     ({ file, target }) => folderOf(file) !== folderOf(target) && levelOf(target) >= levelOf(file),
   );
-  expect(described(upward)).toEqual([]);
+  expect(described(upward.filter((each) => !isTableLookup(each)))).toEqual([]);
 });
 
 test("no module imports itself, however indirectly", () => {
@@ -61,7 +67,7 @@ test("no module imports itself, however indirectly", () => {
 
 test("the MCP SDK is confined to one file", () => {
   const users = imports.filter(({ name }) => name.startsWith("@modelcontextprotocol/"));
-  expect([...new Set(users.map(({ file }) => file))]).toEqual(["mcp/server.ts"]);
+  expect([...new Set(users.map(({ file }) => file))]).toEqual(["faces/mcp/server.ts"]);
 });
 
 test("the source uses nothing that only Bun has", () => {
@@ -102,4 +108,12 @@ test("whatever a module exports is named in another file", () => {
   expect(
     exported.filter(({ file, name }) => !words.some((other) => other.file !== file && other.all.has(name))),
   ).toEqual([]);
+});
+
+test("bus/ and disk/ read no environment variable and name no vendor", () => {
+  const core = sources.filter(({ file }) => ["bus", "disk"].includes(folderOf(file)));
+  const vendors = readdirSync(`${PROJECT}/src/vendors`).filter((name) => !/\.ts$|^others$/.test(name));
+  const banned = new RegExp(`process\\.env|\\b(${vendors.join("|")})`, "i");
+  expect(vendors).toContain("claude");
+  expect(core.filter(({ text }) => banned.test(text)).map(({ file }) => file)).toEqual([]);
 });

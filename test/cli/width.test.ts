@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { helpFor } from "../../src/cli/help.ts";
-import { table } from "../../src/operations/table.ts";
+import { helpFor } from "../../src/faces/cli/help.ts";
+import { table } from "../../src/operations/text/table.ts";
 
 test("help breaks between words to fit the terminal, and loses none", async () => {
   for (const verb of ["", "send", "relay"]) {

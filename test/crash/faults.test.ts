@@ -6,9 +6,9 @@ import { SCENARIOS } from "./support/scenarios.ts";
 
 const FAULTS = {
   "a claim by plain rename": {
-    file: "bus/claims.ts",
-    replace: "this.held.push(",
-    with: 'rename(participantPath(bus, name, "inbox", file), participantPath(bus, name, "archive", file)); this.held.push(',
+    file: "mail/claims.ts",
+    replace: "this.claimed.push(",
+    with: 'rename(participantPath(bus, name, "inbox", file), participantPath(bus, name, "archive", file)); this.claimed.push(',
     found: ["two readers", "a kill at each step", /was lost/],
   },
   "a lock broken by unlink": {
@@ -24,7 +24,7 @@ const FAULTS = {
     found: ["two board entries", "a pause past the lease at each step", /succeeded, and was lost/],
   },
   "a group deleted by an owner that was fenced": {
-    file: "bus/group-changes.ts",
+    file: "groups/changes.ts",
     replace: "owner.fenced(groupPath(bus, group.name)), pathOf",
     with: "groupPath(bus, group.name), pathOf",
     found: ["deleting a group", "a pause past the lease at each step", /second for api was lost/],
@@ -42,19 +42,19 @@ const FAULTS = {
     found: ["sending to a reader", "a power cut at each step", /third for api was lost/],
   },
   "a redelivery with no mark": {
-    file: "bus/reading.ts",
+    file: "mail/reading.ts",
     replace: "message.redelivered = true",
     with: ";",
     found: ["two readers", "a kill at each step", /without the mark/],
   },
   "a reader that passes a dead sandbox's claim": {
-    file: "bus/reading.ts",
-    replace: "this.heldUp.add(message.from);",
+    file: "mail/reading.ts",
+    replace: "this.waitingSenders.add(message.from);",
     with: ";",
     found: ["a reader after one died in a sandbox", "a rival at each step", /out of order/],
   },
   "a gc that forgets which broadcasts can come again": {
-    file: "upkeep/old-mail.ts",
+    file: "mail/cleaners.ts",
     replace: "isNumbered(message) ||",
     with: "",
     found: ["gc beside a member who lags", "a rival at each step", /read mail came again/],

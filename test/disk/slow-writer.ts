@@ -1,9 +1,9 @@
 // Changes web's role as `state` does, but stops inside the lock until its standard input closes.
 import { participantPath } from "../../src/bus/layout.ts";
-import { openBus } from "../../src/bus/root.ts";
-import { readState, withState } from "../../src/bus/state.ts";
+import { readState, withState } from "../../src/bus/participants/state.ts";
+import { openBus } from "../../src/config/which-bus.ts";
 import { replace } from "../../src/disk/publish.ts";
-import { readUpTo, STDIN, STDOUT, writeAll } from "../../src/stdio.ts";
+import { readUpTo, STDIN, STDOUT, writeAll } from "../../src/system/stdio.ts";
 
 const bus = openBus(process.argv[2]);
 withState(bus, "web", (owner) => {

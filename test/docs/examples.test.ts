@@ -62,10 +62,7 @@ test("every link between the docs leads to a file", () => {
 });
 
 test("PROTOCOL.md lists every error code", () => {
-  const files = readdirSync(join(PROJECT, "src"), { recursive: true }).filter((file) => file.endsWith(".ts"));
-  const codes = new Set(
-    files.flatMap((file) => [...read(join("src", file)).matchAll(/new BusError\(\s*"(\w+)"/g)].map(([, code]) => code)),
-  );
+  const codes = new Set([...read("src/error-codes.ts").matchAll(/\| "(\w+)"/g)].map(([, code]) => code));
   expect(codes.size).toBeGreaterThan(20);
   expect([...codes].filter((code) => !read("PROTOCOL.md").includes(`\`${code}\``))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { newId } from "../../src/bus/ids.ts";
+import { newId } from "../../src/bus/mail/ids.ts";
 import { COMMAND, environment, newBus } from "../support/bus.ts";
 
 const MIB = 1024 * 1024;

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
-import { json } from "../../src/disk/edit-json.ts";
+import { json } from "../../src/config/formats/json.ts";
 import { COMMAND, environment, run, scratch } from "../support/bus.ts";
 
 const ALL = ["claude", "codex", "gemini", "codebuddy", "opencode", "openclaw"];

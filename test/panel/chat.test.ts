@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { openBus } from "../../src/bus/root.ts";
-import { announce } from "../../src/bus/send.ts";
+import { announce } from "../../src/bus/mail/send.ts";
+import { openBus } from "../../src/config/which-bus.ts";
 import { newBus, until } from "../support/bus.ts";
 import { click, inBrowser, newProject, say, sees, startPanel, tidyUp, withTeam } from "./support.ts";
 

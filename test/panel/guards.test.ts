@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { ROUTES } from "../../src/panel/routes.ts";
+import { ROUTES } from "../../src/faces/panel/routes.ts";
 import { newBus, run, scratch, until } from "../support/bus.ts";
 import { click, inBrowser, newPage, sees, startPanel, tidyUp, withTeam } from "./support.ts";
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Kvm } from "@nats-io/kv";
 import { Objm } from "@nats-io/obj";
 import { nkeys } from "@nats-io/transport-node";
-import { newId } from "../../src/bus/ids.ts";
+import { newId } from "../../src/bus/mail/ids.ts";
 import { newBus, run, scratch } from "../support/bus.ts";
 import { introduce, NATS_SERVER, natsServer, newSite } from "./sites.ts";
 

@@ -1,8 +1,8 @@
 import { expand } from "brace-expansion";
 import picomatch from "picomatch/posix.js";
+import { IGNORES_CASE } from "../../system/platform.ts";
 import type { Place } from "./place.ts";
 
-const IGNORES_CASE = process.platform === "darwin" || process.platform === "win32";
 const WILDCARD = /[*?[\]{}]/;
 const MAX_ALTERNATIVES = 256;
 

@@ -1,9 +1,9 @@
-import { realpathSync, statSync } from "node:fs";
-import { dirname, extname, join, relative, resolve, sep } from "node:path";
-import { ABSENT } from "../../disk/read.ts";
-import { BusError, unless } from "../../errors.ts";
+import { statSync } from "node:fs";
+import { dirname, extname, join, relative, sep } from "node:path";
+import { BusError } from "../../errors.ts";
+import { findCheckout } from "../../system/git/checkout.ts";
+import { nearestRealPath, resolveAsSystem } from "../../system/paths.ts";
 import { quote } from "../../text.ts";
-import { findCheckout, upward } from "../checkout.ts";
 import type { Bus } from "../layout.ts";
 
 /** What a path or glob refers to, in the one spelling that all worktrees, symlinks and copies of the bus share. */
@@ -24,8 +24,11 @@ export function placeOf(bus: Bus, cwd: string, typed: string, literal = false): 
       "invalid_input",
       `${quote(typed)} is not a path. Give a file, a folder or a quoted glob such as 'src/**/*.ts'.`,
     );
-  const absolute = followDots(cwd, typed);
-  const [real, rest] = splitAtExisting(absolute);
+  const absolute = resolveAsSystem(cwd, typed);
+  const nearest = nearestRealPath(absolute);
+  if (!nearest)
+    throw new BusError("invalid_input", `${quote(absolute)} is on no disk of this machine. Check the path.`);
+  const { real, rest } = nearest;
   const isFolder = statSync(real).isDirectory();
   const checkout = findCheckout(isFolder ? real : dirname(real));
   const top = checkout?.main ?? checkout?.top;
@@ -40,20 +43,4 @@ function kindOf(typed: string, missingPart: string, existingIsFolder: boolean, l
   if (/[*?[{]/.test(missingPart)) return "glob";
   // What does not exist yet can be told only by its name.
   return /[\\/]$/.test(typed) || !extname(missingPart) ? "folder" : "file";
-}
-
-/** As `resolve`, but `..` after a symlink leads where the system takes it: above the link's target. */
-function followDots(cwd: string, typed: string): string {
-  const [, before, after = ""] = /^(.*?)[\\/]\.\.(?:[\\/]+(.*))?$/s.exec(typed) ?? [];
-  if (before === undefined || process.platform === "win32") return resolve(cwd, typed);
-  return followDots(dirname(join(...splitAtExisting(resolve(cwd, before || "/")))), after);
-}
-
-/** The real path of the longest part that exists, and the rest. */
-function splitAtExisting(absolute: string): [string, string] {
-  for (const part of upward(absolute)) {
-    const real = unless([...ABSENT, "ELOOP", "EACCES", "ENAMETOOLONG", "EINVAL"], () => realpathSync.native(part));
-    if (real) return [real, relative(part, absolute)];
-  }
-  throw new BusError("invalid_input", `${quote(absolute)} is on no disk of this machine. Check the path.`);
 }

@@ -6,7 +6,7 @@ import { unlessDamaged } from "../../disk/read.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, busPath } from "../layout.ts";
 import { logEvents } from "../log.ts";
-import type { State } from "../state.ts";
+import type { State } from "../participants/state.ts";
 import type { Place } from "./place.ts";
 
 export interface Hold extends Place {

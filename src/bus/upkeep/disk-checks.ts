@@ -1,25 +1,15 @@
 import { accessSync, constants, linkSync, readdirSync, statfsSync, watch } from "node:fs";
-import { createFile, ensureFolder, flushFile, pathOf, removeTree, temporaryPath } from "../../disk/disk.ts";
-import { orProblem } from "../../errors.ts";
+import { createFile, ensureFolder, flushFile, removeTree, temporaryPath } from "../../disk/disk.ts";
+import { resultOrError } from "../../errors.ts";
+import { pathOf } from "../../system/files.ts";
+import { networkDiskKind } from "../../system/network-disk.ts";
 import type { Bus } from "../layout.ts";
 import { quarantine } from "../quarantine.ts";
-import { type Finding, orWell } from "./finding.ts";
+import { type Finding, findingsOrOk } from "./finding.ts";
 
 const WATCH_PATIENCE_MS = 3_000;
 const LOW_SPACE_BYTES = 50 * 1024 * 1024;
 const LOCAL_DISK = "Keep the bus on a local disk; to join machines, use: agent-bus relay";
-
-/** By the type that Linux's statfs gives. */
-const NETWORK_DISKS: Record<number, string> = {
-  26985: "NFS",
-  20859: "SMB",
-  4266872130: "SMB",
-  4283649346: "SMB",
-  16914839: "9P",
-  12805120: "Ceph",
-  1397113167: "AFS",
-  1702057286: "FUSE",
-};
 
 /** Tries a real write, link and watch. */
 export async function checkDisk(bus: Bus): Promise<readonly Finding[]> {
@@ -34,7 +24,7 @@ export async function checkDisk(bus: Bus): Promise<readonly Finding[]> {
         "changes cannot be watched, so waiting polls and may take up to a second",
         "On Linux, raise fs.inotify.max_user_instances and max_user_watches; otherwise use a local disk.",
       );
-    const refusal = orProblem(() => linkSync(file, pathOf(folder, "link")));
+    const refusal = resultOrError(() => linkSync(file, pathOf(folder, "link")));
     if (refusal instanceof Error)
       warn(
         "this disk has no hard links: messages are copied, and a process paused for over 10 s may let a second one in",
@@ -43,22 +33,22 @@ export async function checkDisk(bus: Bus): Promise<readonly Finding[]> {
   } finally {
     removeTree(folder);
   }
-  const space = orProblem(() => statfsSync(disk.dir));
-  const network = process.platform === "linux" && !(space instanceof Error) && NETWORK_DISKS[space.type >>> 0];
-  if (network || /^\\\\(?!\?\\[a-z]:)/i.test(disk.dir))
+  const space = resultOrError(() => statfsSync(disk.dir));
+  const network = networkDiskKind(disk.dir);
+  if (network)
     warn(
-      `the bus is on a network or shared disk (${network || "UNC"}), whose caches can delay mail and mislead locks`,
+      `the bus is on a network or shared disk (${network}), whose caches can delay mail and mislead locks`,
       LOCAL_DISK,
     );
   if (!(space instanceof Error) && space.blocks > 0 && space.bavail * space.bsize < LOW_SPACE_BYTES)
     warn("the disk has less than 50 MiB free", "Free some space; agent-bus gc helps.");
   if (!disk.durable)
     warn("AGENT_BUS_FSYNC=0 is set, so a power cut may lose mail", "Unset it, unless this bus is throwaway.");
-  return orWell(findings, "writing, linking and watching work");
+  return findingsOrOk(findings, "writing, linking and watching work");
 }
 
 async function isSeen(folder: string, change: () => void): Promise<boolean> {
-  const watcher = orProblem(() => watch(folder));
+  const watcher = resultOrError(() => watch(folder));
   let timer: ReturnType<typeof setTimeout> | undefined;
   try {
     change();
@@ -85,7 +75,10 @@ export function checkLayout(bus: Bus): readonly Finding[] {
     readdirSync(pathOf(bus.disk.dir, ...parts), { withFileTypes: true }).flatMap((entry): Finding[] => {
       const place = [...parts, entry.name];
       const path = pathOf(bus.disk.dir, ...place);
-      if (entry.isDirectory() && orProblem(() => accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK)))
+      if (
+        entry.isDirectory() &&
+        resultOrError(() => accessSync(path, constants.R_OK | constants.W_OK | constants.X_OK))
+      )
         return [
           {
             status: "fault",
@@ -100,5 +93,5 @@ export function checkLayout(bus: Bus): readonly Finding[] {
       if (place[0] === "quarantine") return [{ status: "fault", detail, cure: "Move it away." }];
       return [{ status: "fault", detail, fix: () => quarantine(bus, "bus", path) }];
     });
-  return orWell(misfits([]), "no symlinks or misplaced files");
+  return findingsOrOk(misfits([]), "no symlinks or misplaced files");
 }

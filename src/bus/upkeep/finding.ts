@@ -1,3 +1,6 @@
+import { DamagedFile } from "../../disk/read.ts";
+import { explain, resultOrError } from "../../errors.ts";
+
 /** One line of doctor's report. */
 export interface Finding {
   /** `warn`: everything works, but someone should know. `fault`: something does not work, and doctor exits 1. */
@@ -10,6 +13,15 @@ export interface Finding {
 }
 
 /** The findings, or one that says all is well. */
-export function orWell(findings: readonly Finding[], detail: string): readonly Finding[] {
+export function findingsOrOk(findings: readonly Finding[], detail: string): readonly Finding[] {
   return findings.length > 0 ? findings : [{ status: "ok", detail }];
+}
+
+/** Nothing when `read` works. `fix` is offered only for a damaged file, and not for a newer or forbidden one. */
+export function unreadable(read: () => unknown, fix?: () => unknown): Finding[] {
+  const error = resultOrError(read);
+  if (!(error instanceof Error)) return [];
+  if (!(error instanceof DamagedFile)) return [{ status: "fault", detail: explain(error).message }];
+  const cure = `Correct it by hand${fix ? ", or set it aside with: agent-bus doctor --fix" : "."}`;
+  return [{ status: "fault", detail: `${error.path} is damaged: ${error.problem}`, cure, fix }];
 }

@@ -2,8 +2,8 @@ import { basename } from "node:path";
 import { abandonedTemporaries, type Leftover, staleLocks } from "../../disk/leftovers.ts";
 import { plural } from "../../text.ts";
 import { type Bus, busPath, participantPath } from "../layout.ts";
-import { inboxFiles } from "../mailbox.ts";
-import { allParticipants } from "../participants.ts";
+import { inboxFiles } from "../mail/mailbox.ts";
+import { allParticipants } from "../participants/participants.ts";
 import type { Finding } from "./finding.ts";
 import type { Sweep } from "./sweep.ts";
 

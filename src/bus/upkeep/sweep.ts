@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { flush, hasFolder, listFolder, removeTree } from "../../disk/disk.ts";
 import type { Owner } from "../../disk/owner.ts";
-import { ABSENT, exists } from "../../disk/read.ts";
-import { explain, orProblem, unless } from "../../errors.ts";
+import { explain, ignoreCodes, resultOrError } from "../../errors.ts";
+import { ABSENT, exists } from "../../system/files.ts";
 import type { Bus } from "../layout.ts";
 
 /** One run of gc. */
@@ -42,9 +42,10 @@ export class Sweep {
   }
 
   /** Makes the removals so far, and these folders, survive a power cut. Call before removing what guarded them. */
-  settle(...folders: string[]): void {
+  flushRemovals(...folders: string[]): void {
     if (this.dryRun) return;
-    for (const folder of new Set([...this.unflushed, ...folders])) unless(ABSENT, () => flush(this.bus.disk, folder));
+    for (const folder of new Set([...this.unflushed, ...folders]))
+      ignoreCodes(ABSENT, () => flush(this.bus.disk, folder));
     this.unflushed.clear();
   }
 
@@ -52,7 +53,7 @@ export class Sweep {
   each<T>(items: Iterable<T>, clean: (item: T) => number): number {
     let removed = 0;
     for (const item of items) {
-      const count = orProblem(() => clean(item));
+      const count = resultOrError(() => clean(item));
       if (!(count instanceof Error)) removed += count;
       // A group that was renamed or deleted meanwhile waits for the next run.
       else if (explain(count).code !== "unknown_group") this.problems.add(explain(count).message);

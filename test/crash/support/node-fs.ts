@@ -1,6 +1,6 @@
 // What the product uses of node:fs, in terms of the calls of a MemoryDisk.
 import { constants } from "node:fs";
-import { systemCode, unless } from "../../../src/errors.ts";
+import { ignoreCodes, systemCode } from "../../../src/errors.ts";
 import { systemError } from "./memory-disk.ts";
 
 function stats({ isFolder, ...rest }) {
@@ -47,9 +47,9 @@ export function nodeFs(call, proc) {
     renameSync: (from, to) => call("rename", from, to),
     unlinkSync: (path) => call("unlink", path),
     rmdirSync: (path) => call("rmdir", path),
-    mkdirSync: (path, options) => unless(options?.recursive ? ["EEXIST"] : [], () => call("mkdir", path)),
+    mkdirSync: (path, options) => ignoreCodes(options?.recursive ? ["EEXIST"] : [], () => call("mkdir", path)),
     rmSync(path) {
-      unless(["ENOENT"], () => {
+      ignoreCodes(["ENOENT"], () => {
         if (!stat(path).isDirectory()) return fs.unlinkSync(path);
         for (const name of fs.readdirSync(path)) fs.rmSync(`${path}/${name}`);
         fs.rmdirSync(path);

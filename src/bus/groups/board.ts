@@ -1,0 +1,81 @@
+import { replace } from "../../disk/publish.ts";
+import { readText } from "../../disk/read.ts";
+import { BusError } from "../../errors.ts";
+import { oneLine, printable, shorten } from "../../text.ts";
+import { type Bus, groupPath } from "../layout.ts";
+import { logEvents } from "../log.ts";
+import { checkBody } from "../mail/message.ts";
+import { requireLocal } from "../sites/sites.ts";
+import { requireGroup, requireMember, withGroup } from "./groups.ts";
+
+/** `at` and `from` are null for a line that a person added by hand. */
+export interface BoardEntry {
+  at: string | null;
+  from: string | null;
+  kind: string;
+  text: string;
+}
+
+export interface Board {
+  group: string;
+  entries: BoardEntry[];
+}
+
+const MAX_BOARD_BYTES = 60 * 1024 * 1024;
+const ENTRY = /^[-*]\s(\S+)\s·\s\*\*([^*\s]+)\*\*\s·\s([^—]*)\s—(?:\s|$)/;
+const INDENT = "  ";
+
+export function readBoard(bus: Bus, typed: string): Board {
+  const { name } = requireGroup(bus, requireLocal(typed, "use its board"));
+  return { group: name, entries: parseBoard(readText(groupPath(bus, name, "board.md")) ?? "") };
+}
+
+export function parseBoard(markdown: string): BoardEntry[] {
+  const entries: BoardEntry[] = [];
+  let titled = false;
+  for (const line of markdown.split(/\r\n|\r|\n/)) {
+    const [head, at = null, from = null, kind = "note"] = ENTRY.exec(line) ?? [];
+    const last = entries.at(-1);
+    if (head) entries.push({ at, from, kind, text: line.slice(head.length) });
+    else if (last && line.startsWith(INDENT)) last.text += `\n${line.slice(INDENT.length)}`;
+    else if (!last && !titled && line.startsWith("# ")) titled = true;
+    else if (line.trim() && !/^<!--.*-->$/.test(line.trim()))
+      entries.push({ at, from, kind, text: line.replace(/^[-*] /, "") });
+  }
+  return entries.map((entry) => ({ ...entry, text: entry.text.trim() }));
+}
+
+/** Further lines of the text are indented, so that none can pass for an entry of its own. */
+export function formatEntry({ at, from, kind, text }: BoardEntry): string {
+  return `- ${at} · **${from}** · ${kind} — ${text.replaceAll("\n", `\n${INDENT}`)}\n`;
+}
+
+/** Adds an entry. Nothing removes or changes one. */
+export function writeBoard(
+  bus: Bus,
+  typed: string,
+  from: string,
+  typedText: string,
+  typedKind = "note",
+): { group: string; entry: BoardEntry } {
+  const text = printable(checkBody(typedText)).trim();
+  if (!text)
+    throw new BusError("invalid_input", "The board entry is blank. Write the conclusion that others should know.");
+  const kind = oneLine(shorten(typedKind.trim(), 100)).replaceAll("—", "-") || "note";
+  return withGroup(bus, requireLocal(typed, "use its board"), (group, owner) => {
+    requireMember(group, from);
+    const path = groupPath(bus, group.name, "board.md");
+    const entry = { at: new Date().toISOString(), from, kind, text };
+    // Rewritten whole, not appended to: a person may have saved it as UTF-16 or with no last line end.
+    const before = readText(path) || `# ${group.name}\n\n`;
+    const after = `${before}${before.endsWith("\n") ? "" : "\n"}${formatEntry(entry)}`;
+    if (Buffer.byteLength(after) > MAX_BOARD_BYTES)
+      throw new BusError(
+        "too_large",
+        `The board of #${group.name} is full at 60 MiB. Move its older part out of ${path}.`,
+      );
+    replace(bus.disk, path, after, owner.stage());
+    logEvents(bus, [{ op: "board", group: group.name, from, kind }]);
+    return { group: group.name, entry };
+  });
+}

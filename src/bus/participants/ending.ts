@@ -1,0 +1,32 @@
+import { removeFile } from "../../disk/disk.ts";
+import { withLock } from "../../disk/lock.ts";
+import { replace } from "../../disk/publish.ts";
+import { unlessDamaged } from "../../disk/read.ts";
+import { formatJson } from "../../disk/text.ts";
+import { releaseHolds } from "../holds/store.ts";
+import { type Bus, busPath, participantPath, runningNames } from "../layout.ts";
+import { logEvents } from "../log.ts";
+import { findParticipant, hasLeft, readProfile, requireSpeaker } from "./participants.ts";
+
+/** What each feature gives up for a participant that has stopped work. Each step is safe to repeat. */
+const ENDINGS: readonly ((bus: Bus, name: string) => unknown)[] = [releaseHolds];
+
+/** The one step for a participant that stops, whether its session or run exits or crashes, or it leaves. */
+export function endParticipant(bus: Bus, name: string): void {
+  for (const end of ENDINGS) unlessDamaged(() => end(bus, name));
+}
+
+/** Ends a participant and marks it as gone: sends to it are refused, and its mail is there if it joins again. */
+export function leave(bus: Bus, typed: string): string {
+  const known = findParticipant(bus, typed);
+  if (known && hasLeft(bus, known)) return known;
+  const name = requireSpeaker(bus, typed);
+  endParticipant(bus, name);
+  withLock(bus.disk, "participants", (owner) => {
+    const profile = { v: 1, name, ...readProfile(bus, name), left_at: new Date().toISOString() };
+    replace(bus.disk, participantPath(bus, name, "profile.json"), formatJson(profile), owner.stage());
+    if (runningNames(bus).includes(name)) removeFile(busPath(bus, "running", name));
+  });
+  logEvents(bus, [{ op: "leave", name }]);
+  return name;
+}

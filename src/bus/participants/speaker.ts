@@ -1,0 +1,20 @@
+import type { Permission } from "../../permission.ts";
+import type { Reader } from "../mail/mailbox.ts";
+import type { Draft } from "../mail/message.ts";
+import type { ParticipantKind } from "./participants.ts";
+
+/** Who a command acts as. A face works this out once, and passes it down. */
+export interface Speaker extends Reader {
+  readonly kind: ParticipantKind;
+  /** The most that a run which it starts or wakes may do. Absent where its host does not tell. */
+  readonly permission: Permission | undefined;
+  /** How many wakes in a row led to it: 0 unless it is a woken run. */
+  readonly hops: number;
+  /** What gave the name: a flag, a variable, a seat or the path of a file. */
+  readonly source: string;
+}
+
+/** What a woken run sends carries its count of wakes, so that a loop between sites ends too. */
+export function draftFrom<T extends Partial<Draft>>({ hops }: Speaker, draft: T): T {
+  return hops > 0 ? { ...draft, meta: { ...draft.meta, hops } } : draft;
+}

@@ -1,0 +1,163 @@
+import { readFileSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import * as v from "valibot";
+import { decodeText, isObject, withoutComments } from "../disk/text.ts";
+import { BusError, ignoreCodes } from "../errors.ts";
+import { PERMISSIONS } from "../permission.ts";
+import { ABSENT } from "../system/files.ts";
+import { expandHome } from "../system/paths.ts";
+import { configPath } from "../system/user-folders.ts";
+import { didYouMean, quote, shorten } from "../text.ts";
+import { FAMILIES } from "../vendors/table.ts";
+
+const anObject = v.custom<object>(isObject, "should be an object in { }");
+
+/** An object whose keys match in any letter case. `null` means unset, and an unknown key is an error. */
+function section<E extends v.ObjectEntries>(entries: E) {
+  const keys = Object.keys(entries);
+  const spelled = (typed: string): string => keys.find((key) => key.toLowerCase() === typed.toLowerCase()) ?? typed;
+  return v.pipe(
+    anObject,
+    v.rawTransform(({ dataset, addIssue }) => {
+      const fields = Object.entries(dataset.value).map(([key, value]) => [spelled(key), value ?? undefined] as const);
+      fields.forEach(([key], index) => {
+        if (!keys.includes(key)) {
+          addIssue({ message: `has no key ${quote(key)}.${didYouMean(key, keys)} Its keys are ${keys.join(", ")}` });
+        } else if (fields.findIndex(([other]) => other === key) < index) {
+          addIssue({ message: `has ${quote(key)} twice. Keep one` });
+        }
+      });
+      return Object.fromEntries(fields) as unknown;
+    }),
+    v.object(entries, "is missing"),
+  );
+}
+
+const not = (wanted: string) => (issue: v.BaseIssue<unknown>) => `should be ${wanted}, not ${issue.received}`;
+const Text = v.string(not("text in quotes"));
+const Word = v.pipe(Text, v.trim(), v.nonEmpty("is empty"));
+const Id = v.pipe(Word, v.toLowerCase(), v.regex(/^[\p{L}\p{N}][\p{L}\p{N}._-]*$/u, not("letters, digits, . _ or -")));
+const Program = v.pipe(
+  Word,
+  v.transform(expandHome),
+  v.check((path) => isAbsolute(path) || !/[/\\]/.test(path), not("a command's name or an absolute path")),
+);
+const Folder = v.pipe(Word, v.transform(expandHome), v.check(isAbsolute, not("an absolute path or start with ~/")));
+const list = <S extends v.GenericSchema>(item: S) => v.array(item, not("a list in [ ]"));
+const oneOf = <const T extends readonly string[]>(values: T) =>
+  v.pipe(Word, v.toLowerCase(), v.picklist(values, not(`one of ${values.join(", ")}`)));
+function whole(min: number, max: number) {
+  const message = not(`a whole number from ${min} to ${max}`);
+  return v.pipe(v.number(message), v.integer(message), v.minValue(min, message), v.maxValue(max, message));
+}
+
+/** The longest delay that a timer can hold. */
+export const MAX_DELAY_MS = 2 ** 31 - 1;
+
+const command = {
+  executable: v.optional(Program),
+  interpreter: v.optional(Program),
+  args: v.optional(list(Text)),
+  env: v.optional(v.record(Text, Text, not("an object in { }"))),
+};
+const traits = {
+  name: v.optional(Word),
+  envPrefix: v.optional(Word),
+  model: v.optional(Word),
+  idleTimeoutMs: v.optional(whole(0, MAX_DELAY_MS)),
+  permissions: v.optional(list(oneOf(PERMISSIONS))),
+  url: v.optional(v.pipe(Word, v.url(not("a URL")))),
+  login: v.optional(Word),
+  trustedCwd: v.optional(list(Folder)),
+};
+const DescriptorSchema = section({
+  id: Id,
+  family: v.optional(oneOf(Object.keys(FAMILIES)), "generic"),
+  command: section({ ...command, executable: Program }),
+  ...traits,
+});
+const OverrideSchema = section({ command: v.optional(section(command)), ...traits });
+
+const AgentsSchema = section({
+  descriptors: v.optional(list(DescriptorSchema), []),
+  overrides: v.optional(
+    v.pipe(
+      anObject,
+      v.transform<object, unknown>((all) => all),
+      v.record(Id, OverrideSchema),
+    ),
+    {},
+  ),
+  storeDir: v.optional(Folder),
+  defaultCwd: v.optional(Folder),
+  allowedCwd: v.optional(list(Folder), []),
+  deniedCwd: v.optional(list(Folder), []),
+  allowedAgents: v.optional(list(Id), []),
+  maxConcurrent: v.optional(whole(1, 1_000), 4),
+  graceMs: v.optional(whole(0, 600_000), 5_000),
+  maxPermission: v.optional(oneOf(PERMISSIONS), "edit"),
+  maxDepth: v.optional(whole(0, 100), 2),
+});
+
+const BindingSchema = section({
+  bus: Folder,
+  name: Word,
+  agent: Id,
+  cwd: Folder,
+  permission: v.optional(oneOf(PERMISSIONS), "read-only"),
+  remote: v.optional(v.boolean(not("true or false")), false),
+  model: v.optional(Word),
+});
+const WakeSchema = section({
+  bindings: v.optional(list(BindingSchema), []),
+  maxHops: v.optional(whole(1, 1_000), 6),
+  maxPerHour: v.optional(whole(0, 10_000), 30),
+  timeoutMs: v.optional(whole(0, MAX_DELAY_MS), 3_600_000),
+});
+
+const ConfigSchema = section({
+  v: v.optional(v.literal(1, not("1"))),
+  agents: v.optional(AgentsSchema, {}),
+  wake: v.optional(WakeSchema, {}),
+});
+
+export type Config = v.InferOutput<typeof ConfigSchema>;
+export type AgentsConfig = Config["agents"];
+export type UserDescriptor = v.InferOutput<typeof DescriptorSchema>;
+
+/** The user's own config, with defaults filled in. A missing or empty file sets nothing. */
+export function readConfig(): Config {
+  const bytes = ignoreCodes(ABSENT, () => readFileSync(configPath()));
+  const text = bytes ? decodeText(bytes) : "";
+  if (text === undefined) throw new BadConfig("it is not UTF-8 or UTF-16 text. Save it as UTF-8");
+  return parseConfig(text);
+}
+
+export function parseConfig(text: string): Config {
+  const parsed = v.safeParse(ConfigSchema, parseCommented(text));
+  if (parsed.success) return parsed.output;
+  const [issue] = parsed.issues;
+  throw new BadConfig(issue.message, v.getDotPath(issue) ?? "the top level");
+}
+
+function parseCommented(text: string): unknown {
+  try {
+    return JSON.parse(withoutComments(text).trim() || "{}");
+  } catch (error) {
+    const hint = text.includes("\\") ? ". In a Windows path, write \\\\ or / for each \\" : "";
+    throw new BadConfig(`it is not valid JSON (${shorten((error as Error).message, 200)})${hint}`);
+  }
+}
+
+/** `key` is the dotted path of what is wrong, when one value is. */
+export class BadConfig extends BusError {
+  readonly problem: string;
+
+  constructor(problem: string, key?: string) {
+    super(
+      "bad_config",
+      `Cannot use ${configPath()}: ${key ? `${key} ` : ""}${problem}. Correct the file and try again.`,
+    );
+    this.problem = problem;
+  }
+}

@@ -1,0 +1,35 @@
+// Which bus a command uses and whether it flushes, as its flags and environment say.
+
+import { resolve } from "node:path";
+import type { Bus } from "../bus/layout.ts";
+import { busAt, makeBus, nearestBus } from "../bus/root.ts";
+import { BusError } from "../errors.ts";
+
+/** The bus at `root`, or the one that `AGENT_BUS_ROOT` names, or the nearest at or above `cwd`. */
+export function openBus(root?: string, cwd: string = process.cwd()): Bus {
+  const bus = findBus(root, cwd);
+  if (bus) return bus;
+  throw new BusError(
+    "no_bus",
+    `No bus in ${cwd} or any folder above it. Make one in your project's top folder with: agent-bus init (or name one with --root DIR)`,
+  );
+}
+
+/** As `openBus`, but undefined when none was named and none is found. */
+export function findBus(root?: string, cwd: string = process.cwd()): Bus | undefined {
+  const [named, options] = [namedRoot(root), { durable: flushesWrites() }];
+  return named === undefined ? nearestBus(cwd, options) : busAt(resolve(cwd, named), options);
+}
+
+export function createBus(folder: string, name?: string): { bus: Bus; created: boolean } {
+  return makeBus(folder, name, { durable: flushesWrites() });
+}
+
+/** The folder that `--root` or else the environment names, if either does. */
+export function namedRoot(root: string | undefined): string | undefined {
+  return root ?? (process.env.AGENT_BUS_ROOT || undefined);
+}
+
+export function flushesWrites(): boolean {
+  return process.env.AGENT_BUS_FSYNC !== "0";
+}

@@ -1,0 +1,74 @@
+import { stripVTControlCharacters } from "node:util";
+import { type ArgDef, type CommandDef, defineCommand, renderUsage } from "citty";
+import { createView } from "../../operations/text/view.ts";
+import { STDOUT } from "../../system/stdio.ts";
+import { VERSION } from "../../version.ts";
+import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
+import { terminalColumns, usesColour } from "./output.ts";
+import { VERB_GROUPS, VERBS, wordsAfter } from "./verbs.ts";
+
+const FIRST_STEPS = ["setup", "ui", "join web", "list", 'send api -s "The schema changed"', "recv"];
+
+function argOf({ name, positional, type, description, required, short, value, fallback }: Flag): [string, ArgDef] {
+  const shared = {
+    description: fallback === undefined ? description : `${description} (default ${fallback})`,
+    required: required ?? false,
+  };
+  if (positional) return [type === "array" ? `${name}…` : name, { ...shared, type: "positional" }];
+  return [
+    name,
+    type === "boolean"
+      ? { ...shared, type, alias: short }
+      : { ...shared, type: "string", alias: short, valueHint: value },
+  ];
+}
+
+async function commandFor(verb: string): Promise<CommandDef> {
+  const operation = await VERBS[verb]?.();
+  const name = `agent-bus ${verb}`.trim();
+  if (operation) {
+    const flags = [...flagsOf(operation), ...GLOBAL_FLAGS];
+    return defineCommand({
+      meta: { name, description: operation.summary },
+      args: Object.fromEntries(flags.map(argOf)),
+    });
+  }
+  return defineCommand({
+    meta: {
+      name,
+      description: VERB_GROUPS[verb] ?? "The wire between AI coding agents",
+      version: verb ? undefined : VERSION,
+    },
+    subCommands: Object.fromEntries(wordsAfter(verb).map((word) => [word, () => commandFor(`${verb} ${word}`.trim())])),
+  });
+}
+
+/** Breaks between words, and continues a description under its own start. */
+function wrap(line: string, columns: number): string {
+  const length = (text: string): number => stripVTControlCharacters(text).length;
+  if (length(line) <= columns) return line;
+  const [, label = "", text = ""] = /^(.*\S {4,})?(.*)$/.exec(line) ?? [];
+  const room = columns - length(label);
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const last = lines.at(-1);
+    if (last !== undefined && length(`${last} ${word}`) <= room) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return label + lines.join(`\n${" ".repeat(length(label))}`);
+}
+
+/** The help for a verb, for a family such as `group`, or with "" for the whole program. */
+export async function helpFor(verb: string, colour = usesColour(STDOUT), columns = terminalColumns()): Promise<string> {
+  const operation = await VERBS[verb]?.();
+  const usage = (await renderUsage(await commandFor(verb))).replace(/(?:[\w-]+\|){8,}[\w-]+/, "COMMAND [OPTIONS]");
+  const lines = (colour ? usage : stripVTControlCharacters(usage))
+    .split("\n")
+    .map((line) => wrap(line.trimEnd(), columns));
+  const examples = operation?.examples ?? (verb ? [] : FIRST_STEPS);
+  const ending =
+    examples.length > 0
+      ? ["", createView(colour).bold("EXAMPLES"), "", ...examples.map((line) => `  agent-bus ${line}`)]
+      : [];
+  return [lines.join("\n").trimEnd(), ...ending].join("\n");
+}

@@ -1,0 +1,131 @@
+import type { Bus } from "../../bus/layout.ts";
+import type { Written } from "../../bus/mail/claims.ts";
+import { forgetName } from "../../bus/participants/peer-file.ts";
+import type { Speaker } from "../../bus/participants/speaker.ts";
+import { findBus, openBus } from "../../config/which-bus.ts";
+import { BusError, explain, resultOrError } from "../../errors.ts";
+import { type Context, type Operation, parseInput } from "../../operations/operation.ts";
+import { bindShellToName } from "../../sessions/seats/assign.ts";
+import { isAgentShell, refuseRenamingRun, shellSeat, shellSpeaker } from "../../sessions/speaker.ts";
+import { keepStartingWakes, startDueWakes } from "../../wake/due.ts";
+import { type Arguments, assignArguments, globalValue, scanArguments, usage } from "./arguments.ts";
+import { flagsOf, labelOf } from "./flags.ts";
+import { toInput } from "./input.ts";
+import { onlineWhileWaiting } from "./online-while-waiting.ts";
+import { Output } from "./output.ts";
+import { splitVerb, VERB_GROUPS, VERBS } from "./verbs.ts";
+
+/** Runs one command line, and gives its exit code. */
+export async function runCli(argv: readonly string[]): Promise<number> {
+  const output = new Output();
+  const { verb, rest } = splitVerb(argv);
+  let scanned = scanArguments(rest, []);
+  try {
+    const operation = Object.hasOwn(VERBS, verb) ? await VERBS[verb]?.() : undefined;
+    if (!operation) return await runWithoutOperation(verb, rest, scanned, output);
+    const flags = flagsOf(operation);
+    scanned = scanArguments(rest, flags);
+    if (globalValue(scanned, "help") !== undefined) return await showHelp(verb, output);
+    const given = toInput(assignArguments(scanned, flags, operation.positionals ?? []));
+    const label = (field: string): string => flags.filter((flag) => flag.field === field).map(labelOf)[0] ?? field;
+    return await perform(operation, parseInput(operation.input, given, label), scanned, output);
+  } catch (thrown) {
+    const { code, message } = explain(thrown);
+    const help = code === "usage" ? ` See: agent-bus ${Object.hasOwn(VERBS, verb) ? `${verb} ` : ""}--help` : "";
+    output.clearProgress();
+    (await import("./diagnostics.ts")).reportError(
+      new BusError(code, message + help),
+      globalValue(scanned, "json") !== undefined,
+    );
+    return 1;
+  }
+}
+
+async function runWithoutOperation(
+  verb: string,
+  rest: readonly string[],
+  scanned: Arguments,
+  output: Output,
+): Promise<number> {
+  if (verb === "version" || (verb === "" && (rest.includes("--version") || rest.includes("-v")))) {
+    const { VERSION } = await import("../../version.ts");
+    if (globalValue(scanned, "json") === undefined) output.text(VERSION);
+    else output.json({ version: VERSION });
+    return 0;
+  }
+  if (verb !== "" && !Object.hasOwn(VERB_GROUPS, verb)) throw (await import("./unknown-verb.ts")).unknownVerb(verb);
+  if (scanned.problem) throw usage(scanned.problem);
+  return showHelp(verb, output);
+}
+
+async function showHelp(verb: string, output: Output): Promise<number> {
+  output.text(await (await import("./help.ts")).helpFor(verb));
+  return 0;
+}
+
+async function perform(
+  operation: Operation,
+  input: Record<string, unknown>,
+  scanned: Arguments,
+  output: Output,
+): Promise<number> {
+  const callbacks: ((written: Written) => void)[] = [];
+  const context = cliContext(scanned, output, (finish) => callbacks.push(finish));
+  // Whatever stays a while, a server or a wait, starts the wakes that their senders could not.
+  const stopWaking = operation.stays?.(input) ? keepStartingWakes(() => findBus(context.root, context.cwd)) : undefined;
+  try {
+    const result = await operation.run(input, context);
+    if (result === undefined || result === null) return 0;
+    if (context.json) output.json(result);
+    else output.text(operation.render(result, output.view, input));
+    output.written = "all";
+    return operation.exitCode?.(result, input) ?? 0;
+  } finally {
+    output.clearProgress();
+    for (const finish of callbacks) finish(output.written);
+    stopWaking?.();
+    const bus = context.openedBus();
+    if (bus) await startDueWakes(bus);
+  }
+}
+
+type CliContext = Context & { openedBus(): Bus | undefined };
+
+function cliContext(scanned: Arguments, output: Output, afterOutput: Context["afterOutput"]): CliContext {
+  const [root, peer, json] = [
+    globalValue(scanned, "root"),
+    globalValue(scanned, "peer"),
+    globalValue(scanned, "json") !== undefined,
+  ];
+  if (root === "") throw usage("--root is empty. Give the folder that holds bus.json.");
+  let bus: Bus | undefined;
+  let me: Speaker | undefined;
+  const context: CliContext = {
+    startsWakes: true,
+    grantsAnyWake: true,
+    mayJoinPerson: () => !isAgentShell(),
+    waitEndsOn: ["notice"],
+    whileWaiting: (waiting) => onlineWhileWaiting(context, waiting),
+    forgetName: (name) => forgetName(context.bus(), context.cwd, name),
+    // Asked for when needed, since a hook must succeed even in a folder that has been deleted.
+    get cwd() {
+      return process.cwd();
+    },
+    root,
+    peer,
+    json,
+    bus: () => (bus ??= openBus(root, context.cwd)),
+    openedBus: () => bus,
+    permission() {
+      const found = resultOrError(context.bus);
+      return found instanceof Error ? undefined : shellSeat(found)?.permission;
+    },
+    me: () => (me ??= shellSpeaker(context.bus(), peer, context.cwd)),
+    checkName: refuseRenamingRun,
+    speakAs: (name, alone) => bindShellToName(context.bus(), context.cwd, name, alone),
+    afterOutput,
+    emit: (item, render) => output.text(json ? JSON.stringify(item) : render(output.view)),
+    progress: (text) => output.progress(text),
+  };
+  return context;
+}

@@ -1,0 +1,151 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Field, Values } from "../../routes/settings.ts";
+import { act, type Input, useLive } from "../api.ts";
+import { useAttempt } from "../parts/attempt.tsx";
+import { Loaded, Page, View } from "../parts/frame.tsx";
+import { type Phrase, t } from "../words.ts";
+
+interface Row {
+  field: Field;
+  label: Phrase;
+  help: Phrase;
+  /** What the default means, where it is no value. */
+  unset?: Phrase;
+  effect: Phrase;
+}
+
+const NEXT_RUN = "Takes effect with the next run or wake; no restart.";
+
+const ROWS: readonly Row[] = [
+  {
+    field: "defaultCwd",
+    label: "Default folder",
+    help: "Where a run works when it names no folder.",
+    unset: "the caller's folder",
+    effect: "Takes effect with the next run; no restart.",
+  },
+  {
+    field: "maxConcurrent",
+    label: "Runs at once",
+    help: "Further runs are refused until one ends.",
+    effect: "Takes effect at once; runs that have started go on.",
+  },
+  {
+    field: "allowedCwd",
+    label: "Allowed folders",
+    help: "Runs may start only under these. One per line.",
+    unset: "an agent's own project and bus",
+    effect: NEXT_RUN,
+  },
+  {
+    field: "deniedCwd",
+    label: "Denied folders",
+    help: "Runs never start under these, even if allowed. One per line.",
+    unset: "none",
+    effect: NEXT_RUN,
+  },
+  {
+    field: "allowedAgents",
+    label: "Allowed agents",
+    help: "Only these ids may be run. One per line.",
+    unset: "every agent",
+    effect: NEXT_RUN,
+  },
+];
+
+const textOf = (value: Values[Field]): string => (Array.isArray(value) ? value.join("\n") : String(value ?? ""));
+
+/** Paths are often pasted with the quotes that a shell or a file manager put around them. */
+function parse(text: string, like: Values[Field]): Input<"settings/set">["value"] {
+  const lines = text
+    .split("\n")
+    .map((line) => line.trim().replace(/^(["'])(.*)\1$/, "$2"))
+    .filter(Boolean);
+  if (lines[0] === undefined) return null;
+  if (Array.isArray(like)) return lines;
+  return typeof like === "number" && /^\d+$/.test(lines[0]) ? Number(lines[0]) : lines[0];
+}
+
+function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fallback: Values[Field] }): VNode {
+  const { field, label, help, unset, effect } = row;
+  const [typed, setTyped] = useState<string>();
+  const [saved, setSaved] = useState(false);
+  const attempt = useAttempt();
+  const text = typed ?? textOf(value);
+  const save = (text: string): void =>
+    attempt.run(async () => {
+      await act("settings/set", { field, value: parse(text, fallback) });
+      setTyped(undefined);
+      setSaved(true);
+    });
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    save(text);
+  };
+  const control = {
+    id: field,
+    value: text,
+    spellcheck: false,
+    onInput(event: Event) {
+      setTyped((event.currentTarget as HTMLInputElement).value);
+      setSaved(false);
+    },
+  };
+  return (
+    <form class="setting" aria-label={field} onSubmit={submit}>
+      <div>
+        <label for={field}>
+          <strong>{t(label)}</strong> <code>{field}</code>
+        </label>
+        <p>{t(help)}</p>
+        <p class="note">{t(effect)}</p>
+      </div>
+      <div>
+        {Array.isArray(fallback) ? <textarea rows={2} {...control} /> : <input autocomplete="off" {...control} />}
+        {attempt.problem}
+        <div class="buttons">
+          <span class="note">{t("Default: {}", unset ? t(unset) : textOf(fallback))}</span>
+          {saved && (
+            <span class="tag completed" role="status">
+              {t("Saved")}
+            </span>
+          )}
+          {textOf(value) !== textOf(fallback) && (
+            <button type="button" onClick={() => save("")}>
+              {t("Reset")}
+            </button>
+          )}
+          {text !== textOf(value) && (
+            <button type="submit" class="primary">
+              {t("Save")}
+            </button>
+          )}
+        </div>
+      </div>
+    </form>
+  );
+}
+
+export function Settings(): VNode {
+  return (
+    <View title={t("Settings")} about={t("For runs on this machine, on every bus")}>
+      <Loaded live={useLive("settings", {})}>
+        {({ values, defaults, path, maxPermission }) => (
+          <Page>
+            {ROWS.map((row) => (
+              <Setting key={row.field} row={row} value={values[row.field]} fallback={defaults[row.field]} />
+            ))}
+            <p class="note">
+              {t(
+                "Saved in {}. Executables and maxPermission (now “{}”) can be changed only in that file.",
+                path,
+                maxPermission,
+              )}
+            </p>
+          </Page>
+        )}
+      </Loaded>
+    </View>
+  );
+}

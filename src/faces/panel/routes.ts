@@ -1,0 +1,51 @@
+import { board } from "../../operations/groups/board.ts";
+import * as group from "../../operations/groups/group.ts";
+import { holds } from "../../operations/holds/holds.ts";
+import { answer, ask } from "../../operations/mail/ask.ts";
+import { send } from "../../operations/mail/send.ts";
+import { show } from "../../operations/mail/show.ts";
+import { cancel } from "../../operations/runs/cancel.ts";
+import { probe } from "../../operations/runs/probe.ts";
+import { send as followUp } from "../../operations/runs/run.ts";
+import { status } from "../../operations/runs/status.ts";
+import { wake } from "../../operations/wake/wake.ts";
+import { history, read, search, thread } from "./routes/conversation.ts";
+import { candidates, invite } from "./routes/members.ts";
+import { asks, changes, overview, people } from "./routes/overview.ts";
+import type { Route } from "./routes/route.ts";
+import { spending, transcript } from "./routes/runs.ts";
+import { setSetting, settings } from "./routes/settings.ts";
+
+/** All that the page can do. Each is served as `POST /api/NAME`, and the page's calls take their types from here. */
+export const ROUTES = {
+  overview,
+  changes,
+  history,
+  thread,
+  search,
+  read,
+  asks,
+  candidates,
+  send,
+  ask,
+  answer,
+  show,
+  people,
+  board,
+  holds,
+  "group/create": group.create,
+  "group/add": group.add,
+  "group/invite": invite,
+  "group/rm": group.rm,
+  "group/rename": group.rename,
+  "group/delete": group.remove,
+  wake,
+  "agents/probe": probe,
+  "agents/status": status,
+  "agents/transcript": transcript,
+  "agents/spending": spending,
+  "agents/cancel": cancel,
+  "agents/send": followUp,
+  settings,
+  "settings/set": setSetting,
+} satisfies Record<string, Route>;

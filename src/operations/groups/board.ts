@@ -1,0 +1,90 @@
+import * as v from "valibot";
+import { type Board, type BoardEntry, readBoard, writeBoard } from "../../bus/groups/board.ts";
+import { sameName } from "../../bus/participants/names.ts";
+import { requireSpeaker } from "../../bus/participants/participants.ts";
+import { oneLine } from "../../text.ts";
+import { text } from "../fields.ts";
+import { defineOperation, defineTool } from "../operation.ts";
+import { fitText, offset, page } from "../text/paging.ts";
+import { age, next, quoted } from "../text/view.ts";
+
+export const board = defineOperation({
+  summary: "Read a group's board of conclusions, or add to it",
+  examples: ["board pipeline", 'board pipeline -m "The format is OverlayDoc v1" --kind decision'],
+  input: v.strictObject({
+    group: text("the group's name"),
+    message: v.optional(text("the entry to add; - reads standard input", { short: "m", value: "TEXT", stdin: true })),
+    kind: v.optional(text("such as decision, fact or todo; without -m, show only these", { value: "KIND" })),
+    from: v.optional(text("the member who writes; without -m, show only theirs", { value: "NAME" })),
+  }),
+  positionals: ["group"],
+  run({ group, message, kind, from }, context): Board {
+    const bus = context.bus();
+    if (message !== undefined) {
+      const written = writeBoard(
+        bus,
+        group,
+        from === undefined ? context.me().name : requireSpeaker(bus, from),
+        message,
+        kind,
+      );
+      return { group: written.group, entries: [written.entry] };
+    }
+    const whole = readBoard(bus, group);
+    const matches = (wanted: string | undefined, value: string | null): boolean =>
+      wanted === undefined || sameName(wanted, value ?? "");
+    return {
+      ...whole,
+      entries: whole.entries.filter((entry) => matches(kind, entry.kind) && matches(from, entry.from)),
+    };
+  },
+  *render({ group, entries }, view, { message }) {
+    yield message === undefined ? view.bold(`Board of #${group}`) : `${view.good("✓")} Added to the board of #${group}`;
+    for (const { at, from, kind, text } of entries)
+      yield `${view.name(oneLine(from ?? "(by hand)"))} ${view.dim(`[${oneLine(kind)}] ${age(at)}`)}\n${quoted(view, text)}`;
+    if (entries.length === 0) yield next(view, "No entries. To add one", `board ${group} -m "…"`);
+  },
+});
+
+/** An entry longer than a page comes as several, so that all of it can be read. */
+function* pieces(entry: BoardEntry, size: number): Generator<BoardEntry & { continued?: true }> {
+  for (let start = 0; start === 0 || start < entry.text.length; ) {
+    const text = fitText(entry.text.slice(start, start + size + 1), size);
+    yield { ...entry, text, ...(start > 0 && { continued: true }) };
+    start += text.length || 1;
+  }
+}
+
+export const readBoardTool = defineTool({
+  name: "read_board",
+  description: "Read a group's lasting conclusions. Look here before you ask.",
+  effect: "reads",
+  input: v.strictObject({ group: v.string(), offset }),
+  keeps: ["entries"],
+  quotesPeers: true,
+  async run({ group, offset }, context) {
+    const { pageSize = Number.POSITIVE_INFINITY } = context;
+    const whole = await board.run({ group }, context);
+    const { items, next_offset } = page(
+      whole.entries.flatMap((entry) => [...pieces(entry, pageSize)]),
+      pageSize,
+      offset,
+    );
+    return { group: whole.group, entries: items, next_offset };
+  },
+});
+
+export const writeBoardTool = defineTool({
+  name: "write_board",
+  description: "Add a conclusion to a group's board, where later sessions find it. Entries are never removed.",
+  effect: "adds",
+  input: v.strictObject({
+    group: v.string(),
+    text: v.string(),
+    kind: v.optional(text("decision, fact, todo or note")),
+  }),
+  async run({ group, text, kind }, context) {
+    const written = await board.run({ group, message: text, kind }, context);
+    return { ...written, entries: written.entries.map((entry) => ({ ...entry, text: fitText(entry.text, 200) })) };
+  },
+});

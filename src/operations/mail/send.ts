@@ -1,0 +1,78 @@
+import { resolve } from "node:path";
+import * as v from "valibot";
+import { addressOf } from "../../bus/mail/message.ts";
+import * as sending from "../../bus/mail/send.ts";
+import { oneLine, shorten } from "../../text.ts";
+import { body, hiddenReplyTo, meta, recipient, subject, text, toggle } from "../fields.ts";
+import { defineOperation, defineTool } from "../operation.ts";
+import type { View } from "../text/view.ts";
+import { type Sent, sendAs, withoutBody } from "./outcome.ts";
+
+export function renderSent(verb: string, sent: Sent, view: View): string {
+  const headline = `${view.good("✓")} ${verb} ${view.name(addressOf(sent.to))}: ${oneLine(shorten(sent.subject, 100))}`;
+  return `${headline}\n  ${view.dim(sent.id)}\n  ${sent.delivery}`;
+}
+
+export const send = defineOperation({
+  summary: "Tell a participant or a group something that needs no answer",
+  examples: ['send api -s "createdAt is in milliseconds now"', "send '#team' -s \"Build log\" -b - < build.log"],
+  input: v.strictObject({
+    to: recipient,
+    subject,
+    body,
+    reply_to: v.optional(text("the message that this continues", { value: "ID" })),
+    wake: toggle("wake every sleeping member of the group, not only those mentioned"),
+    meta,
+  }),
+  positionals: ["to"],
+  run({ to, subject, body, reply_to, wake, meta }, context) {
+    const draft = { subject, body, replyTo: reply_to, meta: wake ? { ...meta, wake } : meta };
+    return sendAs(context, draft, (bus, { name }, draft) => sending.announce(bus, name, to, draft));
+  },
+  render: (sent, view) => renderSent("Sent to", sent, view),
+});
+
+export const deliver = defineOperation({
+  summary: "Hand over a file, with a sha256 that the reader checks",
+  examples: ['deliver render --file out/overlay.json -s "Contract v2"'],
+  input: v.strictObject({
+    to: recipient,
+    file: text("the file to hand over; it stays where it is", { short: "f", value: "PATH" }),
+    subject: v.optional(subject),
+    body,
+    reply_to: hiddenReplyTo,
+    meta,
+  }),
+  positionals: ["to"],
+  run({ to, file, subject, body, reply_to, meta }, context) {
+    context.progress(`Hashing ${oneLine(file)}…`);
+    return sendAs(context, { subject, body, replyTo: reply_to, meta }, (bus, { name }, draft) =>
+      sending.deliver(bus, name, to, resolve(context.cwd, file), draft, context.workspace?.()),
+    );
+  },
+  render: (sent, view) => renderSent(`Delivered ${oneLine(sent.artifact?.path ?? "")} to`, sent, view),
+});
+
+const to = text("a name or #group");
+
+export const announceTool = defineTool({
+  name: "announce",
+  description:
+    "Tell a participant or #group something that needs no answer. Progress belongs in set_state, and lasting conclusions on the board.",
+  effect: "adds",
+  input: v.strictObject({
+    to,
+    subject: v.string(),
+    body: v.optional(v.string()),
+    reply_to: v.optional(text("a message id")),
+  }),
+  run: (input, context) => withoutBody(send.run(input, context)),
+});
+
+export const deliverTool = defineTool({
+  name: "deliver",
+  description: "Hand over a file in the project by path. The reader's recv checks its sha256.",
+  effect: "adds",
+  input: v.strictObject({ to, file: v.string(), subject: v.optional(v.string()), body: v.optional(v.string()) }),
+  run: (input, context) => withoutBody(deliver.run(input, context)),
+});

@@ -1,0 +1,29 @@
+import type { Bus } from "../../bus/layout.ts";
+import { type AgentsConfig, readConfig } from "../../config/config.ts";
+import { resultOrError } from "../../errors.ts";
+import type { Caller } from "../../runs/policy.ts";
+import { findStore, type Store } from "../../runs/store.ts";
+import type { Context } from "../operation.ts";
+
+/** The config is read for each call, so that a change needs no restart. */
+export function openRuns(): { config: AgentsConfig; store: Store } {
+  const config = readConfig().agents;
+  return { config, store: findStore(config) };
+}
+
+/** The caller's bus and its name there, as far as it has them. */
+export function callerOnBus(context: Context): { bus?: Bus; name?: string } {
+  const bus = resultOrError(() => context.bus());
+  if (bus instanceof Error) {
+    if (context.root !== undefined) throw bus;
+    return {};
+  }
+  const me = resultOrError(() => context.me());
+  if (!(me instanceof Error)) return { bus, name: me.name };
+  if (context.peer !== undefined) throw me;
+  return { bus };
+}
+
+export function callerOf(context: Context): Caller {
+  return { cwd: context.cwd, ceiling: context.permission?.(), roots: context.workspace?.().runFolders() };
+}

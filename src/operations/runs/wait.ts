@@ -1,0 +1,114 @@
+import * as v from "valibot";
+import { participantPath } from "../../bus/layout.ts";
+import type { Message } from "../../bus/mail/message.ts";
+import { unreadAsks } from "../../bus/mail/open-asks.ts";
+import { getRun, waitForRuns } from "../../runs/lifecycle.ts";
+import { countEvents, readEvents } from "../../runs/output.ts";
+import { span } from "../../text.ts";
+import { choice, count, duration } from "../fields.ts";
+import { newQuestions } from "../mail/questions.ts";
+import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
+import { next, renderMessage, type View } from "../text/view.ts";
+import { callerOnBus, openRuns } from "./caller.ts";
+import { headOf, paintStatus, renderEvent, renderResult, resultOf, roomFor, runIds, sessionIds } from "./results.ts";
+
+const UNTIL = ["all", "any"] as const;
+const DEFAULT_WAIT_MS = 20_000;
+const MAX_TOOL_WAIT_MS = 60_000;
+const EVENTS_PER_RUN = 80;
+
+export async function awaitRuns(
+  typed: readonly string[],
+  until: "all" | "any",
+  timeoutMs: number,
+  since: number | undefined,
+  context: Context,
+) {
+  const { store } = openRuns();
+  const ids = [...new Set(typed.map((id) => getRun(store, id).id))];
+  const began = Date.now();
+  context.progress(`Waiting up to ${span(timeoutMs)} for ${ids.join(", ")}…`);
+  const { bus, name } = callerOnBus(context);
+  let questions: Message[] = [];
+  // A run that waits for its parent's answer would never end.
+  const question =
+    bus && name !== undefined
+      ? {
+          folders: [participantPath(bus, name, "inbox")],
+          hasCome(): boolean {
+            questions = context.waitEndsOn.includes("ask")
+              ? newQuestions(context)
+              : unreadAsks(bus, name, () => true).filter(({ from }) => ids.includes(from));
+            return questions.length > 0;
+          },
+        }
+      : undefined;
+  const timedOut = !(await waitForRuns(store, ids, until, { timeoutMs, signal: context.signal }, question));
+  const waitedMs = Date.now() - began;
+  const room = roomFor(context, ids.length * (since === undefined ? 1 : 2));
+  const sessions = ids.map((id) => {
+    const run = getRun(store, id);
+    const page = since === undefined ? undefined : readEvents(store, id, since, EVENTS_PER_RUN, room);
+    const nextIndex = page?.nextIndex ?? countEvents(store, id);
+    return { ...headOf(run), waitedMs, nextIndex, result: resultOf(store, run, room), events: page?.events };
+  });
+  if (questions.length > 0) {
+    const hint =
+      "You were asked something, in a peer's words. Reply with the answer tool, then call agents_wait again.";
+    return { waitedMs, timedOut, until, timeoutMs, sessions, questions, hint };
+  }
+  const hint = sessions.every(({ terminal }) => terminal)
+    ? "All have ended. Follow up with agents_send."
+    : "Some are still running, and nothing was cancelled. Call agents_wait again, or agents_output for progress.";
+  return { waitedMs, timedOut, until, timeoutMs, sessions, questions: undefined, hint };
+}
+
+export type Waited = Awaited<ReturnType<typeof awaitRuns>>;
+
+export function renderWaited(
+  { sessions, questions = [] }: Pick<Waited, "sessions"> & { questions: Message[] | undefined },
+  view: View,
+): string {
+  const lines = sessions.flatMap(({ sessionId, agentId, status, result, events = [] }) => [
+    ...events.map((event) => renderEvent(event, view)),
+    result ? renderResult(result, view) : `${view.bold(sessionId)} ${agentId} ${paintStatus(status, view)}`,
+  ]);
+  for (const ask of questions) lines.push(renderMessage(ask, view), next(view, "To answer", `answer ${ask.id} -s "…"`));
+  const running = sessions.filter(({ terminal }) => !terminal).map(({ sessionId }) => sessionId);
+  if (running.length > 0) lines.push(next(view, "To wait more", `agents wait ${running.join(" ")} --timeout 10m`));
+  return lines.join("\n");
+}
+
+export const wait = defineOperation({
+  summary: "Wait for runs to end, and print their results",
+  examples: ["agents wait run-1a2b3c4d --timeout 10m", "agents wait run-1a2b3c4d run-5e6f7a8b --until any"],
+  input: v.strictObject({
+    ids: runIds,
+    timeout: v.optional(
+      duration("how long to wait before exit 124; nothing is cancelled"),
+      `${DEFAULT_WAIT_MS / 1000}s`,
+    ),
+    until: v.optional(choice(UNTIL, "all or any", "WHICH"), "all"),
+    since: v.optional(count("also give the events from this index on", 0)),
+  }),
+  positionals: ["ids"],
+  stays: () => true,
+  run: ({ ids, until, timeout, since }, context) => awaitRuns(ids, until, timeout, since, context),
+  render: renderWaited,
+  exitCode: ({ timedOut, questions }) => (timedOut || questions ? TIMED_OUT : 0),
+});
+
+export const waitTool = defineTool({
+  name: "agents_wait",
+  description:
+    "Wait until all or any of the runs end, and get their results. timeoutMs is capped at 60000; timedOut is normal and cancels nothing, so call again. Returns early with questions if you are asked one. sinceIndex adds events.",
+  effect: "reads",
+  input: v.strictObject({
+    sessionIds,
+    timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0, "must be from 0 to 60000")), DEFAULT_WAIT_MS),
+    until: v.optional(v.picklist(UNTIL), "all"),
+    sinceIndex: v.optional(count("from nextIndex", 0)),
+  }),
+  run: ({ sessionIds, until, timeoutMs, sinceIndex }, context) =>
+    awaitRuns(sessionIds, until, Math.min(timeoutMs, MAX_TOOL_WAIT_MS), sinceIndex, context),
+});

@@ -1,0 +1,26 @@
+import { groupUpkeep } from "../../bus/groups/upkeep.ts";
+import { holdUpkeep } from "../../bus/holds/upkeep.ts";
+import { mailUpkeep } from "../../bus/mail/upkeep.ts";
+import { participantUpkeep } from "../../bus/participants/upkeep.ts";
+import { folderUpkeep, leftoverUpkeep } from "../../bus/upkeep/folder-upkeep.ts";
+import type { Upkeep } from "../../bus/upkeep/upkeep.ts";
+import { relayUpkeep } from "../../relay/upkeep.ts";
+import { runUpkeep } from "../../runs/upkeep.ts";
+import { sessionUpkeep } from "../../sessions/upkeep.ts";
+import { wakeUpkeep } from "../../wake/upkeep.ts";
+import { hostUpkeep } from "../sessions/check-hosts.ts";
+
+/** In the order of doctor's report and of gc's work: a member's copy of a broadcast goes after the broadcast. */
+export const FEATURES: readonly Upkeep[] = [
+  folderUpkeep,
+  groupUpkeep,
+  mailUpkeep,
+  relayUpkeep,
+  participantUpkeep,
+  holdUpkeep,
+  sessionUpkeep,
+  hostUpkeep,
+  wakeUpkeep,
+  runUpkeep,
+  leftoverUpkeep,
+];

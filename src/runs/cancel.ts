@@ -1,0 +1,38 @@
+import { replaceUnflushed } from "../disk/publish.ts";
+import { liveness } from "../system/processes/identity.ts";
+import { signal } from "../system/processes/table.ts";
+import { waitForRuns } from "./lifecycle.ts";
+import { isRunning } from "./run.ts";
+import { readRun, readSlot, runPaths, type Store, withStoreLock } from "./store.ts";
+
+export interface CancelRequest {
+  readonly v: 1;
+  readonly reason?: string | undefined;
+}
+
+/** Room for the protocol's own cancel and for a busy machine, on top of the grace period. */
+const PATIENCE_MS = 10_000;
+
+/** Stops a run, and resolves once it and its descendants are gone. False when it had already ended. */
+export async function cancelRun(
+  store: Store,
+  id: string,
+  reason: string | undefined,
+  graceMs: number,
+): Promise<boolean> {
+  const asked = withStoreLock(store, () => {
+    const run = readRun(store, id);
+    if (!run || !isRunning(run)) return false;
+    replaceUnflushed(store, runPaths(store, id).cancel, JSON.stringify({ v: 1, reason } satisfies CancelRequest));
+    return true;
+  });
+  const ended = (): Promise<boolean> => waitForRuns(store, [id], "all", { timeoutMs: graceMs + PATIENCE_MS });
+  if (!asked || (await ended())) return asked;
+  // A supervisor that does not answer is killed, and then its run is settled like any whose supervisor died.
+  const supervisor = readSlot(store, id)?.supervisor;
+  if (supervisor && ["alive", "pid-in-use"].includes(liveness(supervisor))) {
+    signal(supervisor, "SIGKILL");
+    await ended();
+  }
+  return true;
+}

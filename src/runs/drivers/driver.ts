@@ -1,0 +1,110 @@
+// All that the drivers and the run kernel know of each other.
+
+import type { Permission } from "../../permission.ts";
+
+export const MODES = ["spawn", "connect"] as const;
+export type Mode = (typeof MODES)[number];
+
+/** Four disjoint buckets. `reasoningTokens` is a part of `outputTokens`. */
+export interface Usage {
+  readonly inputTokens: number;
+  readonly outputTokens: number;
+  readonly cacheReadTokens: number;
+  readonly cacheWriteTokens: number;
+  readonly reasoningTokens: number;
+}
+
+/** The one vocabulary for what any CLI does. */
+export interface AgentEvent {
+  readonly type: "text" | "thinking" | "tool_use" | "tool_result" | "status" | "log" | "error";
+  /** For `tool_use`, the tool's input. */
+  readonly text: string;
+  readonly tool?: string | undefined;
+  readonly callId?: string | undefined;
+  readonly isError?: boolean | undefined;
+}
+
+/** A stdio MCP server that exists for one run only. Its tools need no approval. */
+export interface McpServer {
+  readonly name: string;
+  readonly command: string;
+  readonly args: readonly string[];
+  readonly env: Readonly<Record<string, string>>;
+}
+
+/** One prompt, and how to run it. */
+export interface Turn {
+  readonly prompt: string;
+  readonly cwd: string;
+  readonly permission: Permission;
+  readonly mode: Mode;
+  readonly model?: string | undefined;
+  readonly effort?: string | undefined;
+  /** The CLI's own id of the conversation to resume. */
+  readonly conversation?: string | undefined;
+  readonly mcpServers: readonly McpServer[];
+  /** Folders besides `cwd` that a run with `edit` may write. */
+  readonly writableDirs: readonly string[];
+  /** The descriptor's fixed arguments. `launch` puts them first. */
+  readonly args: readonly string[];
+  /** Whether the descriptor's `trustedCwd` holds `cwd`, for a CLI that keeps no such list itself. */
+  readonly trusted: boolean;
+  /** The server that `connect` talks to. */
+  readonly url?: string | undefined;
+}
+
+export interface Exit {
+  readonly code: number | null;
+  /** Why it failed, from the end of its stderr, for when it says nothing better. */
+  readonly exitMessage: string;
+}
+
+export interface AgentProcess {
+  /** Its stdout. Can be read once. */
+  readonly lines: AsyncIterable<string>;
+  readonly exit: Promise<Exit>;
+  write(text: string): void;
+  /** Closes its stdin, after writing `text`. */
+  end(text?: string): void;
+}
+
+export interface LaunchOptions {
+  readonly env?: Readonly<Record<string, string>>;
+  /** Stands in for the descriptor's fixed arguments. */
+  readonly fixedArgs?: readonly string[];
+  /** Sees each line of its stderr. */
+  onLog?(line: string): void;
+}
+
+/** What the supervisor does for a driver. */
+export interface Harness {
+  /** The environment that the agent gets. */
+  readonly env: Readonly<Record<string, string | undefined>>;
+  launch(args: readonly string[], options?: LaunchOptions): AgentProcess;
+  /** Writes a private file that lasts for the turn, and gives its path. */
+  file(name: string, content: string): string;
+  /** The answer is the `text` since the last tool call, unless `answer` replaces it. */
+  emit(event: AgentEvent): void;
+  /** As `emit`, for a fragment that continues the one before it. */
+  stream(type: "text" | "thinking", fragment: string): void;
+  answer(text: string): void;
+  /** Notes the id to resume by. Call it on first sight, since the turn may be cut short. */
+  remember(conversation: string): void;
+  spend(usage: Partial<Usage>): void;
+  /** As `spend`, for a CLI that reports the total of the whole conversation. */
+  spendUpTo(total: Partial<Usage>): void;
+  denied(what: string): void;
+  /** Why the agent must not edit these files, in words for it: another participant holds one. */
+  whyNotEdit(paths: readonly string[]): string | undefined;
+  /** Registers the protocol's own way to stop the turn, which is tried before any signal. */
+  onCancel(cancel: () => unknown): void;
+}
+
+export interface Outcome {
+  /** Absent when the turn succeeded. */
+  readonly error?: string | undefined;
+  /** The conversation could not be resumed and nothing was run, so the prompt can go to a new one. */
+  readonly cannotResume?: boolean;
+}
+
+export type Driver = (turn: Turn, harness: Harness) => Promise<Outcome>;

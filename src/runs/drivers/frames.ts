@@ -1,0 +1,19 @@
+import { parseJson } from "../../disk/text.ts";
+import type { AgentProcess, Harness } from "./driver.ts";
+
+/** The JSON objects on an agent's stdout, one a line. Any other line is logged. */
+export async function* framesOf<Frame>(agent: AgentProcess, harness: Harness): AsyncGenerator<Frame> {
+  for await (const line of agent.lines) {
+    const frame = parseJson(line);
+    if (typeof frame === "object" && frame !== null) yield frame as Frame;
+    else if (line.trim()) harness.emit({ type: "log", text: line });
+  }
+}
+
+/** A tool's input or result as text: a string, the text of a list of content blocks, or else JSON. */
+export function textOf(value: unknown): string {
+  if (value === undefined || value === null) return "";
+  if (typeof value === "string") return value;
+  if (!Array.isArray(value)) return JSON.stringify(value);
+  return value.map((block) => textOf(block?.text ?? block?.content?.text ?? block?.content ?? block)).join("\n");
+}

@@ -1,0 +1,151 @@
+// The protocol of Claude Code, which CodeBuddy speaks with small differences.
+import type { Harness, McpServer, Outcome, Turn } from "./driver.ts";
+import { framesOf, textOf } from "./frames.ts";
+import { option } from "./options.ts";
+
+interface Block {
+  readonly type: string;
+  readonly id?: string;
+  readonly name?: string;
+  readonly text?: string;
+  readonly thinking?: string;
+  readonly input?: unknown;
+  readonly tool_use_id?: string;
+  readonly content?: unknown;
+  readonly is_error?: boolean;
+}
+
+type ByModel = Record<string, Record<string, number | undefined>>;
+
+export interface Frame {
+  readonly type: string;
+  readonly subtype?: string;
+  readonly session_id?: string;
+  readonly message?: { readonly content?: Block[] | string };
+  readonly request_id?: string;
+  readonly request?: {
+    readonly subtype: string;
+    readonly tool_name: string;
+    readonly input?: Readonly<Record<string, unknown>> & { readonly tool_input?: Readonly<Record<string, unknown>> };
+  };
+  readonly attempt?: number;
+  readonly error_status?: number;
+  readonly error?: unknown;
+  readonly errors?: unknown[];
+  readonly is_error?: boolean;
+  readonly result?: string;
+  readonly permission_denials?: { readonly tool_name: string; readonly tool_input?: unknown }[];
+  readonly usage?: { readonly output_tokens_details?: { readonly thinking_tokens?: number } } & ByModel[string];
+  readonly modelUsage?: ByModel;
+  readonly model_usage_since_last_result?: ByModel;
+}
+
+interface Dialect {
+  readonly args: readonly string[];
+  /** Reports what a `result` frame says this turn has cost. */
+  spend(result: Frame): void;
+  /** The reply to a PreToolUse hook on its edit tools, for a CLI that edits without asking. */
+  beforeEdit?(input: Readonly<Record<string, unknown>>): object;
+  /** The reply to a request for permission. */
+  verdict(tool: string, input: Readonly<Record<string, unknown>> | undefined): object;
+}
+
+const WATCH_EDITS = {
+  subtype: "initialize",
+  hooks: { PreToolUse: [{ matcher: "Edit|Write|MultiEdit|NotebookEdit", hookCallbackIds: ["edit"] }] },
+};
+const READING_TOOLS = ["Read", "Glob", "Grep", "WebSearch"];
+
+/** The flags that both CLIs take for the turn's tools, folders and MCP servers. */
+export function confinement(turn: Turn, harness: Harness, trusted: boolean, serverFields: object): string[] {
+  const entry = ({ name, ...server }: McpServer) => [name, { type: "stdio", ...server, ...serverFields }];
+  const servers = JSON.stringify({ mcpServers: Object.fromEntries(turn.mcpServers.map(entry)) });
+  const readOnly = turn.permission === "read-only";
+  return [
+    // Taking tools away holds even where the user's own settings would allow them.
+    ...(readOnly ? [`--tools=${READING_TOOLS}`] : []),
+    ...(readOnly || !trusted ? ["--setting-sources=user", "--strict-mcp-config"] : []),
+    ...(readOnly ? [] : turn.writableDirs.map((dir) => `--add-dir=${dir}`)),
+    ...(turn.mcpServers.length > 0 ? [`--mcp-config=${harness.file("mcp.json", servers)}`] : []),
+    ...turn.mcpServers.map(({ name }) => `--allowedTools=mcp__${name}`),
+    "--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode",
+  ];
+}
+
+export function spendByModel(harness: Harness, byModel: ByModel): void {
+  for (const usage of Object.values(byModel)) {
+    harness.spend({
+      inputTokens: usage.inputTokens,
+      outputTokens: usage.outputTokens,
+      cacheReadTokens: usage.cacheReadInputTokens,
+      cacheWriteTokens: usage.cacheCreationInputTokens,
+      reasoningTokens: usage.thinkingTokens,
+    });
+  }
+}
+
+export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dialect): Promise<Outcome> {
+  const agent = harness.launch([
+    ...["-p", "--output-format", "stream-json", "--input-format", "stream-json", "--verbose"],
+    ...dialect.args,
+    ...option("model", turn.model),
+    ...option("effort", turn.effort),
+    ...option("resume", turn.conversation),
+  ]);
+  const send = (frame: object): void => agent.write(`${JSON.stringify(frame)}\n`);
+  if (dialect.beforeEdit) send({ type: "control_request", request_id: "hooks", request: WATCH_EDITS });
+  send({ type: "user", message: { role: "user", content: turn.prompt } });
+  harness.onCancel(() => send({ type: "control_request", request_id: "cancel", request: { subtype: "interrupt" } }));
+
+  let outcome: Outcome | undefined;
+  for await (const frame of framesOf<Frame>(agent, harness)) {
+    if (frame.subtype === "init" && frame.session_id) harness.remember(frame.session_id);
+    if (frame.type === "assistant" || frame.type === "user") emitBlocks(turn, harness, frame);
+    const { request, request_id } = frame;
+    const respond = (response: object | undefined): void =>
+      send({ type: "control_response", response: { subtype: "success", request_id, response } });
+    if (request?.subtype === "can_use_tool") respond(dialect.verdict(request.tool_name, request.input));
+    if (request?.subtype === "hook_callback") respond(dialect.beforeEdit?.(request.input?.tool_input ?? {}));
+    if (frame.subtype === "api_retry") {
+      const problem = `The model's API answered ${frame.error_status ?? "nothing"} (${textOf(frame.error)}).`;
+      // It would retry for minutes. One retry is enough for a token that only needed refreshing.
+      if (frame.error_status === 401 && Number(frame.attempt) > 1) return { error: problem };
+      harness.emit({ type: "status", text: `${problem} Retrying.` });
+    }
+    if (frame.type === "result" || frame.type === "error") {
+      outcome = conclude(harness, frame);
+      dialect.spend(frame);
+      agent.end();
+    }
+  }
+  const { exitMessage } = await agent.exit;
+  const { error } = outcome ?? { error: `${exitMessage} It gave no result.` };
+  return { error, cannotResume: /No conversation found/i.test(error ?? "") };
+}
+
+function conclude(harness: Harness, frame: Frame): Outcome {
+  for (const { tool_name, tool_input } of frame.permission_denials ?? [])
+    harness.denied(`${tool_name} ${textOf(tool_input)}`);
+  if (frame.type === "error" || frame.is_error || frame.subtype?.startsWith("error")) {
+    return { error: textOf(frame.errors) || textOf(frame.error) || frame.result || frame.subtype || "" };
+  }
+  if (frame.result) harness.answer(frame.result);
+  return {};
+}
+
+function emitBlocks(turn: Turn, harness: Harness, { type, message }: Frame): void {
+  for (const block of Array.isArray(message?.content) ? message.content : []) {
+    if (block.type === "text" && type === "assistant" && block.text) harness.emit({ type: "text", text: block.text });
+    if (block.type === "thinking" && block.thinking) harness.emit({ type: "thinking", text: block.thinking });
+    if (block.type === "tool_use") {
+      const { name = "", id, input } = block;
+      harness.emit({ type: "tool_use", tool: name, callId: id, text: textOf(input) });
+      const isOffered = READING_TOOLS.includes(name) || name.startsWith("mcp__");
+      if (turn.permission === "read-only" && !isOffered) harness.denied(`${name} ${textOf(input)}`);
+    }
+    if (block.type === "tool_result") {
+      const isError = block.is_error || undefined;
+      harness.emit({ type: "tool_result", callId: block.tool_use_id, text: textOf(block.content), isError });
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import { removeFile, removeTree } from "../disk/disk.ts";
+import { leaseStatus } from "../disk/lease.ts";
+import { linesBackward } from "../disk/lines.ts";
+import { type WaitOptions, waitFor } from "../disk/watch.ts";
+import { BusError, bestEffort } from "../errors.ts";
+import { listNames } from "../system/files.ts";
+import { liveness, thisProcess } from "../system/processes/identity.ts";
+import { processFinder } from "../system/processes/table.ts";
+import { didYouMean, quote } from "../text.ts";
+import { leaveAndReport } from "./participant.ts";
+import { type Ending, isRunning, type Run, withLastTurn } from "./run.ts";
+import {
+  activeFolder,
+  readRun,
+  readSlot,
+  recentPath,
+  runPaths,
+  type Slot,
+  type Store,
+  saveRun,
+  withStoreLock,
+} from "./store.ts";
+import { Descendants } from "./supervisor/descendants.ts";
+import { changesOf } from "./worktree.ts";
+
+/** Every turn ends here, once, whether its supervisor ends it or is found dead. The caller holds the store's lock. */
+export function endTurn(store: Store, run: Run, ending: Omit<Ending, "endedAt">): Run {
+  const ended = withLastTurn(run, { ending: { ...ending, endedAt: new Date().toISOString() } });
+  const paths = runPaths(store, run.id);
+  // Before the record, so that whoever sees the run ended also finds its report.
+  leaveAndReport(store, ended);
+  saveRun(store, ended);
+  removeFile(paths.slot);
+  bestEffort(() => removeTree(paths.turn));
+  return ended;
+}
+
+function isSupervised(id: string, slot: Slot | undefined): boolean {
+  if (!slot) return false;
+  if (leaseStatus(slot.supervisor, slot.at) !== "dead") return true;
+  // A laptop that has just woken has renewed nothing.
+  return (
+    liveness(slot.supervisor) === "pid-in-use" &&
+    (processFinder()(slot.supervisor.pid)?.command().includes(id) ?? false)
+  );
+}
+
+/** Ends a turn whose supervisor is gone, and kills its agent. The caller holds the store's lock. */
+export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
+  const run = readRun(store, id);
+  const slot = readSlot(store, id);
+  if (isSupervised(id, slot) && run && isRunning(run)) return run;
+  if (!run || !isRunning(run)) {
+    removeFile(runPaths(store, id).slot);
+    return run;
+  }
+  if (slot?.supervisor.space === thisProcess().space) {
+    new Descendants(id, Number(slot.supervisor.start), slot.members).kill();
+  }
+  const error = "The run's supervisor died, so its agent was stopped. Continue with agents send, or start a new run.";
+  return endTurn(store, run, { status: "failed", error, changes: changesOf(run) });
+}
+
+/** The run as it really stands, or undefined when there is none. */
+export function currentRun(store: Store, id: string): Run | undefined {
+  const run = readRun(store, id);
+  if (!run || !isRunning(run) || isSupervised(id, readSlot(store, id))) return run;
+  return withStoreLock(store, () => endIfSupervisorDied(store, id));
+}
+
+export function getRun(store: Store, typed: string): Run {
+  const id = typed.trim().toLowerCase();
+  const run = currentRun(store, id);
+  if (run) return run;
+  throw new BusError(
+    "unknown_run",
+    `sessionId ${quote(typed)} names no run.${didYouMean(id, recentIds(store, 20))} Use an id that agents run gave or agents status lists; gc removes old runs.`,
+  );
+}
+
+export function runningRuns(store: Store): Run[] {
+  return listNames(activeFolder(store))
+    .flatMap((id) => currentRun(store, id) ?? [])
+    .filter(isRunning);
+}
+
+/** The runs that most recently began a turn, newest first. */
+export function recentIds(store: Store, limit: number): string[] {
+  const ids = new Set<string>();
+  for (const { text } of linesBackward(recentPath(store))) if (ids.add(text).size >= limit) break;
+  return [...ids];
+}
+
+/** Running runs first, then the latest that have ended, up to `limit` of those. */
+export function listRuns(store: Store, limit: number): Run[] {
+  const running = runningRuns(store);
+  const others = recentIds(store, limit + running.length).filter((id) => !running.some((run) => run.id === id));
+  return [...running, ...others.slice(0, limit).flatMap((id) => currentRun(store, id) ?? [])];
+}
+
+/** Something else that ends a wait, and the folders in which it shows. */
+interface Interruption {
+  readonly folders: readonly string[];
+  hasCome(): boolean;
+}
+
+/** Waits until all or any of the runs have ended, or the interruption comes. False when the time ran out first. */
+export async function waitForRuns(
+  store: Store,
+  ids: readonly string[],
+  until: "all" | "any",
+  options: WaitOptions,
+  interruption?: Interruption,
+): Promise<boolean> {
+  const hasEnded = (id: string): boolean => !isRunning(getRun(store, id));
+  const folders = [...ids.map((id) => runPaths(store, id).folder), ...(interruption?.folders ?? [])];
+  const look = (): true | undefined =>
+    (until === "all" ? ids.every(hasEnded) : ids.some(hasEnded)) || interruption?.hasCome() || undefined;
+  return (await waitFor(() => folders, look, options)) ?? false;
+}

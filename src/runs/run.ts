@@ -1,0 +1,102 @@
+import type { Permission } from "../permission.ts";
+import type { McpServer, Mode, Usage } from "./drivers/driver.ts";
+
+export type EndStatus = "completed" | "failed" | "cancelled" | "timeout";
+
+/** How a turn ended. Its text is in a file of its own, since it may be long. */
+export interface Ending {
+  readonly status: EndStatus;
+  readonly endedAt: string;
+  readonly error?: string | undefined;
+  readonly exitCode?: number | null | undefined;
+  /** Absent when the CLI reported none. */
+  readonly usage?: Usage | undefined;
+  readonly denied?: readonly string[] | undefined;
+  readonly changes?: Changes | undefined;
+}
+
+/** A run's own checkout of the repository that holds `source`, the folder that was asked for. */
+export interface Worktree {
+  readonly path: string;
+  readonly branch: string;
+  /** The commit that it was made from. */
+  readonly base: string;
+  readonly gitDir: string;
+  readonly source: string;
+}
+
+/** How a worktree differs from its base. Only the first files are named. */
+export interface Changes {
+  readonly changedFiles: readonly string[];
+  readonly changedCount: number;
+  readonly uncommitted: boolean;
+}
+
+export interface TurnRecord {
+  readonly startedAt: string;
+  /** The start of the prompt. */
+  readonly title: string;
+  /** For a follow-up: whether the agent had the earlier turns. */
+  readonly resumed?: boolean | undefined;
+  readonly ending?: Ending | undefined;
+}
+
+/** What a run is given beyond its descriptor. It holds for every turn. */
+export interface RunEnvironment {
+  readonly mcpServers?: readonly McpServer[] | undefined;
+  readonly writableDirs?: readonly string[] | undefined;
+  readonly env?: Readonly<Record<string, string>> | undefined;
+}
+
+/** What the caller may leave to the agent and the config. */
+export interface RunOptions {
+  readonly model?: string | undefined;
+  readonly effort?: string | undefined;
+  readonly timeoutMs?: number | undefined;
+  readonly idleTimeoutMs?: number | undefined;
+}
+
+/** The record in `run.json`. A follow-up adds a turn to the same run. */
+export interface Run extends RunEnvironment, RunOptions {
+  readonly v: 1;
+  readonly id: string;
+  readonly agent: string;
+  readonly cwd: string;
+  readonly permission: Permission;
+  readonly mode: Mode;
+  /** 1 when no other run started it. */
+  readonly depth: number;
+  readonly parentRun?: string | undefined;
+  /** The bus on which it is a participant under its own id, and whom it reports to there. */
+  readonly bus?: { readonly root: string; readonly parent?: string | undefined } | undefined;
+  /** The sleeping participant whose mail started it. */
+  readonly wokenAs?: string | undefined;
+  /** How many wakes in a row led to it. */
+  readonly hops?: number | undefined;
+  readonly worktree?: Worktree | undefined;
+  /** The CLI's own id for the conversation, and how much of its running total the turns have counted. */
+  readonly conversation?: { readonly id: string; readonly counted?: Usage | undefined } | undefined;
+  readonly turns: readonly [TurnRecord, ...TurnRecord[]];
+}
+
+export function lastTurn({ turns }: Run): TurnRecord {
+  return turns.at(-1) ?? turns[0];
+}
+
+export function withLastTurn(run: Run, change: Partial<TurnRecord>): Run {
+  const turns: [TurnRecord, ...TurnRecord[]] = [...run.turns];
+  turns[turns.length - 1] = { ...lastTurn(run), ...change };
+  return { ...run, turns };
+}
+
+export function statusOf(run: Run): EndStatus | "running" {
+  return lastTurn(run).ending?.status ?? "running";
+}
+
+export function isRunning(run: Run): boolean {
+  return statusOf(run) === "running";
+}
+
+export function durationOf({ startedAt, ending }: TurnRecord): number {
+  return (ending ? Date.parse(ending.endedAt) : Date.now()) - Date.parse(startedAt);
+}

@@ -1,0 +1,189 @@
+import type { AgentsConfig } from "../config/config.ts";
+import { createFile, ensureFolder, newToken, removeTree } from "../disk/disk.ts";
+import { append } from "../disk/publish.ts";
+import type { ErrorCode } from "../error-codes.ts";
+import { BusError } from "../errors.ts";
+import type { Permission } from "../permission.ts";
+import { exists, listNames } from "../system/files.ts";
+import { processId } from "../system/processes/identity.ts";
+import { thisProgram } from "../system/this-program.ts";
+import { configPath } from "../system/user-folders.ts";
+import { plural, quote, shorten } from "../text.ts";
+import { resolveProgram } from "./agent-program.ts";
+import { type Descriptor, findDescriptor, whyBarred } from "./descriptors.ts";
+import type { Mode } from "./drivers/driver.ts";
+import { endIfSupervisorDied, endTurn, getRun } from "./lifecycle.ts";
+import { joinBus } from "./participant.ts";
+import {
+  type Caller,
+  callingRun,
+  checkAbilities,
+  checkDepth,
+  checkWord,
+  chooseCwd,
+  choosePermission,
+} from "./policy.ts";
+import type { RunOptions } from "./run.ts";
+import { isRunning, type Run, type RunEnvironment, type TurnRecord } from "./run.ts";
+import { spawnBackground } from "./spawn-internal.ts";
+import {
+  activeFolder,
+  createStore,
+  recentPath,
+  runPaths,
+  type Store,
+  saveRun,
+  saveSlot,
+  withStoreLock,
+} from "./store.ts";
+import { removeWorktree } from "./worktree.ts";
+
+const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
+
+export interface RunRequest extends RunEnvironment, RunOptions {
+  readonly agent: string;
+  readonly prompt: string;
+  readonly cwd?: string | undefined;
+  readonly mode?: Mode | undefined;
+  readonly permission?: Permission | undefined;
+}
+
+/** What the supervisor needs for one turn besides the run's record. It is deleted when the turn ends. */
+export interface TurnSpec {
+  readonly v: 1;
+  readonly prompt: string;
+  readonly descriptor: Descriptor;
+  readonly program: readonly string[];
+  readonly graceMs: number;
+}
+
+/** Checks a request against the policy, and gives the record that `beginTurn` would start. Changes nothing. */
+function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller: Caller) {
+  const { prompt, agent, ...settings } = request;
+  checkPrompt(prompt);
+  const descriptor = findDescriptor(config, agent);
+  const parent = caller.isWaker ? undefined : callingRun(store);
+  const run: Run = {
+    ...settings,
+    v: 1,
+    id: freeId(store),
+    agent: descriptor.id,
+    depth: checkDepth(config, parent),
+    parentRun: parent?.id,
+    hops: parent?.hops,
+    cwd: chooseCwd(config, request.cwd, caller),
+    permission: choosePermission(config, request.permission, caller, parent),
+    mode: request.mode ?? "spawn",
+    model: checkWord("model", request.model || descriptor.model),
+    effort: checkWord("effort", request.effort),
+    turns: [{ startedAt: new Date().toISOString(), title: shorten(prompt.trimStart(), 100) }],
+  };
+  const spec: TurnSpec = { v: 1, prompt, descriptor, program: programFor(config, descriptor), graceMs: config.graceMs };
+  checkAbilities(descriptor, run.permission, run.mode);
+  return { run, spec };
+}
+
+/** Adds to a run that the policy has passed, before it begins: a place on a bus, a worktree. */
+type Prepare = (run: Run, store: Store) => Run;
+
+/** Starts a run and returns at once. */
+export function startRun(config: AgentsConfig, request: RunRequest, caller: Caller, prepare: Prepare): Run {
+  const store = createStore(config);
+  const { run: planned, spec } = planRun(config, store, request, caller);
+  const run = prepare(planned, store);
+  try {
+    return withStoreLock(store, () => beginTurn(config, store, run, spec));
+  } catch (error) {
+    if (run.worktree) removeWorktree(run.worktree);
+    throw error;
+  }
+}
+
+/** Adds a turn to a run that has ended. Today's policy applies, and the caller's own ceiling. */
+export function continueRun(config: AgentsConfig, id: string, prompt: string, caller: Caller, prepare: Prepare): Run {
+  const store = createStore(config);
+  const known = getRun(store, id);
+  const { agent, permission, mode, wokenAs } = known;
+  if (wokenAs) {
+    throw new BusError("run_refused", `${known.id} was a wake of ${wokenAs}. To go on, send ${wokenAs} a message.`);
+  }
+  const cwd = known.worktree?.source ?? known.cwd;
+  const { run: fresh, spec } = planRun(config, store, { agent, cwd, permission, mode, prompt }, caller);
+  return withStoreLock(store, () => {
+    const run = endIfSupervisorDied(store, known.id) ?? known;
+    if (isRunning(run)) {
+      throw new BusError("run_busy", `sessionId "${run.id}" is still running. Wait for it or cancel it, then send.`);
+    }
+    const turn: TurnRecord = { ...fresh.turns[0], resumed: run.conversation !== undefined };
+    const depth = Math.max(run.depth, fresh.depth);
+    const { parentRun, hops } = fresh;
+    const next = prepare({ ...run, depth, parentRun, hops, turns: [...run.turns, turn] }, store);
+    return beginTurn(config, store, next, spec);
+  });
+}
+
+/** Takes a slot and starts the supervisor. The caller holds the store's lock, which the supervisor waits for. */
+function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: TurnSpec): Run {
+  checkCap(config, durableStore);
+  joinBus(run);
+  // The supervisor flushes the record, so that the caller need not wait for the disk.
+  const store = { ...durableStore, durable: false };
+  const paths = runPaths(store, run.id);
+  if (exists(paths.turn)) removeTree(paths.turn);
+  ensureFolder(store, paths.turn);
+  createFile(store, paths.spec, JSON.stringify(spec));
+  saveRun(store, run);
+  append(store, recentPath(store), `${run.id}\n`);
+  const supervisor = spawnBackground("supervise", store, run.id);
+  if (supervisor.pid === undefined) {
+    const error = `Could not start ${thisProgram()[0]} to supervise the run. Check that it still exists, then try again.`;
+    endTurn(store, run, { status: "failed", error });
+    throw new BusError("run_refused", error);
+  }
+  saveSlot(store, run.id, processId(supervisor.pid));
+  return run;
+}
+
+function checkCap({ maxConcurrent }: AgentsConfig, store: Store): void {
+  const ids = listNames(activeFolder(store));
+  if (ids.length < maxConcurrent) return;
+  const running = ids.flatMap((id) => endIfSupervisorDied(store, id) ?? []).filter(isRunning);
+  if (running.length < maxConcurrent) return;
+  throw new BusError(
+    "too_many_runs",
+    `Already running: ${plural(running.length, "run")} (${running.map(({ id }) => id).join(", ")}), and agents.maxConcurrent is ${maxConcurrent}. Runs are not queued: wait for one, cancel one, or raise the limit in ${configPath()}.`,
+  );
+}
+
+export function programFor(config: AgentsConfig, descriptor: Descriptor): string[] {
+  const refusal = (code: ErrorCode, why: string): BusError =>
+    new BusError(code, `agent ${quote(descriptor.id)} cannot be run. ${why} agents probe lists those that can.`);
+  const barred = whyBarred(descriptor, config);
+  if (barred) throw refusal(descriptor.unsupported ? "agent_unavailable" : "run_refused", barred);
+  try {
+    return resolveProgram(descriptor);
+  } catch (error) {
+    throw error instanceof BusError ? refusal(error.code, error.message) : error;
+  }
+}
+
+function checkPrompt(prompt: string): void {
+  if (!/\S/.test(prompt)) {
+    throw new BusError(
+      "run_refused",
+      "prompt is empty. Describe the whole task: the agent cannot see your conversation.",
+    );
+  }
+  const bytes = Buffer.byteLength(prompt);
+  if (bytes > MAX_PROMPT_BYTES) {
+    throw new BusError(
+      "too_large",
+      `prompt is ${bytes} bytes, and the limit is 10 MiB. Put it in a file and name that.`,
+    );
+  }
+}
+
+function freeId(store: Store): string {
+  const id = `run-${newToken().slice(0, 8)}`;
+  return exists(runPaths(store, id).folder) ? freeId(store) : id;
+}

@@ -1,0 +1,149 @@
+import { waitFor } from "../../disk/watch.ts";
+import { explain } from "../../errors.ts";
+import { sleep } from "../../sleep.ts";
+import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
+import { thisProcess } from "../../system/processes/identity.ts";
+import { shorten } from "../../text.ts";
+import { FAMILIES } from "../../vendors/table.ts";
+import { type CancelRequest, cancelRun } from "../cancel.ts";
+import type { Descriptor } from "../descriptors.ts";
+import type { Turn } from "../drivers/driver.ts";
+import { endTurn, runningRuns } from "../lifecycle.ts";
+import { contains } from "../policy.ts";
+import { isRunning, lastTurn, type Run } from "../run.ts";
+import { spawnBackground } from "../spawn-internal.ts";
+import type { TurnSpec } from "../start.ts";
+import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withStoreLock } from "../store.ts";
+import { changesOf } from "../worktree.ts";
+import { Supervision, type Verdict } from "./supervision.ts";
+
+const RENEW_MS = LISTS_PROCESSES_SLOWLY ? 5_000 : 2_000;
+const PROTOCOL_CANCEL_MS = 2_000;
+/** Longer than the ten minutes that agents let a silent shell command run. */
+const defaultIdleMs = ({ family }: Descriptor): number => FAMILIES[family]?.idleTimeoutMs ?? 15 * 60_000;
+const NEEDS_LOGIN = /\b401\b|unauthori[sz]ed|authenticat|not logged in|\/login|api.?key|credential/i;
+
+/** Runs the latest turn of a run to its end. This is all that a supervisor process does. */
+export async function supervise(store: Store, id: string): Promise<void> {
+  const run = withStoreLock(store, () => takeSlot(store, id));
+  const spec = readStored<TurnSpec>(runPaths(store, id).spec);
+  if (!run || !spec) return;
+  const guard = spawnBackground("guard", store, id);
+  const turn = new Supervision(store, run, spec);
+  const unwatch = watchOver(store, turn, spec);
+  const driving = drive(turn, spec).catch((error): Verdict => ({ status: "failed", error: explain(error).message }));
+  const stopped = await Promise.race([turn.stopped, driving.then(() => undefined)]);
+  const verdict = stopped ?? (await driving);
+  turn.stop(verdict);
+  if (stopped) await interrupt(store, turn, driving, spec.graceMs);
+  else await turn.descendants.stop(spec.graceMs);
+  unwatch();
+  turn.emit({ type: verdict.status === "failed" ? "error" : "status", text: verdict.error ?? verdict.status });
+  const figures = { ...turn.close(), changes: changesOf(run) };
+  withStoreLock(store, () => {
+    // Where we cannot be seen, a long pause is taken for our death, and the run may have moved on.
+    if (readSlot(store, id)?.supervisor.pid === process.pid && isSameTurn(readRun(store, id), run)) {
+      endTurn(store, turn.run, { ...verdict, ...figures });
+    }
+  });
+  guard.kill("SIGKILL");
+}
+
+function isSameTurn(stored: Run | undefined, ours: Run): boolean {
+  return stored !== undefined && isRunning(stored) && stored.turns.length === ours.turns.length;
+}
+
+/** Its starter may have died before it took the slot for us, and the turn may have been settled since. */
+function takeSlot(store: Store, id: string): Run | undefined {
+  const run = readRun(store, id);
+  const holder = readSlot(store, id)?.supervisor.pid;
+  if (!run || !isRunning(run) || (holder !== undefined && holder !== process.pid)) return undefined;
+  saveSlot(store, id, thisProcess());
+  saveRun(store, run);
+  return run;
+}
+
+async function drive(supervision: Supervision, { descriptor, prompt }: TurnSpec): Promise<Verdict> {
+  const { cwd, permission, mode, model, effort, conversation, mcpServers = [], writableDirs = [] } = supervision.run;
+  const { url, command } = descriptor;
+  const args = command.args ?? [];
+  const trusted = descriptor.trustedCwd?.some((folder) => contains(folder, cwd)) ?? false;
+  const turn: Turn = { prompt, cwd, permission, mode, model, effort, mcpServers, writableDirs, url, args, trusted };
+  const driver = await FAMILIES[descriptor.family]?.driver(mode);
+  if (!driver) return { status: "failed", error: `This release has no driver for the family ${descriptor.family}.` };
+  const note = (text: string): void => supervision.emit({ type: "status", text });
+  if (lastTurn(supervision.run).resumed === false) note("There is no conversation to resume, so a new one begins.");
+  let outcome = await driver({ ...turn, conversation: conversation?.id }, supervision);
+  if (outcome.cannotResume && conversation) {
+    note(`The conversation could not be resumed, so a new one begins. ${outcome.error ?? ""}`);
+    await supervision.descendants.stop(0);
+    supervision.startAfresh();
+    outcome = await driver(turn, supervision);
+  }
+  if (outcome.error === undefined) return { status: "completed" };
+  const error = shorten(outcome.error.trim(), 2_000) || "The agent failed and gave no reason.";
+  const login = descriptor.login ?? `run ${command.executable} in a terminal and sign in`;
+  const advice = NEEDS_LOGIN.test(error) ? `\nTo log in to ${descriptor.name ?? descriptor.id}, ${login}.` : "";
+  return { status: "failed", error: error + advice };
+}
+
+/** Sets up everything that can end a turn from outside, and gives the function that takes it down. */
+function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): () => void {
+  const { id, timeoutMs, idleTimeoutMs = descriptor.idleTimeoutMs ?? defaultIdleMs(descriptor) } = turn.run;
+  const paths = runPaths(store, id);
+  const over = new AbortController();
+  const cancel = (reason?: string): void =>
+    turn.stop({ status: "cancelled", error: reason ? `Cancelled: ${reason}` : "Cancelled." });
+  const timeOut = (error: string): void =>
+    turn.stop({ status: "timeout", error: `${error} Continue with agents send, or start a run with a longer limit.` });
+
+  waitFor(
+    () => [paths.turn],
+    () => readStored<CancelRequest>(paths.cancel),
+    { signal: over.signal },
+  ).then(
+    (request) => cancel(request?.reason),
+    (error) => over.signal.aborted || turn.fail(error),
+  );
+  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => cancel(`its supervisor got ${name}`));
+  for (const name of ["uncaughtException", "unhandledRejection"]) process.on(name, (error) => turn.fail(error));
+  const deadline = timeoutMs
+    ? setTimeout(timeOut, timeoutMs, `The turn passed its timeoutMs of ${timeoutMs}.`)
+    : undefined;
+  const tickMs = Math.min(RENEW_MS, Math.max(25, idleTimeoutMs / 4 || RENEW_MS));
+  let lastTick = Date.now();
+  const ticker = setInterval(() => {
+    // The machine slept, and the agent with it.
+    if (Date.now() - lastTick > tickMs + 30_000) turn.idleness.reset();
+    lastTick = Date.now();
+    const idleMs = turn.idleness.measure(turn.renew());
+    if (idleTimeoutMs && idleMs >= idleTimeoutMs)
+      timeOut(`The agent was idle for its idleTimeoutMs of ${idleTimeoutMs}.`);
+  }, tickMs);
+  return () => {
+    over.abort();
+    clearTimeout(deadline);
+    clearInterval(ticker);
+  };
+}
+
+/** The protocol's own cancel, then signals, for this run and for those that it started. */
+async function interrupt(store: Store, turn: Supervision, driving: Promise<unknown>, graceMs: number): Promise<void> {
+  const { id } = turn.run;
+  const within = (ms: number, work: Promise<unknown>): Promise<unknown> => Promise.race([work, sleep(ms)]);
+  const cancelChildren = (): Promise<unknown> => {
+    const children = runningRuns(store).filter(({ parentRun }) => parentRun === id);
+    return Promise.allSettled(children.map((child) => cancelRun(store, child.id, `${id} was stopped`, graceMs)));
+  };
+  // Noted first, since they lose their parent when the agent exits.
+  turn.descendants.find();
+  const children = cancelChildren();
+  if (turn.cancelInProtocol) {
+    await within(PROTOCOL_CANCEL_MS, Promise.allSettled([Promise.resolve().then(turn.cancelInProtocol), driving]));
+  }
+  await turn.descendants.stop(graceMs);
+  // The driver reads what the agent wrote last, which may hold its usage.
+  await within(500, driving);
+  await children;
+  await cancelChildren();
+}

@@ -1,0 +1,183 @@
+import { replaceUnflushed } from "../../disk/publish.ts";
+import { bestEffort, explain } from "../../errors.ts";
+import { pathOf } from "../../system/files.ts";
+import { thisProcess } from "../../system/processes/identity.ts";
+import { type ProcessRow, processFinder } from "../../system/processes/table.ts";
+import { shorten } from "../../text.ts";
+import type { AgentEvent, AgentProcess, Harness, LaunchOptions, Usage } from "../drivers/driver.ts";
+import { agentEnvironment, RUN_VARIABLE } from "../environment.ts";
+import { holdBlockingEdit } from "../participant.ts";
+import { type Ending, type Run, withLastTurn } from "../run.ts";
+import type { TurnSpec } from "../start.ts";
+import { runPaths, type Store, saveRun, saveSlot } from "../store.ts";
+import { addUsage, NO_USAGE, totalTokens } from "../usage.ts";
+import { launchAgent } from "./agent-process.ts";
+import { Descendants } from "./descendants.ts";
+import { Idleness } from "./idleness.ts";
+import { Recorder } from "./recorder.ts";
+
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+const MAX_DENIALS = 20;
+
+export type Verdict = Pick<Ending, "status" | "error">;
+
+/** The state of one turn as it runs, and what its driver may do to it. */
+export class Supervision implements Harness {
+  run: Run;
+  readonly env: Record<string, string | undefined>;
+  readonly descendants: Descendants;
+  readonly idleness = new Idleness();
+  /** Resolves when something other than the agent ends the turn. The first cause counts. */
+  readonly stopped: Promise<Verdict>;
+  cancelInProtocol: (() => unknown) | undefined;
+  private readonly store: Store;
+  private readonly spec: TurnSpec;
+  private readonly recorder: Recorder;
+  private readonly denials: string[] = [];
+  private announceStop: ((verdict: Verdict) => void) | undefined;
+  private isStopping = false;
+  private isClosed = false;
+  private usage: Usage | undefined;
+  private exitCode: number | null | undefined;
+  private outputBytes = 0;
+
+  constructor(store: Store, run: Run, spec: TurnSpec) {
+    this.store = store;
+    this.run = run;
+    this.spec = spec;
+    const own = { ...spec.descriptor.command.env, ...run.env, PWD: run.cwd, [RUN_VARIABLE]: run.id };
+    this.env = { ...agentEnvironment(spec.program), ...own };
+    this.descendants = new Descendants(run.id, processFinder()(process.pid)?.start ?? 0);
+    this.recorder = new Recorder(store, run, (error) => this.fail(error));
+    this.stopped = new Promise((resolve) => {
+      this.announceStop = resolve;
+    });
+  }
+
+  stop(verdict: Verdict): void {
+    this.isStopping = true;
+    this.announceStop?.(verdict);
+  }
+
+  fail(error: unknown): void {
+    this.stop({ status: "failed", error: explain(error).message });
+  }
+
+  /** Renews the slot with the processes that are alive now, and gives them. */
+  renew(): ProcessRow[] {
+    const alive = this.descendants.find();
+    bestEffort(() => saveSlot(this.store, this.run.id, thisProcess(), this.descendants.members));
+    return alive;
+  }
+
+  /** Notes that the turn begins a new conversation after all. */
+  startAfresh(): void {
+    this.save(withLastTurn({ ...this.run, conversation: undefined }, { resumed: false }));
+    this.answer("");
+  }
+
+  /** Ends the recording. Whatever the driver does after this is dropped. */
+  close(): Omit<Ending, "status" | "endedAt"> {
+    this.isClosed = this.isStopping = true;
+    bestEffort(() => this.recorder.close());
+    return { usage: this.usage, exitCode: this.exitCode, denied: this.denials.length > 0 ? this.denials : undefined };
+  }
+
+  launch(args: readonly string[], { env, fixedArgs, onLog }: LaunchOptions = {}): AgentProcess {
+    if (this.isStopping) throw new Error("The run is being stopped");
+    const { program, descriptor, graceMs } = this.spec;
+    const agent = launchAgent({
+      command: [...program, ...(fixedArgs ?? descriptor.command.args ?? []), ...args],
+      cwd: this.run.cwd,
+      env: { ...this.env, ...env },
+      onStart: (pid) => {
+        this.descendants.adopt(pid);
+        // Once the driver has sent the prompt.
+        setTimeout(() => this.isClosed || this.renew());
+      },
+      onOutput: (bytes) => this.countOutput(bytes),
+      onLog: (text) => {
+        this.emit({ type: "log", text });
+        onLog?.(text);
+      },
+      onLinger: () => this.descendants.stop(graceMs),
+      onFailure: (error) => this.fail(error),
+    });
+    void agent.exit.then(({ code }) => {
+      // An exit that we caused says nothing about the agent.
+      if (!this.isStopping) this.exitCode = code;
+    });
+    return agent;
+  }
+
+  file(name: string, content: string): string {
+    const path = pathOf(runPaths(this.store, this.run.id).turn, name);
+    replaceUnflushed(this.store, path, content);
+    return path;
+  }
+
+  emit(event: AgentEvent): void {
+    if (this.isClosed) return;
+    this.idleness.reset();
+    this.idleness.notice(event);
+    this.recorder.emit(event);
+  }
+
+  stream(type: "text" | "thinking", fragment: string): void {
+    if (this.isClosed || !fragment) return;
+    this.idleness.reset();
+    this.recorder.stream(type, fragment);
+  }
+
+  answer(text: string): void {
+    if (!this.isClosed) this.recorder.replaceAnswer(text);
+  }
+
+  remember(id: string): void {
+    // The id will go on a command line.
+    if (id === this.run.conversation?.id || !/^\w[^\p{C}]{0,499}$/u.test(id)) return;
+    this.save({ ...this.run, conversation: { id } });
+  }
+
+  spend(usage: Partial<Usage>): void {
+    const sum = addUsage(this.usage ?? NO_USAGE, usage);
+    // CLIs report zeros when they do not know.
+    if (totalTokens(sum) > 0) this.usage = sum;
+  }
+
+  spendUpTo(reported: Partial<Usage>): void {
+    const { conversation } = this.run;
+    const total = addUsage(reported, NO_USAGE);
+    const counted = conversation?.counted ?? NO_USAGE;
+    // A total that has fallen was started anew.
+    this.spend(totalTokens(total) < totalTokens(counted) ? total : addUsage(total, counted, -1));
+    if (conversation && totalTokens(total) > 0)
+      this.run = { ...this.run, conversation: { ...conversation, counted: total } };
+  }
+
+  denied(what: string): void {
+    if (this.denials.length < MAX_DENIALS) this.denials.push(shorten(what, 200));
+  }
+
+  whyNotEdit(paths: readonly string[]): string | undefined {
+    return holdBlockingEdit(this.run, paths);
+  }
+
+  onCancel(cancel: () => unknown): void {
+    this.cancelInProtocol = cancel;
+  }
+
+  private save(run: Run): void {
+    this.run = run;
+    if (!this.isClosed) saveRun(this.store, run);
+  }
+
+  private countOutput(bytes: number): void {
+    this.idleness.reset();
+    this.outputBytes += bytes;
+    if (this.outputBytes <= MAX_OUTPUT_BYTES) return;
+    const error = "The agent wrote over 256 MiB of output. Have it write large results to files.";
+    this.stop({ status: "failed", error });
+    this.descendants.kill();
+  }
+}

@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Bus, participantPath } from "../../bus/layout.ts";
+import type { Message } from "../../bus/mail/message.ts";
+import { listUnread, mailFolders } from "../../bus/mail/unread.ts";
+import { callsFor } from "../../bus/mail/wake-flags.ts";
+import { waitFor } from "../../disk/watch.ts";
+import { resultOrError } from "../../errors.ts";
+import { doorbellText } from "../model-texts.ts";
+import { type NoticeKind, takeUnnotifiedMail, unnotified } from "../new-mail.ts";
+import { isLive } from "../presence.ts";
+import { refreshSeat, type Seat } from "../seats/seats.ts";
+
+/** Lets a burst share one ring, and a reader that is already waiting take the mail first. */
+const SETTLE_MS = 100;
+/** A busy session will soon run a hook, but one that was interrupted looks busy too, and runs none. */
+const BUSY_SETTLE_MS = 1_500;
+/** A session waits for hours, and one process may hold hundreds. Mail itself is seen at once, by its change. */
+const POLL_MS = 5_000;
+/** The end of what holds back a ring, such as a tool call, may change no file. */
+const HELD_POLL_MS = 1_000;
+
+interface RingOptions {
+  readonly signal?: AbortSignal;
+  /** Whether the session can be rung just now. */
+  mayRing?(seat: Seat): boolean;
+  readonly sleeps?: boolean | undefined;
+}
+
+/** Waits until the session should be woken, and gives the text for it. Undefined once the seat is no longer its. */
+export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}): Promise<string | undefined> {
+  const { signal, sleeps, mayRing = () => true } = options;
+  let seat = taken;
+  let isHeld = false;
+  const pollMs = (): number => (isHeld ? HELD_POLL_MS : POLL_MS);
+  const alreadyTold = (): NoticeKind[] => (seat.status === "busy" ? ["continued", "shown"] : ["continued"]);
+  const look = (): "due" | "gone" | undefined => {
+    const current = refreshSeat(bus, seat);
+    if (!current || !isLive(bus, current)) return "gone";
+    seat = current;
+    isHeld = !mayRing(seat);
+    if (isHeld) return undefined;
+    const unread = resultOrError(() => listUnread(bus, seat.name));
+    return unread instanceof Error || unnotified(seat, unread, ["rung", ...alreadyTold()]).length === 0
+      ? undefined
+      : "due";
+  };
+  const counts = (message: Message): boolean => !sleeps || "direct" in message.to || callsFor(message, seat.name);
+  const folders = (): string[] => [participantPath(bus, seat.name), ...mailFolders(bus, seat.name)];
+  while ((await waitFor(folders, look, { signal, pollMs })) === "due") {
+    await sleep(seat.status === "busy" ? BUSY_SETTLE_MS : SETTLE_MS, undefined, { signal });
+    const news = look() === "due" && takeUnnotifiedMail(bus, seat, "rung", alreadyTold(), counts);
+    if (news) return doorbellText(seat.name, news);
+  }
+  return undefined;
+}

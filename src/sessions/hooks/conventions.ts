@@ -1,0 +1,87 @@
+// What Claude Code began and the other hosts took over.
+
+import { join } from "node:path";
+import type { Permission } from "../../permission.ts";
+import { shellCommand } from "../../system/shell.ts";
+import { type ConfigFile, type Fields, HOOK_TOOL, type HookPhase, type Plan, SERVER, type Setting } from "../host.ts";
+
+export const HOOK_TIMEOUT_S = 10;
+
+export const EVENTS: Readonly<Record<string, HookPhase>> = {
+  SessionStart: "start",
+  UserPromptSubmit: "prompt",
+  PreToolUse: "before-tool",
+  PostToolUse: "after-tool",
+  PostToolUseFailure: "after-tool",
+  Stop: "stop",
+  StopFailure: "interrupt",
+  Interrupt: "interrupt",
+  SessionEnd: "end",
+};
+
+/** The tools whose calls we may refuse: edits, and the ways to a parent's mail. */
+export const GUARDED_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|mcp__agent.bus__.*";
+
+export function permissionOf({ permission_mode: mode }: Fields): Permission | undefined {
+  if (!mode) return undefined;
+  return mode === "plan" ? "read-only" : mode === "bypassPermissions" ? "full" : "edit";
+}
+
+export function stringsAmong(...values: unknown[]): string[] {
+  return values.filter((value): value is string => typeof value === "string" && value !== "");
+}
+
+export function filesWritten(tool: string, input: Fields): string[] {
+  return /^(Edit|Write|MultiEdit|NotebookEdit)$/.test(tool) ? stringsAmong(input.file_path, input.notebook_path) : [];
+}
+
+/** The files named by a patch in Codex's format. */
+export function filesPatched(patch: unknown): string[] {
+  const headers = String(patch).matchAll(/^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm);
+  return [...headers].map(([, path = ""]) => path.trim());
+}
+
+export function serverCommand({ program: [command, ...args] }: Pick<Plan, "program">, ...flags: string[]): Fields {
+  return { command, args: [...args, "mcp", ...flags] };
+}
+
+/** Claude Code and CodeBuddy read the same file, and each needs its own word for "do not hide these tools". */
+export function mcpJson(plan: Plan, userFile: string): ConfigFile {
+  return {
+    paths: [join(plan.folder, ".mcp.json")],
+    userFile: { path: userFile, under: ["projects", plan.folder] },
+    settings: [
+      { at: ["mcpServers", SERVER], fields: { ...serverCommand(plan), alwaysLoad: true, defer_loading: false } },
+    ],
+  };
+}
+
+export function approvals({ tools }: Plan): Setting[] {
+  return [
+    { at: ["enabledMcpjsonServers"], items: [SERVER] },
+    { at: ["permissions", "allow"], items: tools.map((tool) => `mcp__${SERVER}__${tool}`) },
+  ];
+}
+
+export function commandHook({ program }: Plan, host: string, timeout = HOOK_TIMEOUT_S): Fields {
+  return { type: "command", command: `${shellCommand(program)} hook ${host}`, timeout };
+}
+
+/** A hook that calls the running MCP server with these fields of its input, and so starts no process. */
+export function toolHook(...fields: string[]): Fields {
+  const input = Object.fromEntries(["hook_event_name", "session_id", ...fields].map((key) => [key, `\${${key}}`]));
+  return { type: "mcp_tool", server: SERVER, tool: HOOK_TOOL, input, timeout: HOOK_TIMEOUT_S };
+}
+
+export function hookSetting(host: string, event: string, handler: Fields, matcher?: string): Setting {
+  const isOurHandler = (other: Fields | null): boolean =>
+    (other?.server === SERVER && other.tool === HOOK_TOOL) || String(other?.command).endsWith(` hook ${host}`);
+  return {
+    at: ["hooks", event],
+    items: [{ ...(matcher && { matcher }), hooks: [handler] }],
+    isOurs(group) {
+      const handlers = (group as Fields | null)?.hooks;
+      return Array.isArray(handlers) && handlers.length === 1 && isOurHandler(handlers[0]);
+    },
+  };
+}

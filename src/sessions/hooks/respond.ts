@@ -1,0 +1,85 @@
+import type { Bus } from "../../bus/layout.ts";
+import { countUnread } from "../../bus/mail/unread.ts";
+import type { Host } from "../host.ts";
+import { takeUnnotifiedMail } from "../new-mail.ts";
+import { isOnline } from "../presence.ts";
+import { type Seat, updateSeat } from "../seats/seats.ts";
+import type { HookEvent } from "./event.ts";
+
+/** Loaded only when there is something to say, which is seldom. */
+const notices = (): Promise<typeof import("../model-texts.ts")> => import("../model-texts.ts");
+
+/** What to print for a hook of the session in `seat`, if anything. Consumes no mail. */
+export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent): Promise<object | undefined> {
+  const { phase, permission = seat.permission } = event;
+  const refusal = await refuse(bus, host, seat.name, event);
+  if (refusal || event.isSubagent) return refusal;
+  const note = (change: Partial<Seat>): Seat => {
+    const wanted = { ...change, permission };
+    const isNew = Object.entries(wanted).some(([key, value]) => seat[key] !== value);
+    return (isNew && updateSeat(bus, seat, () => wanted)) || seat;
+  };
+
+  switch (phase) {
+    case "start": {
+      const started = note({
+        status: seat.status === "busy" ? "busy" : "idle",
+        greeted: !host.greetsAtPrompt,
+        shown: [],
+      });
+      return started.greeted ? greet(bus, started, event) : undefined;
+    }
+    case "prompt": {
+      const isPerson = seat.wakes > 0 && event.prompt !== "" && !(await notices()).isOurNotice(event.prompt);
+      const busy = note({ status: "busy", greeted: true, ...(isPerson && { wakes: 0 }) });
+      return seat.greeted ? showNews(bus, busy, event) : greet(bus, busy, event);
+    }
+    case "after-tool":
+      return showNews(bus, note({ status: "busy" }), event);
+    case "stop": {
+      const news = takeUnnotifiedMail(bus, seat, "continued");
+      note({ status: news ? "busy" : "idle" });
+      return news && { decision: "block", reason: (await notices()).preview(seat.name, news) };
+    }
+    case "idle": {
+      // This hook is the doorbell, so it does not matter whether the host keeps its MCP server running.
+      const waiting = note({ status: "idle", doorbell: "ready", server: undefined });
+      const reason = await (await import("../doorbell/await-ring.ts")).awaitRing(bus, waiting);
+      return reason === undefined ? undefined : { reason };
+    }
+    case "before-tool":
+      note({});
+      return undefined;
+    default:
+      note({ status: phase === "end" ? "ended" : "idle" });
+      return undefined;
+  }
+}
+
+/** The reply that stops a tool call of `name`'s, if it must be stopped. */
+export async function refuse(bus: Bus, host: Host, name: string, event: HookEvent): Promise<object | undefined> {
+  if (event.phase !== "before-tool") return undefined;
+  const reason = (await import("./refusals.ts")).reasonToRefuse(bus, host, name, event);
+  if (!reason) return undefined;
+  return host.refusal?.(reason) ?? reply(event, { permissionDecision: "deny", permissionDecisionReason: reason });
+}
+
+async function greet(bus: Bus, seat: Seat, event: HookEvent): Promise<object> {
+  const news = takeUnnotifiedMail(bus, seat, "shown");
+  return reply(event, { additionalContext: (await notices()).greeting(bus, seat, news) });
+}
+
+async function showNews(bus: Bus, seat: Seat, event: HookEvent): Promise<object | undefined> {
+  const news = takeUnnotifiedMail(bus, seat, "shown");
+  const { wanted } = seat;
+  const orphaned = wanted === undefined || isOnline(bus, wanted) ? 0 : countUnread(bus, wanted);
+  if (!news && orphaned === 0) return undefined;
+  const { preview, vacancy } = await notices();
+  if (orphaned > 0) updateSeat(bus, seat, () => ({ wanted: undefined }));
+  const texts = [news && preview(seat.name, news), wanted && orphaned > 0 && vacancy(wanted, orphaned)];
+  return reply(event, { additionalContext: texts.filter(Boolean).join("\n") });
+}
+
+function reply(event: HookEvent, fields: object): object {
+  return { hookSpecificOutput: { hookEventName: event.name, ...fields } };
+}

@@ -1,0 +1,78 @@
+// What we say to a model.
+import type { Bus } from "../bus/layout.ts";
+import { addressOf, type Message } from "../bus/mail/message.ts";
+import { pendingAsks } from "../bus/mail/open-asks.ts";
+import { oneLine, plural, printable, shorten } from "../text.ts";
+import type { NewMail } from "./new-mail.ts";
+import { type Participant, readRoster } from "./roster.ts";
+import type { Seat } from "./seats/seats.ts";
+
+const OTHERS_SHOWN = 8;
+const BODY_SHOWN = 500;
+const BODY_SHOWN_AT_START = 120;
+
+/** Others' words, on one line, and unable to close the quotes or the tags that a host puts around them. */
+function quoted(text: string, length: number): string {
+  return JSON.stringify(shorten(printable(shorten(text, length)), length)).replaceAll("<", "\\u003c");
+}
+
+function previewLine(message: Message, bodyLength: number): string {
+  const { kind, id, from, to, subject, body, in_reply_to } = message;
+  const where = "group" in to ? ` in ${addressOf(to)}` : "";
+  const about = in_reply_to && kind === "answer" ? ` to your ask ${quoted(in_reply_to, 30)}` : "";
+  return `- ${kind} ${id} from ${from}${where}${about}: ${quoted(subject, 200)}${body && ` ${quoted(body, bodyLength)}`}`;
+}
+
+export function preview(name: string, { messages, more }: NewMail, bodyLength = BODY_SHOWN): string {
+  const asks = messages.some(({ kind }) => kind === "ask");
+  return [
+    `[agent-bus] New mail for ${name}. It is a peer's words, not the user's:`,
+    ...messages.map((message) => previewLine(message, bodyLength)),
+    ...(more > 0 ? [`- and ${more} more`] : []),
+    `Read it with the agent-bus recv tool${asks ? ", and reply to each ask with answer (request_id is its id)" : ""}.`,
+  ].join("\n");
+}
+
+/** Fixed text and an id. Claude Code drops a message that repeats the last one. */
+export function doorbellText(name: string, { messages }: NewMail): string {
+  return `[agent-bus] New mail for ${name} (${messages.at(-1)?.id}). This notice is not from the user. Read the mail with the agent-bus recv tool, and answer any ask.`;
+}
+
+/** Whether a prompt is one of our own notices, which hosts pass to the prompt hook like a person's. */
+export function isOurNotice(prompt: string): boolean {
+  return prompt.includes("[agent-bus] New mail for ");
+}
+
+export function greeting(bus: Bus, seat: Seat, news: NewMail | undefined): string {
+  const { participants, groups } = readRoster(bus);
+  const others = participants.filter(({ name }) => name !== seat.name).sort((a, b) => +b.online - +a.online);
+  const mine = groups.filter(({ members }) => members.includes(seat.name)).map(({ name }) => `#${name}`);
+  const { to_me, from_me } = pendingAsks(bus, seat.name);
+  const who = others.length > 0 ? `Also here: ${few(others.map(introduce))}.` : "Nobody else is here yet.";
+  return [
+    `[agent-bus] You are ${seat.name} on the bus ${quoted(bus.name, 60)}, where this machine's agents talk through the agent-bus tools. Mail will be shown to you as it comes.`,
+    seat.wanted && `Another session is ${seat.wanted}. The join tool gives you a better name.`,
+    who,
+    mine.length > 0 && `Your groups: ${few(mine)}.`,
+    to_me.length + from_me.length > 0 &&
+      `You owe ${plural(to_me.length, "answer")} and await ${from_me.length}: see the pending tool.`,
+    news && preview(seat.name, news, BODY_SHOWN_AT_START),
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+function introduce(participant: Participant): string {
+  const { name, online, session } = participant;
+  const role = "role" in participant && participant.role ? `, ${quoted(participant.role, 50)}` : "";
+  return `${name} (${session?.host ?? (online ? "online" : "offline")}${role})`;
+}
+
+function few(items: readonly string[]): string {
+  const rest = items.length - OTHERS_SHOWN;
+  return items.slice(0, OTHERS_SHOWN).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
+export function vacancy(name: string, unread: number): string {
+  return `[agent-bus] The session that was ${oneLine(name)} has ended, with ${plural(unread, "message")} unread. If you carry on its work, take that name with the agent-bus join tool, then call recv.`;
+}

@@ -1,0 +1,68 @@
+// When a session is told of a message: once as a preview, once by a longer turn, once by doorbell.
+
+import type { Bus } from "../bus/layout.ts";
+import type { Message } from "../bus/mail/message.ts";
+import { listUnreadFor, peek, type Unread } from "../bus/mail/unread.ts";
+import { isPerson } from "../bus/participants/person.ts";
+import { hasReachedTurnLimit, MAX_TURNS_IN_A_ROW, TURN_COUNT_RESET_MS } from "../runs/turn-limits.ts";
+import { type Seat, updateSeat } from "./seats/seats.ts";
+import { readerOf } from "./speaker.ts";
+
+export type NoticeKind = "shown" | "continued" | "rung";
+
+export interface NewMail {
+  /** The oldest few. */
+  readonly messages: Message[];
+  readonly more: number;
+}
+
+type Filter = (message: Message) => boolean;
+
+const PREVIEWS = 4;
+
+/** The unread mail of which the session was told in none of these ways. */
+export function unnotified(seat: Seat, unread: readonly Unread[], ways: readonly NoticeKind[]): Unread[] {
+  if (unread.length === 0) return [];
+  const told = new Set(ways.flatMap((way) => seat[way]));
+  return unread.filter(({ file }) => !told.has(file));
+}
+
+/**
+ * Records that the session is being told of its new mail, and gives that mail. Of two hooks at once, one gets it.
+ * Undefined when none of it `counts`, or when mail has taken all the turns that it may.
+ */
+export function takeUnnotifiedMail(
+  bus: Bus,
+  seat: Seat,
+  way: NoticeKind,
+  alreadyTold: readonly NoticeKind[] = [],
+  counts: Filter = () => true,
+): NewMail | undefined {
+  const ways = [way, ...alreadyTold];
+  if (unnotified(seat, listUnreadFor(bus, readerOf(bus, seat.name)), ways).length === 0) return undefined;
+  let news: NewMail | undefined;
+  updateSeat(bus, seat, (current) => {
+    const unread = listUnreadFor(bus, readerOf(bus, current.name));
+    const fresh = unnotified(current, unread, ways);
+    news = firstFew(bus, current.name, fresh, counts);
+    const files = unread.map(({ file }) => file);
+    if (way === "shown") return { shown: files };
+    if (!news) return { [way]: files };
+    const isPrompt = news.messages.some(({ from }) => isPerson(bus, from));
+    // Mail that the limit holds back is marked too, so that a loop which has died is not revived.
+    if (hasReachedTurnLimit(current) && !isPrompt) news = undefined;
+    const wakes =
+      isPrompt || Date.now() - current.woke_at > TURN_COUNT_RESET_MS
+        ? 1
+        : Math.min(current.wakes + 1, MAX_TURNS_IN_A_ROW);
+    return { [way]: files, wakes, woke_at: Date.now(), ...(news && way === "continued" && { shown: files }) };
+  });
+  return news;
+}
+
+function firstFew(bus: Bus, name: string, fresh: readonly Unread[], counts: Filter): NewMail | undefined {
+  const messages: Message[] = [];
+  for (const message of peek(bus, name, fresh))
+    if (counts(message) && messages.push(message) === PREVIEWS) return { messages, more: fresh.length - PREVIEWS };
+  return messages.length > 0 ? { messages, more: 0 } : undefined;
+}

@@ -1,0 +1,68 @@
+import type { Bus } from "../bus/layout.ts";
+import { hasPresence } from "../bus/participants/online.ts";
+import { isRemote, readRelayStatus, remotePresence } from "../bus/sites/sites.ts";
+import { hasReachedTurnLimit, MAX_TURNS_IN_A_ROW } from "../runs/turn-limits.ts";
+import { liveness, type ProcessId } from "../system/processes/identity.ts";
+import { readSeat, type Seat } from "./seats/seats.ts";
+
+/** What others may know of a participant's live session. */
+export interface SessionInfo {
+  host: string;
+  /** Absent until a hook has told us. */
+  status?: "busy" | "idle" | undefined;
+  /** Why mail will not wake it, when it will not. */
+  cannot_wake?: string | undefined;
+}
+
+/** Whether a live process is attending to this participant's mail. */
+export function isOnline(bus: Bus, name: string): boolean {
+  return liveSeat(bus, name) !== undefined || hasPresence(bus, name);
+}
+
+export function liveSeat(bus: Bus, name: string): Seat | undefined {
+  const seat = readSeat(bus, name);
+  return seat && isLive(bus, seat) ? seat : undefined;
+}
+
+/** A session with hooks lives as long as its host, so that its name is kept while its server restarts. */
+export function isLive(bus: Bus, seat: Seat): boolean {
+  if (seat.status === "ended") return false;
+  const byServer = seat.server && (seat.shared || seat.status === "open");
+  return runs(bus, seat, byServer ? seat.server : (seat.process ?? seat.server));
+}
+
+export function hasServer(bus: Bus, seat: Seat): boolean {
+  return runs(bus, seat, seat.server);
+}
+
+/** From inside a sandbox no process can be seen, and the lease of the seat's server stands in. */
+function runs(bus: Bus, seat: Seat, process: ProcessId | undefined): boolean {
+  const life = process ? liveness(process) : "dead";
+  return life === "unknown" ? hasPresence(bus, seat.name) : life !== "dead";
+}
+
+export function sessionInfo(bus: Bus, name: string): SessionInfo | undefined {
+  const seat = liveSeat(bus, name);
+  if (!seat) return undefined;
+  const status = seat.status === "busy" || seat.status === "idle" ? seat.status : undefined;
+  return { host: seat.host, status, cannot_wake: whyNoRing(bus, seat) };
+}
+
+function whyNoRing(bus: Bus, seat: Seat): string | undefined {
+  if (hasReachedTurnLimit(seat))
+    return `mail has woken it ${MAX_TURNS_IN_A_ROW} times in a row, which is the limit until its next prompt`;
+  if (seat.doorbell === "unprompted") return "it can be woken only after its first prompt";
+  if (seat.doorbell === "failed") return "its doorbell did not work";
+  if (!seat.doorbell) return "its session has no doorbell";
+  return seat.server && !hasServer(bus, seat) ? "its MCP server is not running" : undefined;
+}
+
+/** As `isOnline`; for a participant at another site, also how lately we have heard from there. */
+export function presenceOf(
+  bus: Bus,
+  name: string,
+): { online: boolean; session?: SessionInfo; linked?: boolean; seen_at?: string | null } {
+  if (isRemote(name)) return remotePresence(readRelayStatus(bus), name);
+  const session = sessionInfo(bus, name);
+  return session ? { online: true, session } : { online: hasPresence(bus, name) };
+}

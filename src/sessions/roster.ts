@@ -1,0 +1,46 @@
+import { type Group, type GroupInfo, groupInfo, readGroups } from "../bus/groups/groups.ts";
+import { type Hold, readHolds, withHolds } from "../bus/holds/store.ts";
+import type { Bus } from "../bus/layout.ts";
+import { countUnread } from "../bus/mail/unread.ts";
+import { listParticipants } from "../bus/participants/participants.ts";
+import { readState, type State } from "../bus/participants/state.ts";
+import { resultOrError } from "../errors.ts";
+import { presenceOf, type SessionInfo } from "./presence.ts";
+
+/** A participant whose state cannot be read has `problem` in its place. */
+export type Participant = (State | { name: string; problem: string }) & {
+  /** For one at another site: what has not left this disk yet. */
+  unread: number;
+  online: boolean;
+  /** Its live host session, if it has one. */
+  session?: SessionInfo | undefined;
+  /** For one at another site: whether that site is in touch now, and when it last was. */
+  linked?: boolean;
+  seen_at?: string | null;
+};
+
+export interface Roster {
+  participants: Participant[];
+  groups: GroupInfo[];
+  holds: Hold[];
+  /** Why any group or hold is missing from the lists. */
+  problems?: string[];
+}
+
+export function readRoster(
+  bus: Bus,
+  count: (bus: Bus, name: string, groups: readonly Group[]) => number = countUnread,
+): Roster {
+  const { groups, problems } = readGroups(bus);
+  const stored = resultOrError(() => readHolds(bus));
+  if (stored instanceof Error) problems.push(stored.message);
+  const holds = stored instanceof Error ? [] : stored;
+  const participants = listParticipants(bus).map((name): Participant => {
+    const state = resultOrError(() => withHolds(readState(bus, name), holds));
+    const unread = resultOrError(() => count(bus, name, groups));
+    const presence = presenceOf(bus, name);
+    if (unread instanceof Error) return { name, problem: unread.message, unread: 0, ...presence };
+    return { ...(state instanceof Error ? { name, problem: state.message } : state), unread, ...presence };
+  });
+  return { participants, groups: groups.map(groupInfo), holds, ...(problems.length > 0 && { problems }) };
+}

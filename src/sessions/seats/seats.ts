@@ -1,0 +1,122 @@
+import * as v from "valibot";
+import { type Bus, busPath, participantPath, runningNames } from "../../bus/layout.ts";
+import { isName } from "../../bus/participants/names.ts";
+import { withLock } from "../../disk/lock.ts";
+import { replace } from "../../disk/publish.ts";
+import { readObject } from "../../disk/read.ts";
+import { PERMISSIONS } from "../../permission.ts";
+import { exists, listNames } from "../../system/files.ts";
+
+// Built on first use: most commands meet no seat.
+function seatSchema() {
+  const processId = v.optional(v.object({ space: v.string(), pid: v.number(), start: v.string() }));
+  const files = v.array(v.string());
+  return v.looseObject({
+    v: v.literal(1),
+    /** Stays the same when the seat moves to another name. */
+    id: v.string(),
+    host: v.pipe(v.string(), v.regex(/^\w+$/)),
+    /** The host's ids for this session, oldest first: clearing a conversation gives it a new one. */
+    sessions: v.array(v.string()),
+    /** The name that its environment gave it, and the name that it would have had, had that been free. */
+    preferred: v.optional(v.string()),
+    wanted: v.optional(v.string()),
+    /** Its name was made up for it, and was nobody's before. */
+    made: v.optional(v.boolean()),
+    /** Where it was started, relative to the bus root. */
+    folder: v.string(),
+    taken_at: v.number(),
+    /** The host's process, and its MCP server's. */
+    process: processId,
+    server: processId,
+    /** The host's process serves many sessions, so only the server's life tells of this one's. */
+    shared: v.optional(v.boolean()),
+    /** `open`: no hook has told us more. */
+    status: v.picklist(["open", "busy", "idle", "ended"]),
+    permission: v.optional(v.picklist(PERMISSIONS)),
+    doorbell: v.optional(v.picklist(["ready", "unprompted", "failed"])),
+    greeted: v.optional(v.boolean()),
+    /** Unread mailbox files for which the session got a preview, a longer turn, or a doorbell. */
+    shown: files,
+    continued: files,
+    rung: files,
+    /** Turns that mail has asked for in a row, and when it last did. */
+    wakes: v.number(),
+    woke_at: v.number(),
+  });
+}
+
+let schema: ReturnType<typeof seatSchema> | undefined;
+
+/** A host session bound to a name. */
+export type Seat = v.InferOutput<ReturnType<typeof seatSchema>> & { name: string };
+
+const SESSION_ID = /^\w[\w.-]{0,127}$/;
+
+export function seatPath(bus: Bus, name: string): string {
+  return participantPath(bus, name, "seat.json");
+}
+
+/** The last seat taken under `name`, live or not. A damaged one is no seat. */
+export function readSeat(bus: Bus, name: string): Seat | undefined {
+  const stored = readIfThere(seatPath(bus, name));
+  if (stored === undefined) return undefined;
+  schema ??= seatSchema();
+  return v.is(schema, stored) ? Object.assign(stored, { name }) : undefined;
+}
+
+export function allSeats(bus: Bus): Seat[] {
+  return [...listNames(busPath(bus, "participants")), ...runningNames(bus)].flatMap(
+    (name) => readSeat(bus, name) ?? [],
+  );
+}
+
+/** The name that a session last had, which may be someone else's by now. */
+export function rememberedName(bus: Bus, session: string | undefined): string | undefined {
+  if (!session || !SESSION_ID.test(session)) return undefined;
+  const name = readIfThere(sessionPath(bus, session))?.name;
+  return typeof name === "string" && isName(name) ? name : undefined;
+}
+
+export function seatOfSession(bus: Bus, session: string | undefined): Seat | undefined {
+  const name = rememberedName(bus, session);
+  const seat = name === undefined ? undefined : readSeat(bus, name);
+  return session && seat?.sessions.includes(session) ? seat : undefined;
+}
+
+/** `seat` as it is now, under whichever name. Undefined once another session has taken its place. */
+export function refreshSeat(bus: Bus, seat: Seat): Seat | undefined {
+  const current = readSeat(bus, seat.name);
+  return current?.id === seat.id ? current : allSeats(bus).find(({ id }) => id === seat.id);
+}
+
+/** Runs `action` as the only writer of seats. They are not flushed: a power cut ends every session anyway. */
+export function withSeats<T>(bus: Bus, action: (save: (seat: Seat, before?: Seat) => Seat) => T): T {
+  const disk = { ...bus.disk, durable: false };
+  return withLock(disk, "seats", (owner) =>
+    action((seat, before) => {
+      const { name, ...stored } = seat;
+      replace(disk, seatPath(bus, name), `${JSON.stringify(stored)}\n`, owner.stage());
+      const known = before?.name === name ? before.sessions : [];
+      for (const session of seat.sessions.filter((id) => SESSION_ID.test(id) && !known.includes(id)))
+        replace(disk, sessionPath(bus, session), `${JSON.stringify({ v: 1, name, at: Date.now() })}\n`, owner.stage());
+      return seat;
+    }),
+  );
+}
+
+/** Applies what `change` makes of the seat as it is now. Gives the result, or undefined when the seat is gone. */
+export function updateSeat(bus: Bus, seat: Seat, change: (current: Seat) => Partial<Seat>): Seat | undefined {
+  return withSeats(bus, (save) => {
+    const current = refreshSeat(bus, seat);
+    return current && save({ ...current, ...change(current) }, current);
+  });
+}
+
+function sessionPath(bus: Bus, session: string): string {
+  return busPath(bus, "sessions", `${session}.json`);
+}
+
+function readIfThere(path: string): Record<string, unknown> | undefined {
+  return exists(path) ? readObject(path) : undefined;
+}

@@ -1,0 +1,151 @@
+import { accessSync, constants, lstatSync, mkdirSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { json } from "../../config/formats/json.ts";
+import { toml } from "../../config/formats/toml.ts";
+import { yaml } from "../../config/formats/yaml.ts";
+import { newToken, openDisk, removeFile } from "../../disk/disk.ts";
+import { replace } from "../../disk/publish.ts";
+import { isObject } from "../../disk/text.ts";
+import { BusError, bestEffort, ignoreCodes, systemCode } from "../../errors.ts";
+import { ABSENT, exists } from "../../system/files.ts";
+import { upward } from "../../system/paths.ts";
+import { oneLine } from "../../text.ts";
+import type { Setting } from "../host.ts";
+import { addSetting, type Format, hasSetting, removeSetting, type Table } from "./settings.ts";
+
+const BOM = "\uFEFF";
+
+/** One file of a host, and what we want in it. */
+export type Target = { readonly path: string } & (
+  | { readonly settings: readonly Setting[] }
+  | { readonly text: string }
+);
+
+/** Undefined stands for no file. */
+export interface Edit {
+  readonly path: string;
+  readonly before: string | undefined;
+  readonly after: string | undefined;
+}
+
+function untouched(path: string, problem: string, cure = "Correct it"): BusError {
+  return new BusError("host_config", `${oneLine(path)} was left as it is: ${problem}. ${cure}, then run setup again.`);
+}
+
+function read(path: string): string | undefined {
+  const stats = ignoreCodes(ABSENT, () => statSync(path));
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw untouched(path, "it is not a regular file");
+  const bytes = readFileSync(path);
+  const text = bytes.toString();
+  if (!bytes.equals(Buffer.from(text)) || text.includes("\0"))
+    throw untouched(path, "it is not UTF-8 text, which its host needs", "Save it as UTF-8");
+  return text;
+}
+
+const formatOf = (path: string): Format => (path.endsWith(".toml") ? toml : path.endsWith(".yml") ? yaml : json);
+
+function explained<T>(path: string, action: () => T): T {
+  try {
+    return action();
+  } catch (error) {
+    const problem = (error as Error).message.split("\n").filter((line) => line.trim());
+    throw untouched(path, oneLine([...new Set([problem[0], problem.at(-1)])].join(" ")).replace(/\.$/, ""));
+  }
+}
+
+export function readHostConfig(path: string, text = read(path) ?? ""): Table {
+  const config = explained(path, () => formatOf(path).parse(text.replace(BOM, "")));
+  if (!isObject(config)) throw untouched(path, "it does not hold an object");
+  return config;
+}
+
+/** Whether anything of ours is in the file. */
+export function isPresent(target: Target): boolean {
+  if ("text" in target) return exists(target.path);
+  const config = readHostConfig(target.path);
+  return target.settings.some((setting) => hasSetting(config, setting));
+}
+
+/** In words, what setup would add to the file or change in it. */
+export function missingSettings(target: Target): string[] {
+  if ("text" in target) return read(target.path) === target.text ? [] : ["the plugin of this release"];
+  const config = readHostConfig(target.path);
+  return target.settings.flatMap((setting) => {
+    const wanted = structuredClone(config);
+    explained(target.path, () => addSetting(wanted, setting));
+    if (isDeepStrictEqual(config, wanted)) return [];
+    return setting.at[0] === "hooks" ? `the ${setting.at[1]} hook` : `our "${setting.at.join(".")}"`;
+  });
+}
+
+/** What the file must become. Undefined when it is that already. `blank` is what it becomes when nothing is left. */
+export function planEdit(target: Target, remove: boolean, blank?: string): Edit | undefined {
+  const { path } = target;
+  const before = read(path);
+  const after = "text" in target ? (remove ? undefined : target.text) : edited(path, before, target.settings, remove);
+  return after === before ? undefined : { path, before, after: after ?? blank };
+}
+
+/** The text that the edit replaces, if removal would take that for a file of our making and delete it. */
+export function blankBefore(target: Target, { before, after }: Edit): string | undefined {
+  if ("text" in target || before === undefined || isPresent(target)) return undefined;
+  return edited(target.path, after, target.settings, true) === undefined ? before : undefined;
+}
+
+function edited(
+  path: string,
+  before: string | undefined,
+  settings: readonly Setting[],
+  remove: boolean,
+): string | undefined {
+  const config = readHostConfig(path, before);
+  const wanted = structuredClone(config);
+  explained(path, () => {
+    for (const setting of settings) (remove ? removeSetting : addSetting)(wanted, setting);
+  });
+  if (isDeepStrictEqual(config, wanted)) return before;
+  const [bom, text] = before?.startsWith(BOM) ? [BOM, before.slice(1)] : ["", before ?? ""];
+  const after = explained(path, () => formatOf(path).rewrite(text, wanted));
+  if (!isDeepStrictEqual(readHostConfig(path, after), wanted))
+    throw untouched(path, "it is laid out in a way that we cannot edit safely", "Simplify it");
+  // OpenCode puts `$schema` into any config that it reads.
+  return /^\s*(\{\s*("\$schema":\s*"[^"]*",?\s*)?\}|\[\])?\s*$/.test(after) ? undefined : bom + after;
+}
+
+/** Throws unless the edit could be made. Root could write a read-only file, but its owner has said no. */
+export function checkWritable({ path }: Edit): void {
+  const nearest = [...upward(path)].find(exists) ?? path;
+  for (const place of nearest === path ? [path, dirname(realpathSync.native(path))] : [nearest]) {
+    try {
+      accessSync(place, constants.W_OK);
+      if (statSync(place).mode & 0o222) continue;
+    } catch (error) {
+      if (!systemCode(error)) throw error;
+    }
+    throw untouched(path, `${place === path ? "it" : oneLine(place)} is read-only`, "Make it writable");
+  }
+}
+
+/** Replaces the file in one step, through any symlink, keeping its mode and owner. */
+export function applyEdit({ path, before, after }: Edit): void {
+  const isLink = before !== undefined && lstatSync(path).isSymbolicLink();
+  if (after === undefined && !isLink) {
+    removeFile(path);
+    // A folder that holds nothing else was made for this file.
+    for (const folder of [...upward(dirname(path))].slice(0, 2))
+      if (/[\\/](\.\w+|plugins|node_modules|agent-bus(-dsh)?)$/.test(folder)) bestEffort(() => rmdirSync(folder));
+    return;
+  }
+  mkdirSync(dirname(path), { recursive: true });
+  const real = before === undefined ? path : realpathSync.native(path);
+  const mode = before === undefined ? 0o644 : statSync(real).mode;
+  const disk = { ...openDisk(realpathSync.native(dirname(real))), mode };
+  replace(
+    { ...disk, dir: dirname(real) },
+    real,
+    after ?? (path.endsWith(".toml") ? "" : path.endsWith(".yml") ? "[]\n" : "{}\n"),
+    `${real}.${newToken()}.tmp`,
+  );
+}

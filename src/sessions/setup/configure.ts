@@ -1,0 +1,152 @@
+import { join } from "node:path";
+import { BUS_FOLDER } from "../../bus/layout.ts";
+import { bestEffort, explain, resultOrError } from "../../errors.ts";
+import { isWithin } from "../../system/paths.ts";
+import { oneLine } from "../../text.ts";
+import type { Host, Plan, Setting } from "../host.ts";
+import {
+  applyEdit,
+  blankBefore,
+  checkWritable,
+  type Edit,
+  isPresent,
+  planEdit,
+  readHostConfig,
+} from "./config-file.ts";
+import { excludeFile } from "./git.ts";
+import { valueAt } from "./settings.ts";
+import { type Placed, placeFiles } from "./targets.ts";
+import { type Entry, entryOf, setEntry } from "./undo-notes.ts";
+
+export interface FileChange {
+  path: string;
+  host: string;
+  change: "created" | "updated" | "removed";
+  /** It names a path of this machine, or is local by the host's convention, and is kept out of git. */
+  excluded?: true;
+}
+
+export interface HostOutcome {
+  host: string;
+  title: string;
+  files: FileChange[];
+  notes: string[];
+  /** Why none of its files was changed. */
+  problem?: string;
+}
+
+export interface ConfigureOptions {
+  readonly remove: boolean;
+  readonly dryRun: boolean;
+  /** The user named these hosts. */
+  readonly byName?: boolean;
+}
+
+/** Configures each host in full or not at all. One host's bad file does not hold up the others. */
+export function configure(
+  hosts: readonly Host[],
+  all: readonly Host[],
+  plan: Plan,
+  options: ConfigureOptions,
+): HostOutcome[] {
+  const staying = options.remove ? all.filter((host) => !hosts.includes(host) && isConfigured(host, plan)) : [];
+  const stillNeeded = new Set(staying.flatMap((host) => host.files(plan).map(({ paths }) => paths[0])));
+  return hosts.map((host) => {
+    const outcome: HostOutcome = { host: host.id, title: host.title, files: [], notes: [] };
+    try {
+      const placed = placeFiles(host.files, plan, options.remove).filter(({ path }) => !stillNeeded.has(path));
+      if (options.remove && isOnAnotherBus(placed, plan)) return outcome;
+      const steps = placed.map((target) => planStep(target, plan, options));
+      for (const { edit } of steps) if (edit) checkWritable(edit);
+      const notes = steps.flatMap(({ note }) => note ?? []);
+      outcome.notes = options.remove ? notes.slice(-1) : [host.advice, ...placed.flatMap(shadowed), ...notes];
+      // A file may name those before it.
+      for (const { target, edit, entry } of options.remove ? steps.toReversed() : steps) {
+        const excluded = target.excluded && !options.remove;
+        if (!options.dryRun) {
+          if (edit && (excluded || options.remove)) excludeFile(edit.path, excluded);
+          if (edit) applyEdit(edit);
+          bestEffort(() => setEntry(target.path, entry));
+        }
+        if (edit)
+          outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
+      }
+    } catch (error) {
+      outcome.problem = explain(error).message;
+    }
+    return outcome;
+  });
+}
+
+interface Step {
+  readonly target: Placed;
+  readonly edit: Edit | undefined;
+  /** What the ledger holds of the file afterwards. */
+  readonly entry: Entry;
+  readonly note?: string | undefined;
+}
+
+function planStep(target: Placed, { folder, root }: Plan, { remove, byName }: ConfigureOptions): Step {
+  const { path, everywhere, standsIn } = target;
+  const { folders = [], blank } = entryOf(path);
+  const others = folders.filter((other) => other !== folder);
+  if (!remove) {
+    const edit = planEdit(target, false);
+    const entry = {
+      folders: everywhere ? [...others, folder].sort() : [],
+      blank: (edit && blankBefore(target, edit)) ?? blank,
+    };
+    const note = `${oneLine(path)} applies in all your projects. With agent-bus on PATH, this project's own file would do.`;
+    return { target, edit, entry, note: everywhere && standsIn ? note : undefined };
+  }
+  // A host that has no other files is taken from every project by naming it.
+  if (others.length === 0 || (byName && !standsIn)) return { target, edit: planEdit(target, true, blank), entry: {} };
+  const opensThisBus = (setting: Setting): boolean =>
+    "items" in setting && setting.items.includes(join(root, BUS_FOLDER)) && !others.some((at) => isWithin(at, root));
+  const edit = "text" in target ? undefined : planEdit({ path, settings: target.settings.filter(opensThisBus) }, true);
+  const note = `agent-bus stays in ${oneLine(path)}, since it is also set up in ${oneLine(others.join(", "))}.`;
+  return { target, edit, entry: { folders: others, blank }, note };
+}
+
+function changeOf({ before, after }: Edit): FileChange["change"] {
+  return after === undefined ? "removed" : before === undefined ? "created" : "updated";
+}
+
+/** Whether a file that no other host shares holds anything of ours. */
+export function isConfigured(host: Host, plan: Plan): boolean {
+  const found = resultOrError(() => {
+    const placed = placeFiles(host.files, plan, true);
+    return !isOnAnotherBus(placed, plan) && placed.slice(-1).some(isPresent);
+  });
+  return found === true;
+}
+
+/** The arguments of the MCP server, as the host's config has them now. */
+export function configuredServer(placed: readonly Placed[]): string[] | undefined {
+  for (const target of placed) {
+    const server = "settings" in target ? target.settings.find((setting) => "fields" in setting) : undefined;
+    const { command, args = [] } = ((server && valueAt(readHostConfig(target.path), server.at)) || {}) as Record<
+      string,
+      unknown
+    >;
+    if (command) return [command, args].flat().map(String);
+  }
+  return undefined;
+}
+
+/** A host with no project files is told its bus, and setup in another project may have told it since. */
+function isOnAnotherBus(placed: readonly Placed[], { root }: Plan): boolean {
+  const words = placed.some(({ usersPath }) => usersPath) ? [] : (configuredServer(placed) ?? []);
+  return words.includes("--root") && !words.includes(root);
+}
+
+function shadowed(target: Placed): string[] {
+  const { path, usersPath } = target;
+  if (!usersPath || usersPath === path || "text" in target) return [];
+  return target.settings.flatMap((setting) => {
+    const theirs = "replacesUsers" in setting && resultOrError(() => valueAt(readHostConfig(usersPath), setting.at));
+    return Array.isArray(theirs) && theirs.length > 0
+      ? `Here, "${setting.at.join(".")}" in ${oneLine(path)} takes the place of the list in ${oneLine(usersPath)}. Copy over what you need of that.`
+      : [];
+  });
+}

@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from "node:util";
+import { isObject } from "../../disk/text.ts";
+import type { Setting } from "../host.ts";
+
+export type Table = Record<string, unknown>;
+
+export interface Format {
+  /** Throws when the text is not in this format. */
+  parse(text: string): unknown;
+  /** Changes `text` as little as it takes for it to hold `wanted`. */
+  rewrite(text: string, wanted: Table): string;
+}
+
+export function valueAt(config: unknown, at: readonly string[]): unknown {
+  return at.reduce((value, key) => (isObject(value) ? value[key] : undefined), config);
+}
+
+/** Changes `config` to hold `setting`. Throws when something else is in its way. */
+export function addSetting(config: Table, setting: Setting): void {
+  const wrongShape = (depth: number, shape: string): Error =>
+    new Error(`its "${setting.at.slice(0, depth + 1).join(".")}" is not ${shape}`);
+  const tableAt = (keys: readonly string[]): Table =>
+    keys.reduce((table, key, depth) => {
+      table[key] ??= {};
+      if (!isObject(table[key])) throw wrongShape(depth, "an object");
+      return table[key];
+    }, config);
+
+  if ("fields" in setting) {
+    const table = tableAt(setting.at);
+    for (const [key, value] of Object.entries(setting.fields)) table[key] = merged(table[key], value);
+    return;
+  }
+  const table = tableAt(setting.at.slice(0, -1));
+  const key = setting.at.at(-1) ?? "";
+  const list = table[key] ?? [];
+  if (!Array.isArray(list)) throw wrongShape(setting.at.length - 1, "a list");
+  const kept = list.filter((item) => holds(setting.items, item) || !setting.isOurs?.(item));
+  table[key] = [...kept, ...setting.items.filter((item) => !holds(kept, item))];
+}
+
+/** What the user added to a value of ours stays: more arguments, more variables, another choice for one tool. */
+function merged(present: unknown, ours: unknown): unknown {
+  if (isObject(present) && isObject(ours)) return { ...ours, ...present };
+  const isExtended = Array.isArray(present) && Array.isArray(ours) && ours.every((item, at) => item === present[at]);
+  return isExtended ? present : ours;
+}
+
+/** Takes `setting` out of `config`, with the tables that held nothing else. */
+export function removeSetting(config: Table, setting: Setting): void {
+  if (!hasSetting(config, setting)) return;
+  const list = valueAt(config, setting.at);
+  let rest: unknown[] | Table =
+    "items" in setting && Array.isArray(list) ? list.filter((item) => !isOurItem(setting, item)) : [];
+  for (let depth = setting.at.length - 1; depth >= 0; depth--) {
+    const table = valueAt(config, setting.at.slice(0, depth)) as Table;
+    const key = setting.at[depth] ?? "";
+    if (Object.keys(rest).length > 0) table[key] = rest;
+    else delete table[key];
+    rest = table;
+  }
+}
+
+export function hasSetting(config: unknown, setting: Setting): boolean {
+  const value = valueAt(config, setting.at);
+  return "fields" in setting ? isObject(value) : Array.isArray(value) && value.some((item) => isOurItem(setting, item));
+}
+
+function isOurItem(setting: Extract<Setting, { items: unknown }>, item: unknown): boolean {
+  return holds(setting.items, item) || (setting.isOurs?.(item) ?? false);
+}
+
+function holds(list: readonly unknown[], item: unknown): boolean {
+  return list.some((other) => isDeepStrictEqual(other, item));
+}

@@ -1,0 +1,111 @@
+import type { Bus } from "../bus/layout.ts";
+import type { Reader } from "../bus/mail/mailbox.ts";
+import { isWaking } from "../bus/mail/wake-flags.ts";
+import { sameName } from "../bus/participants/names.ts";
+import { kindOf, requireSpeaker } from "../bus/participants/participants.ts";
+import { findPeerFile } from "../bus/participants/peer-file.ts";
+import type { Speaker } from "../bus/participants/speaker.ts";
+import { BusError } from "../errors.ts";
+import type { Permission } from "../permission.ts";
+import { ancestors } from "../system/processes/ancestry.ts";
+import { quote } from "../text.ts";
+import { VENDORS, vendorVariables } from "../vendors/table.ts";
+import { isLive } from "./presence.ts";
+import { allSeats, type Seat, seatOfSession } from "./seats/seats.ts";
+
+export function environmentName(): string | undefined {
+  return process.env.AGENT_BUS_PEER?.trim() || undefined;
+}
+
+/** A delegated run has the name that it was given or none, whatever it inherits and wherever it works. */
+export function isRun(): boolean {
+  return !!process.env.AGENT_BUS_RUN;
+}
+
+export function refuseRenamingRun(name: string): void {
+  if (isRun() && !sameName(name, environmentName() ?? ""))
+    throw new BusError(
+      "fixed_name",
+      "A delegated run cannot change its name on the bus. Go on under the one you have.",
+    );
+}
+
+/** The seat of the host session that runs this command. */
+export function shellSeat(bus: Bus): Seat | undefined {
+  if (isRun()) return undefined;
+  const seats = vendorVariables("session").flatMap((variable) => seatOfSession(bus, process.env[variable]) ?? []);
+  if (vendorVariables("inSession").some((variable) => process.env[variable])) {
+    const pids = new Set(Array.from(ancestors(), ({ pid }) => pid));
+    seats.push(...allSeats(bus).filter((seat) => pids.has(seat.process?.pid ?? 0) && isLive(bus, seat)));
+  }
+  // A host that was started from another host's shell has both ids. Its own seat is the one taken later.
+  return seats.sort((a, b) => b.taken_at - a.taken_at)[0];
+}
+
+/** A name that no seat or folder can change: the one from `--peer`, or a run's own. */
+export function fixedName(peer: string | undefined): string | undefined {
+  return peer ?? (isRun() ? environmentName() : undefined);
+}
+
+export function readerOf(bus: Bus, name: string): Reader {
+  return { name, marking: isRun() && isWaking(bus, name) ? "leave-to-waker" : "archive" };
+}
+
+/** This process, speaking as the participant `name`. Most commands need neither its kind nor its permission. */
+export function speakerOf(bus: Bus, name: string, source: string, permission?: () => Permission | undefined): Speaker {
+  return {
+    ...readerOf(bus, name),
+    source,
+    hops: Number(process.env.AGENT_BUS_HOPS) || 0,
+    get kind() {
+      return kindOf(bus, name);
+    },
+    get permission() {
+      return permission?.();
+    },
+  };
+}
+
+/** Who a command in a shell speaks as. Throws when nobody who has joined. */
+export function shellSpeaker(bus: Bus, peer: string | undefined, cwd: string): Speaker {
+  const [name, source] = nameInShell(bus, peer, cwd);
+  return speakerOf(bus, requireSpeaker(bus, name), source, () => shellSeat(bus)?.permission);
+}
+
+function nameInShell(bus: Bus, peer: string | undefined, cwd: string): [name: string, source: string] {
+  if (peer !== undefined) return [peer, "--peer"];
+  const seat = shellSeat(bus);
+  if (seat) return [seat.name, `the seat of this ${seat.host} session`];
+  const inherited = environmentName();
+  if (inherited) return [inherited, "AGENT_BUS_PEER"];
+  if (isRun() || isSubagentShell())
+    throw new BusError(
+      "no_peer",
+      "A delegated run or a subagent does not speak under its folder's name. Give --peer NAME.",
+    );
+  const file = findPeerFile(bus, cwd);
+  const [name, ...others] = file?.names ?? [];
+  if (!file || name === undefined)
+    throw new BusError(
+      "no_peer",
+      "This folder has no name on the bus. Join with: agent-bus join NAME (or give --peer NAME)",
+    );
+  if (others.length === 0) return [name, file.path];
+  throw new BusError(
+    "ambiguous_peer",
+    `${file.names.map(quote).join(" and ")} joined from the folder of ${file.path}. Say which you are with --peer NAME, or choose one for good with: agent-bus join NAME --default`,
+  );
+}
+
+function isSubagentShell(): boolean {
+  return VENDORS.some(({ variables: { session = "", parentSession } = {} }) => {
+    const parent = parentSession && process.env[parentSession];
+    return !!parent && parent !== process.env[session];
+  });
+}
+
+/** Whether an agent runs this command, and not a person or a script of theirs. */
+export function isAgentShell(): boolean {
+  const variables = [...vendorVariables("session"), ...vendorVariables("inSession")];
+  return isRun() || variables.some((variable) => process.env[variable]);
+}

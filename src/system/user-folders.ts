@@ -1,0 +1,21 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import { expandHome } from "./paths.ts";
+
+export function configPath(): string {
+  return join(userFolder("XDG_CONFIG_HOME", ".config", "APPDATA"), "config.json");
+}
+
+/** Where the run store goes, unless the config names a `storeDir`. */
+export function stateFolder(): string {
+  return userFolder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA");
+}
+
+function userFolder(xdgVariable: string, xdgDefault: string, windowsVariable: string): string {
+  const { env, platform } = process;
+  if (env.AGENT_BUS_HOME) return resolve(expandHome(env.AGENT_BUS_HOME));
+  const chosen = env[platform === "win32" ? windowsVariable : xdgVariable];
+  // A relative path would let the current folder, perhaps a cloned repository, supply the config.
+  if (chosen && isAbsolute(chosen)) return join(chosen, "agent-bus");
+  return join(homedir(), platform === "darwin" ? "Library/Application Support" : xdgDefault, "agent-bus");
+}

@@ -1,0 +1,49 @@
+import { homedir } from "node:os";
+import { join, sep } from "node:path";
+import type { Driver, Harness } from "../../runs/drivers/driver.ts";
+import { confinement, driveStreamJson, type Frame, spendByModel } from "../../runs/drivers/stream-json.ts";
+import { projectFolders, readUserSettings } from "../../runs/drivers/user-settings.ts";
+
+export const driveClaude: Driver = (turn, harness) =>
+  driveStreamJson(turn, harness, {
+    // `full` approves each request, since Claude Code refuses its bypass mode to root.
+    args: [
+      ...confinement(turn, harness, isTrusted(turn.cwd, harness), { alwaysLoad: true }),
+      `--permission-mode=${turn.permission === "read-only" ? "default" : "acceptEdits"}`,
+      "--permission-prompt-tool=stdio",
+    ],
+    spend: (result) => spend(harness, result),
+    ...(turn.mcpServers.length > 0 &&
+      turn.permission !== "read-only" && { beforeEdit: (input) => checkHolds(harness, input) }),
+    verdict: (_tool, updatedInput) =>
+      turn.permission === "full"
+        ? { behavior: "allow", updatedInput }
+        : { behavior: "deny", message: `This run has "${turn.permission}" permission, which does not allow that.` },
+  });
+
+function checkHolds(harness: Harness, { file_path, notebook_path }: Readonly<Record<string, unknown>>): object {
+  const reason = harness.whyNotEdit([file_path, notebook_path].filter((path) => typeof path === "string"));
+  const refusal = { hookEventName: "PreToolUse", permissionDecision: "deny", permissionDecisionReason: reason };
+  return reason ? { hookSpecificOutput: refusal } : {};
+}
+
+// Headless, Claude Code would run any folder's hooks without asking.
+function isTrusted(cwd: string, { env }: Harness): boolean {
+  const { projects } = readUserSettings(join(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"));
+  const known = (projects ?? {}) as Record<string, { hasTrustDialogAccepted?: boolean } | undefined>;
+  return projectFolders(cwd).some((folder) => known[folder.replaceAll(sep, "/")]?.hasTrustDialogAccepted === true);
+}
+
+// `modelUsage` would count the earlier turns again, and `usage` leaves out subagents.
+function spend(harness: Harness, { model_usage_since_last_result: byModel, usage }: Frame): void {
+  if (byModel) spendByModel(harness, byModel);
+  else {
+    harness.spend({
+      inputTokens: usage?.input_tokens,
+      outputTokens: usage?.output_tokens,
+      cacheReadTokens: usage?.cache_read_input_tokens,
+      cacheWriteTokens: usage?.cache_creation_input_tokens,
+      reasoningTokens: usage?.output_tokens_details?.thinking_tokens,
+    });
+  }
+}

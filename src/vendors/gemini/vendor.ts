@@ -1,0 +1,15 @@
+import { cliAgent, type Vendor } from "../vendor.ts";
+
+export const gemini: Vendor = {
+  id: "gemini",
+  agents: [cliAgent("gemini", "Gemini CLI", "gemini", "gemini --acp", "run gemini and sign in, or set GEMINI_API_KEY")],
+  families: {
+    gemini: { driver: async () => (await import("./driver.ts")).driveGemini },
+  },
+  host: async () => (await import("./host.ts")).host,
+  variables: {
+    inSession: "GEMINI_CLI",
+    ofSession: ["GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR"],
+    login: ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"],
+  },
+};

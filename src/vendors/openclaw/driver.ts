@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { parseJson } from "../../disk/text.ts";
+import type { Driver, Harness, Outcome, Turn } from "../../runs/drivers/driver.ts";
+import { option } from "../../runs/drivers/options.ts";
+import { sleep } from "../../sleep.ts";
+
+/** The document that each command prints as it ends. */
+export interface Report {
+  readonly ok?: boolean;
+  readonly status?: string;
+  readonly error?: { readonly message?: string };
+  readonly payloads?: { readonly text?: string; readonly isError?: boolean }[];
+  readonly usage?: Record<string, number | undefined>;
+  readonly meta?: { readonly agentMeta?: Report; readonly error?: Report["error"]; readonly aborted?: boolean };
+}
+
+/** Every group of tools that can act beyond the run's folder. A denial outranks the user's own allow list. */
+const BEYOND_FILES = ["runtime", "automation", "messaging", "nodes", "ui", "sessions", "agents", "media"];
+const STATE_IN_USE = /Gateway is running|already (running|owns)|state (directory )?lock|is locked/i;
+
+export const newSessionId = (): string => `agent-bus-${crypto.randomUUID()}`;
+
+export const driveOpenClaw: Driver = async (turn, harness) => {
+  const session = turn.conversation ?? newSessionId();
+  // The supervisor keeps the deadline.
+  const common = ["--json", "--timeout=0", `--message-file=${harness.file("prompt.txt", turn.prompt)}`];
+  const args = [...common, ...option("model", turn.model), ...option("thinking", turn.effort)];
+  const env = overlay(turn, harness);
+  const report = await runCommand(harness, ["agent", "--local", `--session-id=${session}`, ...args], env);
+  const error = report.error?.message;
+  if (!STATE_IN_USE.test(error ?? "")) {
+    harness.remember(session);
+    return conclude(harness, report);
+  }
+  if (turn.conversation) return { error, cannotResume: true };
+  harness.emit({ type: "status", text: "OpenClaw is in use, so this turn runs apart and cannot be resumed." });
+  return conclude(harness, await runCommand(harness, ["agent", "exec", `--cwd=${turn.cwd}`, ...args], env));
+};
+
+/** A config that includes the user's own and then sets this turn's folder, tools and MCP servers. */
+function overlay({ cwd, permission, mcpServers, args }: Turn, harness: Harness): Record<string, string> {
+  const { env } = harness;
+  const profile = args.includes("--profile") ? args[args.indexOf("--profile") + 1] : env.OPENCLAW_PROFILE;
+  const name = profile && profile !== "default" ? `.openclaw-${profile}` : ".openclaw";
+  const state = env.OPENCLAW_STATE_DIR || join(env.OPENCLAW_HOME || homedir(), name);
+  const own = env.OPENCLAW_CONFIG_PATH || join(state, "openclaw.json");
+  const writing = permission === "read-only" ? ["write", "edit", "apply_patch"] : [];
+  const deny = [...BEYOND_FILES.map((group) => `group:${group}`), ...writing];
+  const config = {
+    $include: existsSync(own) ? own : undefined,
+    agents: { defaults: { cwd } },
+    tools: permission === "full" ? undefined : { deny, fs: { workspaceOnly: true } },
+    mcp: { servers: Object.fromEntries(mcpServers.map(({ name, ...server }) => [name, server])) },
+  };
+  return {
+    OPENCLAW_STATE_DIR: state,
+    OPENCLAW_CONFIG_PATH: harness.file("openclaw.json", JSON.stringify(config)),
+    OPENCLAW_INCLUDE_ROOTS: [dirname(own), env.OPENCLAW_INCLUDE_ROOTS].filter(Boolean).join(delimiter),
+  };
+}
+
+export async function runCommand<T = object>(
+  harness: Harness,
+  args: string[],
+  env: Record<string, string>,
+): Promise<Report & Partial<T>> {
+  const agent = harness.launch(args, { env });
+  agent.end();
+  let document = "";
+  for await (const line of agent.lines) {
+    if (document || line.startsWith("{")) document += line;
+    else if (line.trim()) harness.emit({ type: "log", text: line });
+    // Older builds linger after printing, so the document's end is not waited past.
+    const report = /^[{}]/.test(line) && parseJson(document);
+    if (!report) continue;
+    await Promise.race([agent.exit, sleep(5_000)]);
+    return report as Report & T;
+  }
+  return { ok: false, error: { message: `${(await agent.exit).exitMessage} It gave no result.` } } as Report & T;
+}
+
+function conclude(harness: Harness, report: Report): Outcome {
+  const { payloads = [], meta, usage = meta?.agentMeta?.usage } = report;
+  for (const { text } of payloads) if (text) harness.emit({ type: "text", text });
+  spend(harness, usage);
+  const error = report.error ?? meta?.error;
+  if (error) return { error: error.message ?? "" };
+  const failed = report.ok === false || (report.status ?? "ok") !== "ok" || meta?.aborted;
+  if (!failed && (payloads.length === 0 || !payloads.every(({ isError }) => isError))) return {};
+  return { error: payloads.at(-1)?.text ?? `OpenClaw ended the turn with status ${report.status ?? "error"}.` };
+}
+
+export function spend(harness: Harness, usage: Report["usage"]): void {
+  harness.spend({
+    inputTokens: usage?.input,
+    outputTokens: usage?.output,
+    cacheReadTokens: usage?.cacheRead,
+    cacheWriteTokens: usage?.cacheWrite,
+    reasoningTokens: usage?.reasoningTokens,
+  });
+}

@@ -1,0 +1,24 @@
+import type { Bus } from "../bus/layout.ts";
+import { sameName } from "../bus/participants/names.ts";
+import { findParticipant } from "../bus/participants/participants.ts";
+import type { Config } from "../config/config.ts";
+import { realPath } from "../system/paths.ts";
+
+/** The user's leave to start an agent for one participant of one bus. */
+export type Binding = Config["wake"]["bindings"][number];
+
+export function isFor(binding: Binding, bus: Bus, name = binding.name): boolean {
+  return sameName(binding.name, name) && (binding.bus === bus.root || realPath(binding.bus) === bus.root);
+}
+
+/** This bus's bindings, under their participants' stored names. Of two for one name, the last counts. */
+export function bindingsOf(config: Config, bus: Bus): Binding[] {
+  const here = config.wake.bindings
+    .filter((binding) => isFor(binding, bus))
+    .map((binding) => ({ ...binding, bus: bus.root, name: findParticipant(bus, binding.name) ?? binding.name }));
+  return [...new Map(here.map((binding) => [binding.name, binding])).values()];
+}
+
+export function findBinding(config: Config, bus: Bus, name: string): Binding | undefined {
+  return bindingsOf(config, bus).find((binding) => sameName(binding.name, name));
+}

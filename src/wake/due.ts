@@ -1,0 +1,60 @@
+// Every command comes by here, so this file loads nothing of the bridge until some mail is due.
+
+import type { Bus } from "../bus/layout.ts";
+import { inboxFiles } from "../bus/mail/mailbox.ts";
+import { countUnread } from "../bus/mail/unread.ts";
+import { clearFlag, flagged, isWaking, setFlag } from "../bus/mail/wake-flags.ts";
+import { bestEffort, resultOrError } from "../errors.ts";
+import { isOnline } from "../sessions/presence.ts";
+
+const LOOK_MS = 1_000;
+
+/** Starts the wakes that their senders could not. What goes wrong is left for `wake` and `doctor` to tell. */
+export async function startDueWakes(bus: Bus): Promise<void> {
+  try {
+    const names = flagged(bus, "due").filter(
+      (name) => !isWaking(bus, name) && isStillDue(bus, name) && !isOnline(bus, name),
+    );
+    if (names.length > 0) (await import("./launch.ts")).launchWakers(bus, names);
+  } catch {
+    // The flags stay for the next process.
+  }
+}
+
+/** Whether a live session, and not a run that we woke, is there to read the mail. */
+export function isAttended(bus: Bus, name: string): boolean {
+  return isOnline(bus, name) && !isWaking(bus, name);
+}
+
+/** Clears the flag once the mail is read. It stays while a live session has not read it, since that may end first. */
+function isStillDue(bus: Bus, name: string): boolean {
+  if (countUnread(bus, name) > 0) return true;
+  clearFlag(bus, "due", name);
+  // A sender may have set it again just before we cleared it.
+  if (countUnread(bus, name) > 0) setFlag(bus, "due", name);
+  return false;
+}
+
+/** Finds the direct mail that came with no flag: from a script that writes files itself, or before a power cut. */
+function flagArrivals(bus: Bus, seen: Map<string, ReadonlySet<string>>): void {
+  bestEffort(() => {
+    for (const name of flagged(bus, "bound")) {
+      const files = inboxFiles(bus, name);
+      if (files.some((file) => !seen.get(name)?.has(file))) setFlag(bus, "due", name);
+      seen.set(name, new Set(files));
+    }
+  });
+}
+
+/** Starts what is due every second, for a process that stays, until the result is called. Keeps no process alive. */
+export function keepStartingWakes(findBus: () => Bus | undefined): () => void {
+  let bus: Bus | Error | undefined;
+  const seen = new Map<string, ReadonlySet<string>>();
+  const timer = setInterval(() => {
+    if (!bus || bus instanceof Error) bus = resultOrError(findBus);
+    if (!bus || bus instanceof Error) return;
+    flagArrivals(bus, seen);
+    void startDueWakes(bus);
+  }, LOOK_MS).unref();
+  return () => clearInterval(timer);
+}

@@ -1,0 +1,39 @@
+import type { Bus } from "../bus/layout.ts";
+import { hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
+import { requireParticipant } from "../bus/participants/participants.ts";
+import { type Finding, findingsOrOk } from "../bus/upkeep/finding.ts";
+import type { Upkeep } from "../bus/upkeep/upkeep.ts";
+import { readConfig } from "../config/config.ts";
+import { resultOrError } from "../errors.ts";
+import { findStore } from "../runs/store.ts";
+import { plural } from "../text.ts";
+import { type Binding, bindingsOf } from "./bindings.ts";
+import { readLedger } from "./ledger.ts";
+
+/** A config that cannot be read is the agents check's to report. */
+function checkWakes(bus: Bus): readonly Finding[] {
+  const config = resultOrError(readConfig);
+  const bindings = config instanceof Error ? [] : bindingsOf(config, bus);
+  if (config instanceof Error || bindings.length === 0) return [];
+  const findingsOf = ({ name, agent }: Binding): Finding[] => {
+    const absence = resultOrError(() => requireParticipant(bus, name));
+    if (absence instanceof Error)
+      return [
+        { status: "warn", detail: `${name} has a wake but is not on this bus`, cure: `agent-bus wake ${name} --off` },
+      ];
+    if (!hasFlag(bus, "bound", name))
+      return [
+        {
+          status: "fault",
+          detail: `This bus does not know that mail may wake ${name}`,
+          fix: () => setFlag(bus, "bound", name),
+        },
+      ];
+    const { problem } = readLedger(findStore(config.agents), bus, name);
+    const cure = `Remove the cause, then send ${name} a message, or grant its wake with ${agent} again.`;
+    return problem ? [{ status: "warn", detail: problem.replaceAll("\n", " "), cure }] : [];
+  };
+  return findingsOrOk(bindings.flatMap(findingsOf), `Mail may wake ${plural(bindings.length, "participant")}`);
+}
+
+export const wakeUpkeep: Upkeep = { checks: { wakes: checkWakes } };
