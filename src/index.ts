@@ -29,11 +29,11 @@ import { deliver, send } from "./operations/mail/send.ts";
 import { show as showMessage } from "./operations/mail/show.ts";
 import { wait } from "./operations/mail/wait.ts";
 import { watch as watchMail } from "./operations/mail/watch.ts";
+import type { Context } from "./operations/operation.ts";
 import { list as listRoster } from "./operations/participants/list.ts";
 import { join, leave } from "./operations/participants/membership.ts";
 import { state } from "./operations/participants/state.ts";
 import type { Roster } from "./sessions/roster.ts";
-import type { Context } from "./vendors/dsh/plugin/api.ts";
 
 export type { Artifact, Kind, Recipient } from "./bus/mail/message.ts";
 export type { Phase, StateItem } from "./bus/participants/state.ts";

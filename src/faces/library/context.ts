@@ -4,10 +4,15 @@ import { type Bus, busPath } from "../../bus/layout.ts";
 import { requireSpeaker } from "../../bus/participants/participants.ts";
 import { flushesWrites, openBus } from "../../config/which-bus.ts";
 import { BusError } from "../../errors.ts";
-import { type InputSchema, type Operation, parseInput, withoutNulls } from "../../operations/operation.ts";
+import {
+  type Context,
+  type InputSchema,
+  type Operation,
+  parseInput,
+  withoutNulls,
+} from "../../operations/operation.ts";
 import { isAgentShell, speakerOf } from "../../sessions/speaker.ts";
 import { exists } from "../../system/files.ts";
-import type { Context } from "../../vendors/dsh/plugin/api.ts";
 
 let lastOpened: { key: string; bus: Bus } | undefined;
 
