@@ -117,7 +117,7 @@ async function startUp(bench: Bench): Promise<Row> {
   const [copy, without] = [join(PROJECT, ".cache", "without-panel"), join(bench.folder, "without-panel")];
   rmSync(copy, { recursive: true, force: true });
   for (const part of ["src", "package.json"]) cpSync(join(PROJECT, part), join(copy, part), { recursive: true });
-  const verbs = join(copy, "src", "cli", "verbs.ts");
+  const verbs = join(copy, "src", "faces", "cli", "verbs.ts");
   writeFileSync(verbs, readFileSync(verbs, "utf8").replace(/^ {2}ui: .*$/m, ""));
   compile(join(copy, "src", "main.ts"), without);
   const folder = join(benchBus(bench), "web");

@@ -5,9 +5,20 @@ import { PROJECT } from "../support/bus.ts";
 
 /** A module may import from its own folder, or from a lower level. Files directly in src/ serve all, apart from the entry points. */
 const LEVELS = Object.fromEntries(
-  ["system", "disk", "bus", "config", "runs", "sessions", "vendors", "wake", "relay", "operations", "faces"].map(
-    (folder, index) => [folder, index + 1],
-  ),
+  [
+    "system",
+    "disk",
+    "bus",
+    "config",
+    "runs",
+    "sessions",
+    "vendors",
+    "wake",
+    "work",
+    "relay",
+    "operations",
+    "faces",
+  ].map((folder, index) => [folder, index + 1]),
 );
 /** The one way up: the table of vendors is data, and loads their code on demand. */
 const isTableLookup = ({ file, target }) => target === "vendors/table.ts" && levelOf(file) > LEVELS.bus;

@@ -26,7 +26,7 @@ test("setup writes the plugin as it is in the source, once, and takes all of it 
   const { cli, home, path, patch, plugin } = place();
   expect(cli(["setup", "dsh"]).json.files.at(-1).path).toBe(path);
   expect(patch()).toStartWith(ROW);
-  const source = join(PROJECT, "src", "hosts", "dsh", "plugin");
+  const source = join(PROJECT, "src", "vendors", "dsh", "plugin");
   for (const name of readdirSync(source).filter((name) => name.endsWith(".js")))
     expect(readFileSync(join(plugin, name), "utf8")).toBe(readFileSync(join(source, name), "utf8"));
   expect(cli(["setup", "dsh"]).json.files).toEqual([]);
