@@ -36,7 +36,7 @@ function cleanEndedRuns(sweep: Sweep): number {
   });
 }
 
-export function checkParticipants(bus: Bus): readonly Finding[] {
+function checkParticipants(bus: Bus): readonly Finding[] {
   const folder = busPath(bus, "participants");
   const names = listFolder(bus.disk, folder)
     // What belongs to another site is the relay's to write.
@@ -69,7 +69,9 @@ function resetState(bus: Bus, name: string): void {
   });
 }
 
-export const participantUpkeep: Upkeep = {
-  checks: { participants: checkParticipants },
+export const participantUpkeep: Upkeep = { checks: { participants: checkParticipants } };
+
+/** Listed apart, since a run's folder can only go after its mail has. */
+export const endedRunUpkeep: Upkeep = {
   cleaners: { delegates: { noun: "run folder", clean: cleanEndedRuns } },
 };

@@ -33,8 +33,12 @@ export const mcp = defineOperation({
     );
     if (!dsh) return void (await serve(toolsets, new ServedSession({ cwd, root, peer })));
     const { DshSessions, DSH_INSTRUCTIONS } = await import("../../vendors/dsh/sessions.ts");
+    const { startDueWakes } = await import("../../wake/due.ts");
     // A delegated run brings a server of its own, so the plugin only guards its edits.
-    await serve(isRun() ? [] : [...toolsets, { tools: [], instructions: DSH_INSTRUCTIONS }], new DshSessions(root));
+    await serve(
+      isRun() ? [] : [...toolsets, { tools: [], instructions: DSH_INSTRUCTIONS }],
+      new DshSessions(root, startDueWakes),
+    );
   },
   render: () => "",
 });

@@ -1,7 +1,7 @@
 import { groupUpkeep } from "../../bus/groups/upkeep.ts";
 import { holdUpkeep } from "../../bus/holds/upkeep.ts";
 import { mailUpkeep } from "../../bus/mail/upkeep.ts";
-import { participantUpkeep } from "../../bus/participants/upkeep.ts";
+import { endedRunUpkeep, participantUpkeep } from "../../bus/participants/upkeep.ts";
 import { folderUpkeep, leftoverUpkeep } from "../../bus/upkeep/folder-upkeep.ts";
 import type { Upkeep } from "../../bus/upkeep/upkeep.ts";
 import { relayUpkeep } from "../../relay/upkeep.ts";
@@ -13,14 +13,15 @@ import { hostUpkeep } from "../sessions/check-hosts.ts";
 /** In the order of doctor's report and of gc's work: a member's copy of a broadcast goes after the broadcast. */
 export const FEATURES: readonly Upkeep[] = [
   folderUpkeep,
+  participantUpkeep,
   groupUpkeep,
   mailUpkeep,
-  relayUpkeep,
-  participantUpkeep,
   holdUpkeep,
   sessionUpkeep,
   hostUpkeep,
   wakeUpkeep,
+  relayUpkeep,
+  endedRunUpkeep,
   runUpkeep,
   leftoverUpkeep,
 ];

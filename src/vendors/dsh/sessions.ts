@@ -13,7 +13,6 @@ import { seatOfSession, updateSeat } from "../../sessions/seats/seats.ts";
 import { ServedSession, type ServedSessions } from "../../sessions/served-session.ts";
 import { environmentName, fixedName, isRun } from "../../sessions/speaker.ts";
 import { stateFolder } from "../../system/user-folders.ts";
-import { startDueWakes } from "../../wake/due.ts";
 import { host as dsh, permissionOfMode } from "./host.ts";
 import { busOf, candidatesOf, currentName, type DshWorkspace, firstName, isOnBus } from "./members.ts";
 
@@ -53,11 +52,14 @@ function givenName({ web }: v.InferOutput<typeof CallerSchema>): string | undefi
 export class DshSessions implements ServedSessions {
   notify: HostConnection["notify"] = async () => {};
   private readonly root: string | undefined;
+  private readonly onBus: (bus: Bus) => unknown;
   private readonly sessions = new Map<string, ServedSession>();
   private workspaces: readonly DshWorkspace[] = [];
 
-  constructor(root: string | undefined) {
+  /** `onBus` is called for the bus of each workspace that DSH lists. */
+  constructor(root: string | undefined, onBus: (bus: Bus) => unknown) {
     this.root = root;
+    this.onBus = onBus;
   }
 
   of(meta: Fields | undefined): ServedSession {
@@ -109,7 +111,7 @@ export class DshSessions implements ServedSessions {
     for (const { path, sessions } of workspaces) {
       const bus = busOf(this.root, path);
       if (!bus) continue;
-      void startDueWakes(bus);
+      this.onBus(bus);
       for (const id of sessions) {
         if (this.sessions.get(id)?.isSeated || resultOrError(() => this.seatMember(bus, id, path)) !== true) continue;
         // Hundreds take seconds, in which calls must be answered and a newer list may come.
