@@ -58,7 +58,7 @@ export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
     new Descendants(id, Number(slot.supervisor.start), slot.members).kill();
   }
   const error = "The run's supervisor died, so its agent was stopped. Continue with agents send, or start a new run.";
-  return endTurn(store, run, { status: "failed", error, changes: changesOf(run) });
+  return endTurn(store, run, { status: "failed", error, cause: "crash", changes: changesOf(run) });
 }
 
 /** The run as it really stands, or undefined when there is none. */

@@ -1,5 +1,6 @@
 import type { Permission } from "../permission.ts";
 import type { McpServer, Mode, Usage } from "./drivers/driver.ts";
+import type { FailureCause } from "./failure.ts";
 
 export type EndStatus = "completed" | "failed" | "cancelled" | "timeout";
 
@@ -8,6 +9,10 @@ export interface Ending {
   readonly status: EndStatus;
   readonly endedAt: string;
   readonly error?: string | undefined;
+  /** Why it failed. Absent for any other status. */
+  readonly cause?: FailureCause | undefined;
+  /** When the usage limit that failed it ends, where the CLI says. */
+  readonly resetsAt?: string | undefined;
   readonly exitCode?: number | null | undefined;
   /** Absent when the CLI reported none. */
   readonly usage?: Usage | undefined;

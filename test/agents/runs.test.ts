@@ -117,7 +117,9 @@ test("run-many refuses only the bad items, in a file as editors save it", () => 
   const items =
     '[{"agent":"echo","prompt":"a"},\r\n// typo\r\n{"agent":"ecko","prompt":"b"},{"agent":"echo"},7,{"agent":"ECHO","prompt":"c"},]';
   writeFileSync(join(agents.project, "runs.json"), `\uFEFF${items}`);
-  const { runs, ...counts } = agents("run-many", "runs.json");
+  const { status, json } = agents.raw(["run-many", "runs.json", "--json"]);
+  const { runs, ...counts } = json;
+  expect(status).toBe(1);
   expect(counts).toMatchObject({ requested: 5, started: 2, failed: 3 });
   expect([runs[1].error, runs[2].error]).toEqual([
     expect.stringContaining('Did you mean "echo"'),

@@ -38,13 +38,15 @@ function fitAnswer(store: Store, run: Run, room: number): Answer {
 export function resultOf(store: Store, run: Run, room: number) {
   const turn = lastTurn(run);
   if (!turn.ending) return undefined;
-  const { status, error, exitCode, usage, denied, changes } = turn.ending;
+  const { status, error, cause, resetsAt, exitCode, usage, denied, changes } = turn.ending;
   return {
     sessionId: run.id,
     agentId: run.agent,
     status,
     ...fitAnswer(store, run, room),
     error: error && shorten(error, Math.max(room, 300)),
+    cause,
+    resetsAt,
     exitCode,
     usage,
     denied,

@@ -59,7 +59,7 @@ export const runMany = defineOperation({
     const ids = runs.flatMap(({ sessionId }) => sessionId ?? []);
     return [table(rows), ...(ids.length > 0 ? [next(view, "To wait for them", `agents wait ${ids.join(" ")}`)] : [])];
   },
-  exitCode: ({ started }) => (started > 0 ? 0 : 1),
+  exitCode: ({ failed }) => (failed > 0 ? 1 : 0),
 });
 
 /** Some models send only the fields that a schema names. */

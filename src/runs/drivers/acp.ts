@@ -9,7 +9,7 @@ import {
 import { sleep } from "../../sleep.ts";
 import { AcpCalls } from "./acp-calls.ts";
 import type { AgentProcess, Driver, Harness, Outcome, Turn } from "./driver.ts";
-import { framesOf, textOf } from "./frames.ts";
+import { framesOf, textOf, withoutResult } from "./frames.ts";
 import { noteUnsupported } from "./options.ts";
 
 /** What sets one ACP agent apart. */
@@ -90,7 +90,7 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
   } catch (error) {
     if (error instanceof RequestError) return { error: describe(error) };
     const exit = await Promise.race([agent.exit, sleep(1_000)]);
-    return { error: exit ? `${exit.exitMessage} It gave no result.` : String(error) };
+    return exit ? withoutResult(exit) : { error: String(error) };
   } finally {
     agent.end();
   }

@@ -1,6 +1,7 @@
 // All that the drivers and the run kernel know of each other.
 
 import type { Permission } from "../../permission.ts";
+import type { FailureCause } from "../failure.ts";
 
 export const MODES = ["spawn", "connect"] as const;
 export type Mode = (typeof MODES)[number];
@@ -105,6 +106,11 @@ export interface Outcome {
   readonly error?: string | undefined;
   /** The conversation could not be resumed and nothing was run, so the prompt can go to a new one. */
   readonly cannotResume?: boolean;
+  /** The CLI ended without saying how the turn went. */
+  readonly crashed?: boolean;
+  /** For a CLI that gives these as data. Otherwise they are read from `error`. */
+  readonly cause?: FailureCause | undefined;
+  readonly resetsAt?: string | undefined;
 }
 
 export type Driver = (turn: Turn, harness: Harness) => Promise<Outcome>;

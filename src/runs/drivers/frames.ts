@@ -1,5 +1,5 @@
 import { parseJson } from "../../disk/text.ts";
-import type { AgentProcess, Harness } from "./driver.ts";
+import type { AgentProcess, Exit, Harness, Outcome } from "./driver.ts";
 
 /** The JSON objects on an agent's stdout, one a line. Any other line is logged. */
 export async function* framesOf<Frame>(agent: AgentProcess, harness: Harness): AsyncGenerator<Frame> {
@@ -8,6 +8,11 @@ export async function* framesOf<Frame>(agent: AgentProcess, harness: Harness): A
     if (typeof frame === "object" && frame !== null) yield frame as Frame;
     else if (line.trim()) harness.emit({ type: "log", text: line });
   }
+}
+
+/** The outcome of a CLI that has exited in the middle of its turn. */
+export function withoutResult({ exitMessage }: Exit): Outcome {
+  return { error: `${exitMessage} It gave no result.`, crashed: true };
 }
 
 /** A tool's input or result as text: a string, the text of a list of content blocks, or else JSON. */

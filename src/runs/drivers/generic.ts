@@ -14,5 +14,5 @@ export const driveGeneric: Driver = async ({ prompt, model, effort, args }, harn
   agent.end(inArguments ? "" : prompt);
   for await (const text of agent.lines) harness.emit({ type: "text", text });
   const { code, exitMessage } = await agent.exit;
-  return code === 0 ? {} : { error: exitMessage };
+  return code === 0 ? {} : { error: exitMessage, crashed: true };
 };

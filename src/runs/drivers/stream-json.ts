@@ -1,6 +1,6 @@
 // The protocol of Claude Code, which CodeBuddy speaks with small differences.
 import type { Harness, McpServer, Outcome, Turn } from "./driver.ts";
-import { framesOf, textOf } from "./frames.ts";
+import { framesOf, textOf, withoutResult } from "./frames.ts";
 import { option } from "./options.ts";
 
 interface Block {
@@ -31,6 +31,7 @@ export interface Frame {
   readonly attempt?: number;
   readonly error_status?: number;
   readonly error?: unknown;
+  readonly rate_limit_info?: { readonly status?: string; readonly resetsAt?: number };
   readonly errors?: unknown[];
   readonly is_error?: boolean;
   readonly result?: string;
@@ -98,6 +99,7 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
   harness.onCancel(() => send({ type: "control_request", request_id: "cancel", request: { subtype: "interrupt" } }));
 
   let outcome: Outcome | undefined;
+  let limit: Outcome = {};
   for await (const frame of framesOf<Frame>(agent, harness)) {
     if (frame.subtype === "init" && frame.session_id) harness.remember(frame.session_id);
     if (frame.type === "assistant" || frame.type === "user") emitBlocks(turn, harness, frame);
@@ -112,18 +114,27 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
       if (frame.error_status === 401 && Number(frame.attempt) > 1) return { error: problem };
       harness.emit({ type: "status", text: `${problem} Retrying.` });
     }
+    if (frame.rate_limit_info) limit = limitOf(frame.rate_limit_info);
     if (frame.type === "result" || frame.type === "error") {
-      outcome = conclude(harness, frame);
+      outcome = { ...limit, ...outcomeOf(harness, frame) };
       dialect.spend(frame);
       agent.end();
     }
   }
-  const { exitMessage } = await agent.exit;
-  const { error } = outcome ?? { error: `${exitMessage} It gave no result.` };
-  return { error, cannotResume: /No conversation found/i.test(error ?? "") };
+  const exit = await agent.exit;
+  return withResumeCheck(outcome ?? withoutResult(exit));
 }
 
-function conclude(harness: Harness, frame: Frame): Outcome {
+function withResumeCheck(outcome: Outcome): Outcome {
+  return { ...outcome, cannotResume: /No conversation found/i.test(outcome.error ?? "") };
+}
+
+function limitOf({ status, resetsAt }: NonNullable<Frame["rate_limit_info"]>): Outcome {
+  if (status !== "rejected") return {};
+  return { cause: "usage_limit", resetsAt: new Date(Number(resetsAt) * 1_000).toJSON() ?? undefined };
+}
+
+function outcomeOf(harness: Harness, frame: Frame): Outcome {
   for (const { tool_name, tool_input } of frame.permission_denials ?? [])
     harness.denied(`${tool_name} ${textOf(tool_input)}`);
   if (frame.type === "error" || frame.is_error || frame.subtype?.startsWith("error")) {

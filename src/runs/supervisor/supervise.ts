@@ -1,9 +1,7 @@
 import { waitFor } from "../../disk/watch.ts";
-import { explain } from "../../errors.ts";
 import { sleep } from "../../sleep.ts";
 import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
-import { shorten } from "../../text.ts";
 import { FAMILIES } from "../../vendors/table.ts";
 import { type CancelRequest, cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
@@ -15,13 +13,13 @@ import { spawnBackground } from "../spawn-internal.ts";
 import type { TurnSpec } from "../start.ts";
 import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withStoreLock } from "../store.ts";
 import { changesOf } from "../worktree.ts";
-import { Supervision, type Verdict } from "./supervision.ts";
+import { Supervision } from "./supervision.ts";
+import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
 
 const RENEW_MS = LISTS_PROCESSES_SLOWLY ? 5_000 : 2_000;
 const PROTOCOL_CANCEL_MS = 2_000;
 /** Longer than the ten minutes that agents let a silent shell command run. */
 const defaultIdleMs = ({ family }: Descriptor): number => FAMILIES[family]?.idleTimeoutMs ?? 15 * 60_000;
-const NEEDS_LOGIN = /\b401\b|unauthori[sz]ed|authenticat|not logged in|\/login|api.?key|credential/i;
 
 /** Runs the latest turn of a run to its end. This is all that a supervisor process does. */
 export async function supervise(store: Store, id: string): Promise<void> {
@@ -31,7 +29,7 @@ export async function supervise(store: Store, id: string): Promise<void> {
   const guard = spawnBackground("guard", store, id);
   const turn = new Supervision(store, run, spec);
   const unwatch = watchOver(store, turn, spec);
-  const driving = drive(turn, spec).catch((error): Verdict => ({ status: "failed", error: explain(error).message }));
+  const driving = drive(turn, spec).catch(verdictOfError);
   const stopped = await Promise.race([turn.stopped, driving.then(() => undefined)]);
   const verdict = stopped ?? (await driving);
   turn.stop(verdict);
@@ -70,7 +68,11 @@ async function drive(supervision: Supervision, { descriptor, prompt }: TurnSpec)
   const trusted = descriptor.trustedCwd?.some((folder) => contains(folder, cwd)) ?? false;
   const turn: Turn = { prompt, cwd, permission, mode, model, effort, mcpServers, writableDirs, url, args, trusted };
   const driver = await FAMILIES[descriptor.family]?.driver(mode);
-  if (!driver) return { status: "failed", error: `This release has no driver for the family ${descriptor.family}.` };
+  if (!driver)
+    return verdictOf(
+      { error: `This release has no driver for the family ${descriptor.family}.`, cause: "cannot_start" },
+      descriptor,
+    );
   const note = (text: string): void => supervision.emit({ type: "status", text });
   if (lastTurn(supervision.run).resumed === false) note("There is no conversation to resume, so a new one begins.");
   let outcome = await driver({ ...turn, conversation: conversation?.id }, supervision);
@@ -80,11 +82,7 @@ async function drive(supervision: Supervision, { descriptor, prompt }: TurnSpec)
     supervision.startAfresh();
     outcome = await driver(turn, supervision);
   }
-  if (outcome.error === undefined) return { status: "completed" };
-  const error = shorten(outcome.error.trim(), 2_000) || "The agent failed and gave no reason.";
-  const login = descriptor.login ?? `run ${command.executable} in a terminal and sign in`;
-  const advice = NEEDS_LOGIN.test(error) ? `\nTo log in to ${descriptor.name ?? descriptor.id}, ${login}.` : "";
-  return { status: "failed", error: error + advice };
+  return verdictOf(outcome, descriptor);
 }
 
 /** Sets up everything that can end a turn from outside, and gives the function that takes it down. */

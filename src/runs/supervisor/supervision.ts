@@ -1,5 +1,5 @@
 import { replaceUnflushed } from "../../disk/publish.ts";
-import { bestEffort, explain } from "../../errors.ts";
+import { bestEffort } from "../../errors.ts";
 import { pathOf } from "../../system/files.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
 import { type ProcessRow, processFinder } from "../../system/processes/table.ts";
@@ -15,11 +15,10 @@ import { launchAgent } from "./agent-process.ts";
 import { Descendants } from "./descendants.ts";
 import { Idleness } from "./idleness.ts";
 import { Recorder } from "./recorder.ts";
+import { type Verdict, verdictOfError } from "./verdict.ts";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const MAX_DENIALS = 20;
-
-export type Verdict = Pick<Ending, "status" | "error">;
 
 /** The state of one turn as it runs, and what its driver may do to it. */
 export class Supervision implements Harness {
@@ -60,7 +59,7 @@ export class Supervision implements Harness {
   }
 
   fail(error: unknown): void {
-    this.stop({ status: "failed", error: explain(error).message });
+    this.stop(verdictOfError(error));
   }
 
   /** Renews the slot with the processes that are alive now, and gives them. */
@@ -177,7 +176,7 @@ export class Supervision implements Harness {
     this.outputBytes += bytes;
     if (this.outputBytes <= MAX_OUTPUT_BYTES) return;
     const error = "The agent wrote over 256 MiB of output. Have it write large results to files.";
-    this.stop({ status: "failed", error });
+    this.stop({ status: "failed", error, cause: "other" });
     this.descendants.kill();
   }
 }

@@ -1,6 +1,6 @@
 import { SANDBOX_MODES } from "../../permission.ts";
 import type { Driver, Harness, Outcome, Turn } from "../../runs/drivers/driver.ts";
-import { framesOf, textOf } from "../../runs/drivers/frames.ts";
+import { framesOf, textOf, withoutResult } from "../../runs/drivers/frames.ts";
 import { option } from "../../runs/drivers/options.ts";
 import { projectFolders } from "../../runs/drivers/user-settings.ts";
 import { makeWritableRoots } from "./writable-roots.ts";
@@ -65,9 +65,9 @@ export const driveCodex: Driver = async (turn, harness) => {
       outcome = {};
     }
   }
-  const { exitMessage } = await agent.exit;
-  const cannotResume = !started && /no rollout|not found|no (saved )?(session|thread)/i.test(exitMessage);
-  return outcome ?? { error: `${exitMessage} It gave no result.`, cannotResume };
+  const exit = await agent.exit;
+  const cannotResume = !started && /no rollout|not found|no (saved )?(session|thread)/i.test(exit.exitMessage);
+  return outcome ?? { ...withoutResult(exit), cannotResume };
 };
 
 function argumentsFor(turn: Turn, { env }: Harness): string[] {

@@ -55,9 +55,9 @@ export const driveDsh: Driver = async (turn, harness) => {
   const { code, exitMessage } = await agent.exit;
   const answer = printed.join("\n");
   if (answer) harness.answer(answer);
-  if (code !== 0) return { error: exitMessage };
+  if (code !== 0) return { error: exitMessage, crashed: true };
   // It also exits 0 when a signal ends it.
-  return answer ? {} : { error: "DSH ended without an answer." };
+  return answer ? {} : { error: "DSH ended without an answer.", crashed: true };
 };
 
 function patchFor({ cwd, model, prompt, mcpServers }: Turn, harness: Harness, withPrompt: boolean): object[] {

@@ -3,12 +3,15 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { parseJson } from "../../disk/text.ts";
 import type { Driver, Harness, Outcome, Turn } from "../../runs/drivers/driver.ts";
+import { withoutResult } from "../../runs/drivers/frames.ts";
 import { option } from "../../runs/drivers/options.ts";
 import { sleep } from "../../sleep.ts";
 
 /** The document that each command prints as it ends. */
 export interface Report {
   readonly ok?: boolean;
+  /** Set by us, when it printed no document. */
+  readonly crashed?: boolean;
   readonly status?: string;
   readonly error?: { readonly message?: string };
   readonly payloads?: { readonly text?: string; readonly isError?: boolean }[];
@@ -78,7 +81,7 @@ export async function runCommand<T = object>(
     await Promise.race([agent.exit, sleep(5_000)]);
     return report as Report & T;
   }
-  return { ok: false, error: { message: `${(await agent.exit).exitMessage} It gave no result.` } } as Report & T;
+  return { crashed: true, error: { message: withoutResult(await agent.exit).error } } as Report & T;
 }
 
 function conclude(harness: Harness, report: Report): Outcome {
@@ -86,7 +89,7 @@ function conclude(harness: Harness, report: Report): Outcome {
   for (const { text } of payloads) if (text) harness.emit({ type: "text", text });
   spend(harness, usage);
   const error = report.error ?? meta?.error;
-  if (error) return { error: error.message ?? "" };
+  if (error) return { error: error.message ?? "", crashed: report.crashed ?? false };
   const failed = report.ok === false || (report.status ?? "ok") !== "ok" || meta?.aborted;
   if (!failed && (payloads.length === 0 || !payloads.every(({ isError }) => isError))) return {};
   return { error: payloads.at(-1)?.text ?? `OpenClaw ended the turn with status ${report.status ?? "error"}.` };
