@@ -17,6 +17,7 @@ export type ErrorCode =
   | "not_a_member"
   | "name_taken"
   | "fixed_name"
+  | "not_allowed"
   | "host_config"
   | "not_an_ask"
   | "not_recipient"

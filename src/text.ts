@@ -27,9 +27,19 @@ export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${cut(text, length - 1)}…`;
 }
 
-/** A value as an error message shows it. */
+/** A value as an error message shows it. It cannot close its quotes. Backslashes stay single, as in a Windows path. */
 export function quote(value: string): string {
-  return `"${oneLine(shorten(value, 100))}"`;
+  return `"${oneLine(shorten(value, 100)).replace(/(\\*)"/g, '$1$1\\"')}"`;
+}
+
+/** A peer's words within ours: on one line, and unable to close the quotes or the tags that a host puts around them. */
+export function quotePeer(text: string, length: number): string {
+  return JSON.stringify(shorten(printable(shorten(text, length)), length)).replaceAll("<", "\\u003c");
+}
+
+/** A name or path that a peer chose: as it is when it is one plain word, and otherwise as `quotePeer` gives it. */
+export function peerWord(text: string): string {
+  return /^[\p{L}\p{N}\p{M}_.,/*?@{}[\]-]{1,300}$/u.test(text) ? text : quotePeer(text, 300);
 }
 
 export function plural(count: number, noun: string): string {

@@ -4,10 +4,12 @@ import { pathOf } from "../system/files.ts";
 
 export const MARKER_FILE = "bus.json";
 export const BUS_FOLDER = ".agent-bus";
+/** In the bus folder. It marks a bus too, since `git stash -u` and `git clean` take away an untracked bus.json. */
+export const FORMAT_FILE = "format.json";
 
 /** An open bus. */
 export interface Bus {
-  /** The real path of the folder that holds bus.json. */
+  /** The real path of the folder that holds the bus folder. */
   readonly root: string;
   readonly name: string;
   /** Shared by every clone of a committed bus.json. */

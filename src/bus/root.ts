@@ -1,20 +1,23 @@
 import { lstatSync, mkdirSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { type DiskOptions, newToken, openDisk } from "../disk/disk.ts";
-import { publishOnce } from "../disk/publish.ts";
-import { readText } from "../disk/read.ts";
+import { type DiskOptions, newToken, temporaryPath } from "../disk/disk.ts";
+import { publishOnce, replace } from "../disk/publish.ts";
+import { readObject, readText } from "../disk/read.ts";
 import { formatJson, parseEditedObject } from "../disk/text.ts";
 import { BusError, resultOrError } from "../errors.ts";
-import { exists, pathOf } from "../system/files.ts";
+import { exists, listNames, pathOf } from "../system/files.ts";
 import { findCheckout } from "../system/git/checkout.ts";
 import { realPath, upward } from "../system/paths.ts";
 import { HAS_FILE_MODES } from "../system/platform.ts";
 import { tooNew } from "./edited-file.ts";
-import { BUS_FOLDER, type Bus, MARKER_FILE } from "./layout.ts";
+import { BUS_FOLDER, type Bus, busPath, FORMAT_FILE, MARKER_FILE } from "./layout.ts";
 import { checkSubject } from "./mail/message.ts";
+import { forProjectFile, openBusFolder } from "./privacy.ts";
 import { ensureFormat } from "./upgrade.ts";
 
 interface Marker {
+  /** The file that marks the bus. */
+  readonly path: string;
   readonly root: string;
   readonly name: string;
   readonly id: string | undefined;
@@ -31,8 +34,13 @@ export function nearestBus(folder: string, options: DiskOptions): Bus | undefine
   return marker && open(marker, options);
 }
 
-function open(marker: Marker, options: DiskOptions): Bus {
-  const bus = { ...marker, disk: openDisk(pathOf(marker.root, BUS_FOLDER), options) };
+/** False once the bus folder has been deleted, as by `git clean -fdx`. A process that stays must then open the bus again. */
+export function isStillThere(bus: Bus): boolean {
+  return exists(busPath(bus, FORMAT_FILE));
+}
+
+function open({ root, name, id }: Marker, options: DiskOptions): Bus {
+  const bus = { root, name, id, disk: openBusFolder(root, options) };
   ensureFormat(bus);
   return bus;
 }
@@ -51,7 +59,7 @@ function discover(folder: string): Marker | undefined {
   const counterpart = inMainCheckout(folder);
   const marker = (counterpart && nearestMarker(counterpart)) || nearestMarker(folder);
   const uid = process.getuid?.();
-  if (marker && uid !== undefined && HAS_FILE_MODES && lstatSync(pathOf(marker.root, MARKER_FILE)).uid !== uid)
+  if (marker && uid !== undefined && HAS_FILE_MODES && lstatSync(marker.path).uid !== uid)
     throw new BusError(
       "foreign_bus",
       `The bus at ${marker.root} belongs to another user. If you trust it, name it: --root ${marker.root} (or set AGENT_BUS_ROOT)`,
@@ -72,15 +80,31 @@ function nearestMarker(folder: string): Marker | undefined {
   return undefined;
 }
 
-/** Other programs have files called bus.json too. Ours has our fields, or our folder beside it. */
 function readMarker(root: string): Marker | undefined {
   const path = pathOf(root, MARKER_FILE);
-  if (!exists(path)) return undefined;
-  const fields = readMarkerFields(root) ?? {};
-  if (!isMarker(fields) && !exists(pathOf(root, BUS_FOLDER))) return undefined;
-  if (typeof fields.v === "number" && fields.v > 1) throw tooNew(path, fields.v);
-  const name = typeof fields.name === "string" ? fields.name : basename(root);
-  return { root, name, id: typeof fields.id === "string" ? fields.id : undefined };
+  const hasFile = exists(path);
+  const fields = (hasFile && readMarkerFields(root)) || {};
+  if (typeof fields.v === "number" && fields.v > 1 && (isMarker(fields) || hasBusFolder(root)))
+    throw tooNew(path, fields.v);
+  if (isMarker(fields)) return markerFrom(root, path, fields);
+  const format = pathOf(root, BUS_FOLDER, FORMAT_FILE);
+  if (exists(format)) return markerFrom(root, format, { ...readObject(format), ...fields });
+  // Other programs have files called bus.json too. Only a damaged one of ours has our folder beside it.
+  return hasFile && hasBusFolder(root) ? markerFrom(root, path, fields) : undefined;
+}
+
+/** An empty one marks nothing: it is made in every checkout for the sake of a host's sandbox. */
+function hasBusFolder(root: string): boolean {
+  return listNames(pathOf(root, BUS_FOLDER)).length > 0;
+}
+
+function markerFrom(root: string, path: string, { name, id }: Record<string, unknown>): Marker {
+  return {
+    root,
+    path,
+    name: typeof name === "string" ? name : basename(root),
+    id: typeof id === "string" ? id : undefined,
+  };
 }
 
 export function readMarkerFields(root: string): Record<string, unknown> | undefined {
@@ -92,8 +116,13 @@ export function isMarker(fields: Record<string, unknown>): boolean {
   return typeof fields.v === "number" && typeof fields.name === "string" && typeof fields.created_at === "string";
 }
 
-export function markerText(name: string, id = newToken()): string {
+function markerText(name: string, id = newToken()): string {
   return formatJson({ v: 1, name, id, created_at: new Date().toISOString() });
+}
+
+/** Writes bus.json anew, with the name and id that the bus has. */
+export function restoreMarker({ root, name, id, disk }: Bus): void {
+  replace(forProjectFile(disk), pathOf(root, MARKER_FILE), markerText(name, id), temporaryPath(disk));
 }
 
 /** Makes a bus in `folder`, or opens the one that is there. In a linked worktree that is the main checkout's. */
@@ -109,12 +138,17 @@ export function makeBus(
   const counterpart = inMainCheckout(here);
   const root = counterpart && exists(counterpart) ? counterpart : here;
   const path = pathOf(root, MARKER_FILE);
-  if (exists(path) && !readMarker(root))
+  // Looked for first, so that the file of an init that runs beside this one is not taken for another program's.
+  const hadFile = exists(path);
+  const marker = readMarker(root);
+  if (marker) return { bus: open(marker, options), created: false };
+  if (hadFile)
     throw new BusError(
       "not_a_bus",
       `${path} belongs to another program. Make the bus in another folder: agent-bus init --root DIR`,
     );
   const text = markerText(checkSubject(name ?? (basename(root) || "bus")));
-  const created = !exists(path) && publishOnce(openDisk(pathOf(root, BUS_FOLDER), options), path, text);
+  const disk = openBusFolder(root, options);
+  const created = publishOnce(forProjectFile(disk), path, text, temporaryPath(disk));
   return { bus: busAt(root, options), created };
 }

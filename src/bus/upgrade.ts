@@ -12,7 +12,16 @@ import { exists, isRegularFile, pathOf } from "../system/files.ts";
 import { readEditedFile } from "./edited-file.ts";
 import { type Group, readGroup, saveGroup } from "./groups/groups.ts";
 import { indexMembers } from "./groups/memberships.ts";
-import { answerPath, type Bus, busPath, groupPath, isMessageFile, orderPath, participantPath } from "./layout.ts";
+import {
+  answerPath,
+  type Bus,
+  busPath,
+  FORMAT_FILE,
+  groupPath,
+  isMessageFile,
+  orderPath,
+  participantPath,
+} from "./layout.ts";
 import { logFiles } from "./log.ts";
 import { findId } from "./mail/ids.ts";
 import { isExpired, type Message, readMessage } from "./mail/message.ts";
@@ -21,7 +30,7 @@ import { fold, namedFolders } from "./participants/names.ts";
 import { allParticipants, findParticipant } from "./participants/participants.ts";
 import { keepCopy } from "./quarantine.ts";
 
-const FormatSchema = v.object({ v: v.literal(1) });
+const FormatSchema = v.looseObject({ v: v.literal(1) });
 const OriginalCursor = v.union([
   v.string(),
   v.pipe(
@@ -35,11 +44,16 @@ const OriginalCursor = v.union([
  * Only adds links and fields, and may be repeated, so a crash midway loses nothing.
  */
 export function ensureFormat(bus: Bus): void {
-  const stamp = busPath(bus, "format.json");
-  const isStamped = (): boolean => unlessDamaged(() => readEditedFile(stamp, FormatSchema)) !== undefined;
-  if (isStamped()) return;
+  const stamp = busPath(bus, FORMAT_FILE);
+  const readStamp = (): Record<string, unknown> | undefined => unlessDamaged(() => readEditedFile(stamp, FormatSchema));
+  // It repeats the name and id, for when bus.json is gone.
+  const fields = { v: 1, name: bus.name, id: bus.id };
+  const stamped = readStamp();
+  if (stamped && (stamped.name !== bus.name || stamped.id !== bus.id))
+    bestEffort(() => replace(bus.disk, stamp, formatJson({ ...stamped, ...fields })));
+  if (stamped) return;
   withLock(bus.disk, "format", (owner) => {
-    if (isStamped()) return;
+    if (readStamp()) return;
     // An older bus may be under version control, which an ignore file would silently spoil.
     if (!exists(busPath(bus, "participants"))) publishOnce(bus.disk, busPath(bus, ".gitignore"), "*\n");
     unlessUnusable(() => indexAsksAndAnswers(bus, owner));
@@ -53,7 +67,7 @@ export function ensureFormat(bus: Bus): void {
     // Until every group can be read, each command tries again.
     if (groups.includes(undefined)) return;
     if (exists(stamp)) keepCopy(bus, "bus", stamp);
-    replace(bus.disk, stamp, formatJson({ v: 1 }), owner.stage());
+    replace(bus.disk, stamp, formatJson(fields), owner.stage());
   });
 }
 

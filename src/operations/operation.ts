@@ -5,6 +5,7 @@ import type { Speaker } from "../bus/participants/speaker.ts";
 import type { Workspace } from "../bus/participants/workspace.ts";
 import { BusError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
+import type { CallerKind } from "../sessions/speaker.ts";
 import { didYouMean, inWords, oneLine, quote, shorten } from "../text.ts";
 import type { View } from "./text/view.ts";
 
@@ -32,8 +33,8 @@ export interface Context {
   readonly startsWakes: boolean;
   /** Whether the caller may grant a wake that edits, or that other sites can start. */
   readonly grantsAnyWake?: boolean;
-  /** Whether the caller may make a name a person's. */
-  mayJoinPerson?(): boolean;
+  /** What is calling. participants/who-may.ts says what each may not do. */
+  caller(): CallerKind;
   /** What ends a wait for an answer early: a notice that none is coming, or an ask to the caller. */
   readonly waitEndsOn: readonly ("notice" | "ask")[];
   /** Shows the caller as online while it waits, where it is not so already. */

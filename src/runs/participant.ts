@@ -1,6 +1,5 @@
 // A run on a bus: it joins as each turn begins, and reports to its parent and leaves as the turn ends.
 import { resolve } from "node:path";
-import { whyNotEdit } from "../bus/holds/edits.ts";
 import type { Bus } from "../bus/layout.ts";
 import { pendingAsks } from "../bus/mail/open-asks.ts";
 import { announce } from "../bus/mail/send.ts";
@@ -12,6 +11,7 @@ import { openBus } from "../config/which-bus.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { thisProgram } from "../system/this-program.ts";
 import { oneLine, plural, shorten } from "../text.ts";
+import { whyNotEdit } from "./edit-refusal.ts";
 import { PARENT_VARIABLE, RUN_VARIABLE } from "./environment.ts";
 import { readAnswer } from "./output.ts";
 import { notify } from "./replies.ts";

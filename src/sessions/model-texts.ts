@@ -2,7 +2,7 @@
 import type { Bus } from "../bus/layout.ts";
 import { addressOf, type Message } from "../bus/mail/message.ts";
 import { pendingAsks } from "../bus/mail/open-asks.ts";
-import { oneLine, plural, printable, shorten } from "../text.ts";
+import { peerWord, plural, quotePeer } from "../text.ts";
 import type { NewMail } from "./new-mail.ts";
 import { type Participant, readRoster } from "./roster.ts";
 import type { Seat } from "./seats/seats.ts";
@@ -11,16 +11,11 @@ const OTHERS_SHOWN = 8;
 const BODY_SHOWN = 500;
 const BODY_SHOWN_AT_START = 120;
 
-/** Others' words, on one line, and unable to close the quotes or the tags that a host puts around them. */
-function quoted(text: string, length: number): string {
-  return JSON.stringify(shorten(printable(shorten(text, length)), length)).replaceAll("<", "\\u003c");
-}
-
 function previewLine(message: Message, bodyLength: number): string {
   const { kind, id, from, to, subject, body, in_reply_to } = message;
   const where = "group" in to ? ` in ${addressOf(to)}` : "";
-  const about = in_reply_to && kind === "answer" ? ` to your ask ${quoted(in_reply_to, 30)}` : "";
-  return `- ${kind} ${id} from ${from}${where}${about}: ${quoted(subject, 200)}${body && ` ${quoted(body, bodyLength)}`}`;
+  const about = in_reply_to && kind === "answer" ? ` to your ask ${quotePeer(in_reply_to, 30)}` : "";
+  return `- ${kind} ${id} from ${from}${where}${about}: ${quotePeer(subject, 200)}${body && ` ${quotePeer(body, bodyLength)}`}`;
 }
 
 export function preview(name: string, { messages, more }: NewMail, bodyLength = BODY_SHOWN): string {
@@ -50,8 +45,8 @@ export function greeting(bus: Bus, seat: Seat, news: NewMail | undefined): strin
   const { to_me, from_me } = pendingAsks(bus, seat.name);
   const who = others.length > 0 ? `Also here: ${few(others.map(introduce))}.` : "Nobody else is here yet.";
   return [
-    `[agent-bus] You are ${seat.name} on the bus ${quoted(bus.name, 60)}, where this machine's agents talk through the agent-bus tools. Mail will be shown to you as it comes.`,
-    seat.wanted && `Another session is ${seat.wanted}. The join tool gives you a better name.`,
+    `[agent-bus] You are ${seat.name} on the bus ${quotePeer(bus.name, 60)}, where this machine's agents talk through the agent-bus tools. Mail will be shown to you as it comes.`,
+    seat.wanted && `Another session is ${peerWord(seat.wanted)}. The join tool gives you a better name.`,
     who,
     mine.length > 0 && `Your groups: ${few(mine)}.`,
     to_me.length + from_me.length > 0 &&
@@ -64,7 +59,7 @@ export function greeting(bus: Bus, seat: Seat, news: NewMail | undefined): strin
 
 function introduce(participant: Participant): string {
   const { name, online, session } = participant;
-  const role = "role" in participant && participant.role ? `, ${quoted(participant.role, 50)}` : "";
+  const role = "role" in participant && participant.role ? `, ${quotePeer(participant.role, 50)}` : "";
   return `${name} (${session?.host ?? (online ? "online" : "offline")}${role})`;
 }
 
@@ -74,5 +69,5 @@ function few(items: readonly string[]): string {
 }
 
 export function vacancy(name: string, unread: number): string {
-  return `[agent-bus] The session that was ${oneLine(name)} has ended, with ${plural(unread, "message")} unread. If you carry on its work, take that name with the agent-bus join tool, then call recv.`;
+  return `[agent-bus] The session that was ${peerWord(name)} has ended, with ${plural(unread, "message")} unread. If you carry on its work, take that name with the agent-bus join tool, then call recv.`;
 }

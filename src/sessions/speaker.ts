@@ -104,8 +104,12 @@ function isSubagentShell(): boolean {
   });
 }
 
-/** Whether an agent runs this command, and not a person or a script of theirs. */
-export function isAgentShell(): boolean {
+/** `person` covers the person's own scripts. `session` is a command in a host session's shell, and `tool` an MCP call. */
+export type CallerKind = "person" | "session" | "run" | "tool";
+
+/** Who started this process, as its environment tells. */
+export function shellCaller(): CallerKind {
+  if (isRun()) return "run";
   const variables = [...vendorVariables("session"), ...vendorVariables("inSession")];
-  return isRun() || variables.some((variable) => process.env[variable]);
+  return variables.some((variable) => process.env[variable]) ? "session" : "person";
 }

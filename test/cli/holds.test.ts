@@ -29,6 +29,13 @@ test.each([
   ["{src,test/unit}/**", "test/e2e/x.ts", false],
   ["app/[id]/page.tsx", "app/[id]/page.tsx", true],
   [".", "anything.txt", true],
+  ["packages/api-*", "packages/api-core/i.ts", true],
+  ["packages/api-*/", "packages/api-core/i.ts", true],
+  ["packages/api-*", "packages/web/i.ts", false],
+  ["packages/api-*", "**/*.css", true],
+  ["app/[slug]/", "app/[slug]/page.tsx", true],
+  ["*.app", "My.app/Contents/Info.plist", true],
+  ["*.app/", "**/*.plist", true],
 ])("holding %s and then %s clashes: %p", (first, second, clashes) => {
   const { top } = newBus("web", "api");
   top("hold", first, "--peer", "api");
@@ -85,6 +92,15 @@ test.if(HAS_GIT)("two repositories on one bus do not clash", () => {
   for (const { cwd } of [web, api]) commitAll(cwd);
   web("hold", "src/index.ts", "**/*.md");
   expect(api("hold", "src/index.ts", "README.md").holds).toHaveLength(2);
+});
+
+test.if(HAS_GIT)("a hold on a folder covers a repository that is nested in it", () => {
+  const { root, top } = newBus("web", "api");
+  commitAll(root);
+  mkdirSync(join(root, "vendor", "lib"), { recursive: true });
+  commitAll(join(root, "vendor", "lib"));
+  top("hold", "vendor", "--peer", "api");
+  expect(top.run("guard", "vendor/lib/a.c", "--peer", "web").stdout).toContain("held by api");
 });
 
 test.skipIf(process.env.AGENT_BUS_TEST_PATH !== undefined || process.platform === "win32")(

@@ -1,15 +1,12 @@
 import type { Bus } from "../layout.ts";
-import { describeConflict, findConflicts } from "./holding.ts";
+import { type Conflict, findConflicts } from "./holding.ts";
 import { placeOf } from "./place.ts";
 import { readHolds } from "./store.ts";
 
-/** Why `name` must not edit these absolute paths, in words for its model. Undefined when it may. */
-export function whyNotEdit(bus: Bus, name: string, paths: readonly string[]): string | undefined {
+/** The holds that stand in the way when `name` edits these absolute paths. */
+export function conflictsOfEdit(bus: Bus, name: string, paths: readonly string[]): Conflict[] {
   const holds = paths.length > 0 ? readHolds(bus) : [];
-  if (holds.length === 0) return undefined;
+  if (holds.length === 0) return [];
   const places = paths.map((path) => placeOf(bus, bus.root, path, true));
-  const conflicts = findConflicts(bus, name, places, holds).slice(0, 5);
-  if (conflicts.length === 0) return undefined;
-  const holders = [...new Set(conflicts.map(({ holder }) => holder))].join(" and ");
-  return `[agent-bus] ${conflicts.map(describeConflict).join(" ")} Ask ${holders} to release it with the agent-bus ask tool, or work on something else.`;
+  return findConflicts(bus, name, places, holds);
 }

@@ -1,5 +1,5 @@
 import { BusError } from "../../errors.ts";
-import { didYouMean, oneLine, quote, span } from "../../text.ts";
+import { didYouMean, peerWord, quote, quotePeer, span } from "../../text.ts";
 import type { Bus } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { MAX_SUBJECT_LENGTH } from "../mail/message.ts";
@@ -49,9 +49,12 @@ export function findConflicts(
 
 export function describeConflict({ path, holder, held, why, expires_at }: Conflict): string {
   const left = span(Date.parse(expires_at) - Date.now());
-  return oneLine(
-    `${path} is held by ${holder}${held === path ? "" : ` (as ${held})`} for ${left} more${why ? `: ${quote(why)}` : ""}.`,
-  );
+  const as = held === path ? "" : ` (as ${peerWord(held)})`;
+  return `${peerWord(path)} is held by ${peerWord(holder)}${as} for ${left} more${why ? `: ${quotePeer(why, 100)}` : ""}.`;
+}
+
+export function holdersOf(conflicts: readonly Conflict[]): string[] {
+  return [...new Set(conflicts.map(({ holder }) => peerWord(holder)))];
 }
 
 export interface HoldOptions {
@@ -97,7 +100,7 @@ export function tryHold(
 
 export function heldError(conflicts: readonly Conflict[]): BusError {
   const more = conflicts.length > 5 ? ` And ${conflicts.length - 5} more.` : "";
-  const holders = [...new Set(conflicts.map(({ holder }) => holder))].join(" or ");
+  const holders = holdersOf(conflicts).join(" or ");
   return new BusError(
     "held",
     `${conflicts.slice(0, 5).map(describeConflict).join(" ")}${more} Nothing was taken. Ask ${holders} to release it, wait, or work elsewhere.`,

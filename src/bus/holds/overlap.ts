@@ -12,17 +12,32 @@ interface Step {
   readonly wild: boolean;
 }
 
-/** Whether some file could be in both places. Two repositories never share a file. */
+const EVERYTHING: Step = { text: "**", wild: true };
+
+/** Whether some file could be in both places. */
 export function overlaps(a: Place, b: Place): boolean {
-  if (a.repo !== null && b.repo !== null && a.repo !== b.repo) return false;
   const [first, second] = [comparable(a), comparable(b)];
   if (a.kind !== "glob" && b.kind !== "glob") return contains(first, second) || contains(second, first);
   // Most pairs part ways before any wildcard, and are told apart without compiling one.
   const [start, otherStart] = [fixedStart(a, first), fixedStart(b, second)];
   if (!contains(start, otherStart) && !contains(otherStart, start)) return false;
   if (start.startsWith("..") !== otherStart.startsWith("..")) return true;
-  const others = alternatives(b, second);
-  return alternatives(a, first).some((steps) => others.some((other) => canMeet(steps, other)));
+  const [mine, theirs] = [alternatives(a, first), alternatives(b, second)];
+  return (
+    mine.some((steps) => theirs.some((other) => canMeet(steps, other))) ||
+    matchesFolderOf(mine, second) ||
+    matchesFolderOf(theirs, first)
+  );
+}
+
+/** Whether a pattern matches a folder above `path`, as `*.app` does for `My.app/Contents`. */
+function matchesFolderOf(patterns: readonly Step[][], path: string): boolean {
+  const folder = plainSteps(path).slice(0, -1);
+  return folder.length > 0 && patterns.some((steps) => canMeet([...steps, EVERYTHING], folder));
+}
+
+function plainSteps(path: string): Step[] {
+  return path === "." ? [] : path.split("/").map((text) => ({ text, wild: false }));
 }
 
 function comparable({ path }: Place): string {
@@ -42,18 +57,13 @@ function fixedStart({ kind }: Place, path: string): string {
 }
 
 function alternatives({ kind }: Place, path: string): Step[][] {
-  const everything = { text: "**", wild: true };
-  if (kind !== "glob") {
-    const steps = path === "." ? [] : path.split("/").map((text) => ({ text, wild: false }));
-    return [kind === "folder" ? [...steps, everything] : steps];
-  }
+  if (kind !== "glob") return [kind === "folder" ? [...plainSteps(path), EVERYTHING] : plainSteps(path)];
   const patterns = expand(path, { max: MAX_ALTERNATIVES });
-  if (patterns.length >= MAX_ALTERNATIVES) return [[everything]];
+  if (patterns.length >= MAX_ALTERNATIVES) return [[EVERYTHING]];
   return patterns.map((pattern) => {
     const steps = pattern.split("/").map((text) => ({ text, wild: WILDCARD.test(text) }));
-    const last = steps.at(-1);
-    // `src/*` and `{web,api}` name folders too, and a folder is held with all that is in it.
-    return last && (last.text === "*" || (!last.wild && !last.text.includes("."))) ? [...steps, everything] : steps;
+    // With no extension, as in `src/*` or `api-*`, it names folders too, and a folder is held with all that is in it.
+    return /\.[^/]*$/.test(pattern) ? steps : [...steps, EVERYTHING];
   });
 }
 

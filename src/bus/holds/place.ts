@@ -34,7 +34,9 @@ export function placeOf(bus: Bus, cwd: string, typed: string, literal = false): 
   const top = checkout?.main ?? checkout?.top;
   const shared = checkout && top ? join(top, relative(checkout.top, real), rest) : join(real, rest);
   const spell = (path: string): string => relative(bus.root, path).replaceAll(sep, "/").normalize("NFC") || ".";
-  return { path: spell(shared), kind: kindOf(typed, rest, isFolder, literal), repo: top ? spell(top) : null };
+  const kind = kindOf(typed, rest, isFolder, literal);
+  const contents = kind === "glob" && /[\\/]$/.test(typed) && !shared.endsWith("**") ? "/**" : "";
+  return { path: spell(shared) + contents, kind, repo: top ? spell(top) : null };
 }
 
 function kindOf(typed: string, missingPart: string, existingIsFolder: boolean, literal: boolean): Place["kind"] {

@@ -6,7 +6,7 @@ import { unlessDamaged } from "../../disk/read.ts";
 import { formatJson } from "../../disk/text.ts";
 import { BusError, resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
-import { didYouMean, oneLine, quote } from "../../text.ts";
+import { didYouMean, peerWord, quote } from "../../text.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, busPath, folderOnBus, participantPath, RUN_ID, runningNames } from "../layout.ts";
 import { logEvents } from "../log.ts";
@@ -64,7 +64,7 @@ export function requireParticipant(bus: Bus, typed: string): string {
       (isRemote(typed) ? " Those at other sites become known through: agent-bus relay." : "");
     throw new BusError(
       "unknown_participant",
-      `No participant ${quote(typed)} on bus ${oneLine(bus.name)}.${hint} See everyone with: agent-bus list`,
+      `No participant ${quote(typed)} on bus ${peerWord(bus.name)}.${hint} See everyone with: agent-bus list`,
     );
   }
   if (hasLeft(bus, name))

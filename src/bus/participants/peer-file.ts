@@ -10,6 +10,7 @@ import { findCheckout } from "../../system/git/checkout.ts";
 import { setExcluded } from "../../system/git/exclude.ts";
 import { upward } from "../../system/paths.ts";
 import type { Bus } from "../layout.ts";
+import { forProjectFile } from "../privacy.ts";
 import { sameName } from "./names.ts";
 
 const PEER_FILE = ".bus-peer";
@@ -68,7 +69,9 @@ export function forgetName(bus: Bus, cwd: string, name: string): void {
 function writeNames(bus: Bus, path: string, names: readonly string[]): void {
   const staged = `${path}.${newToken()}.tmp`;
   try {
-    createFile(bus.disk, staged, names.map((name) => `${name}\n`).join(""), (fd) => flushFile(bus.disk, fd));
+    createFile(forProjectFile(bus.disk), staged, names.map((name) => `${name}\n`).join(""), (fd) =>
+      flushFile(bus.disk, fd),
+    );
     rename(staged, path);
   } finally {
     removeFile(staged);

@@ -1,11 +1,10 @@
 import { listFolder } from "../../disk/disk.ts";
-import { replace } from "../../disk/publish.ts";
-import { listNames, pathOf } from "../../system/files.ts";
+import { exists, listNames, pathOf } from "../../system/files.ts";
 import { plural } from "../../text.ts";
 import { type Bus, busPath, MARKER_FILE } from "../layout.ts";
 import { isAddress } from "../participants/names.ts";
 import { keepCopy } from "../quarantine.ts";
-import { isMarker, markerText, readMarkerFields } from "../root.ts";
+import { isMarker, readMarkerFields, restoreMarker } from "../root.ts";
 import { checkDisk, checkLayout } from "./disk-checks.ts";
 import { type Finding, findingsOrOk } from "./finding.ts";
 import { checkLocks, checkTemporaries, cleanLeftovers } from "./leftovers.ts";
@@ -16,9 +15,14 @@ function checkRoot(bus: Bus): readonly Finding[] {
   const path = pathOf(bus.root, MARKER_FILE);
   const well: Finding = { status: "ok", detail: `bus ${bus.name} in ${bus.root}` };
   if (isMarker(readMarkerFields(bus.root) ?? {})) return [well];
+  if (!exists(path)) {
+    const detail = `${path} is missing, so release 0.1 and clones do not find this bus`;
+    const cure = "If git stash took it, git stash pop brings it back. Otherwise run: agent-bus doctor --fix";
+    return [well, { status: "warn", detail, cure, fix: () => restoreMarker(bus) }];
+  }
   const fix = (): void => {
     keepCopy(bus, "bus", path);
-    replace(bus.disk, path, markerText(bus.name, bus.id));
+    restoreMarker(bus);
   };
   const detail = `${path} is damaged: it should be JSON with "v", "name" and "created_at"`;
   const cure = "Restore it, to keep the bus's name and id; or write a new one with: agent-bus doctor --fix";

@@ -2,11 +2,12 @@ import type { Bus } from "../../bus/layout.ts";
 import type { Written } from "../../bus/mail/claims.ts";
 import { forgetName } from "../../bus/participants/peer-file.ts";
 import type { Speaker } from "../../bus/participants/speaker.ts";
+import { isStillThere } from "../../bus/root.ts";
 import { findBus, openBus } from "../../config/which-bus.ts";
 import { BusError, explain, resultOrError } from "../../errors.ts";
 import { type Context, type Operation, parseInput } from "../../operations/operation.ts";
 import { bindShellToName } from "../../sessions/seats/assign.ts";
-import { isAgentShell, refuseRenamingRun, shellSeat, shellSpeaker } from "../../sessions/speaker.ts";
+import { refuseRenamingRun, shellCaller, shellSeat, shellSpeaker } from "../../sessions/speaker.ts";
 import { keepStartingWakes, startDueWakes } from "../../wake/due.ts";
 import { type Arguments, assignArguments, globalValue, scanArguments, usage } from "./arguments.ts";
 import { flagsOf, labelOf } from "./flags.ts";
@@ -103,7 +104,7 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
   const context: CliContext = {
     startsWakes: true,
     grantsAnyWake: true,
-    mayJoinPerson: () => !isAgentShell(),
+    caller: shellCaller,
     waitEndsOn: ["notice"],
     whileWaiting: (waiting) => onlineWhileWaiting(context, waiting),
     forgetName: (name) => forgetName(context.bus(), context.cwd, name),
@@ -114,7 +115,10 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
     root,
     peer,
     json,
-    bus: () => (bus ??= openBus(root, context.cwd)),
+    bus() {
+      if (!bus || !isStillThere(bus)) bus = openBus(root, context.cwd);
+      return bus;
+    },
     openedBus: () => bus,
     permission() {
       const found = resultOrError(context.bus);

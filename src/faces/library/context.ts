@@ -11,7 +11,7 @@ import {
   parseInput,
   withoutNulls,
 } from "../../operations/operation.ts";
-import { isAgentShell, speakerOf } from "../../sessions/speaker.ts";
+import { shellCaller, speakerOf } from "../../sessions/speaker.ts";
 import { exists } from "../../system/files.ts";
 
 let lastOpened: { key: string; bus: Bus } | undefined;
@@ -38,7 +38,7 @@ export function onBus(root: string): Context {
     json: true,
     startsWakes: false,
     waitEndsOn: [],
-    mayJoinPerson: () => !isAgentShell(),
+    caller: shellCaller,
     bus: () => bus,
     me() {
       throw new BusError("no_peer", "This function acts as no participant.");

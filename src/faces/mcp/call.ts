@@ -1,4 +1,5 @@
 import { countListed, listUnreadFor, peek } from "../../bus/mail/unread.ts";
+import { logFailure } from "../../config/failure-log.ts";
 import { explain, resultOrError } from "../../errors.ts";
 import { type Context, parseInput, type Tool, withoutNulls } from "../../operations/operation.ts";
 
@@ -57,6 +58,9 @@ export async function callTool(tool: Tool, input: unknown, context: Context): Pr
       content: [{ type: "text", text: JSON.stringify({ ...result, unread, ...(quotes && { note: PEER_NOTE }) }) }],
     };
   } catch (error) {
-    return { content: [{ type: "text", text: explain(error).message }], isError: true };
+    const { code, message } = explain(error);
+    // Only the model sees this result, and it cannot mend a fault of ours or of the disk.
+    if ((code === "internal" || code === "io") && !context.signal?.aborted) logFailure(`MCP tool ${tool.name}`, error);
+    return { content: [{ type: "text", text: message }], isError: true };
   }
 }

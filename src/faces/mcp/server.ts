@@ -14,7 +14,7 @@ import { parseJson } from "../../disk/text.ts";
 import { bestEffort } from "../../errors.ts";
 import { lineSplitter } from "../../line-splitter.ts";
 import type { Context } from "../../operations/operation.ts";
-import { HOOK_TOOL } from "../../sessions/host.ts";
+import { type Fields, HOOK_TOOL } from "../../sessions/host.ts";
 import type { ServedSessions } from "../../sessions/served-session.ts";
 import { sleep } from "../../sleep.ts";
 import { interruption, STDOUT, writeAll } from "../../system/stdio.ts";
@@ -31,6 +31,8 @@ const MAX_LINE_BYTES = 64 * 1024 * 1024;
 const PAGE_SIZE = 20_000;
 const PROGRESS_EVERY_MS = 5_000;
 const PARTING_MS = 500;
+/** From MCP 2026-07-28 on there is no handshake, and a client names itself in the `_meta` of each request. */
+const CLIENT_INFO = "io.modelcontextprotocol/clientInfo";
 
 type AfterOutput = (written: Written) => void;
 
@@ -105,17 +107,26 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
   interruption().addEventListener("abort", () => parting.abort());
 
   sessions.notify = (method, params) => server.notification({ method, params });
-  server.oninitialized = () => sessions.open?.(hosts.find(({ client }) => client === server.getClientVersion()?.name));
+  let isOpen = false;
+  const open = (meta?: Fields): void => {
+    if (isOpen) return;
+    isOpen = true;
+    const name = server.getClientVersion()?.name ?? (meta?.[CLIENT_INFO] as Fields | undefined)?.name;
+    sessions.open?.(hosts.find(({ client }) => client === name));
+  };
+  server.oninitialized = () => open();
   server.fallbackRequestHandler = async ({ method, params }) => {
     const result = sessions.answer?.(method, params);
     if (!result) throw new McpError(ErrorCode.MethodNotFound, "Method not found");
     return result;
   };
-  server.setRequestHandler(ListToolsRequestSchema, () => {
+  server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
+    if (params?._meta?.[CLIENT_INFO]) open(params._meta);
     listing ??= import("./listing.ts").then(({ listTool }) => ({ tools: [...tools.values()].map(listTool) }));
     return listing;
   });
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, extra) => {
+    open(params._meta);
     if (params.name === HOOK_TOOL)
       return { content: [{ type: "text", text: await sessions.hook(params.arguments, params._meta) }] };
     const tool = tools.get(params.name);
@@ -134,6 +145,7 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
     let progress = 0;
     const context: Context = {
       ...session.options,
+      caller: () => "tool",
       startsWakes: true,
       waitEndsOn: ["notice", "ask"],
       workspace: () => session.workspace(),

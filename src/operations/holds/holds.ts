@@ -108,6 +108,7 @@ export const holdTool = defineTool({
     wait_s: v.optional(seconds("wait until they are free")),
   }),
   keeps: ["holds"],
+  quotesPeers: true,
   async run({ wait_s, ...input }, context) {
     const { holds, conflicts = [] } = await hold.run({ ...input, wait: wait_s }, context);
     return { holds: page(holds, context.pageSize).items, conflicts: page(conflicts, context.pageSize).items };

@@ -7,6 +7,7 @@ import { oneLine, plural } from "../../text.ts";
 import { text, toggle } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
 import { next } from "../text/view.ts";
+import { callerMay } from "./who-may.ts";
 
 const name = text("your name on the bus");
 const role = v.optional(text("what you are responsible for", { value: "TEXT" }));
@@ -21,7 +22,7 @@ export const join = defineOperation({
     context.checkName?.(input.name);
     const { name, created } = participants.join(bus, input.name, {
       role: input.role,
-      kind: input.role === "person" && context.mayJoinPerson?.() ? "person" : undefined,
+      kind: input.role === "person" && callerMay(context, "speak-as-person") ? "person" : undefined,
       folder: context.speakAs && realpathSync.native(context.cwd),
     });
     const others = context.speakAs?.(name, input.default ?? false) ?? [];

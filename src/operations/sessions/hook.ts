@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Bus } from "../../bus/layout.ts";
 import { findParticipant } from "../../bus/participants/participants.ts";
+import { logFailure } from "../../config/failure-log.ts";
 import { findBus } from "../../config/which-bus.ts";
 import { decodeText, parseJson } from "../../disk/text.ts";
 import { type HookEvent, readEvent } from "../../sessions/hooks/event.ts";
@@ -35,8 +36,9 @@ async function runHook(id: string, context: Context): Promise<undefined> {
     const event = host && readEvent(host, readInput());
     const reply = event && (await answer(host, event, context));
     if (reply) writeAll(STDOUT, `${JSON.stringify(reply)}\n`);
-  } catch {
-    // No fault of ours may stop the host. The mail stays unread, and doctor tells what is wrong.
+  } catch (error) {
+    // No fault of ours may stop the host. The mail stays unread.
+    logFailure(`${id} hook`, error);
   }
 }
 

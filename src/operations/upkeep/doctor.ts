@@ -1,10 +1,12 @@
 import * as v from "valibot";
 import type { Finding } from "../../bus/upkeep/finding.ts";
 import type { Findings } from "../../bus/upkeep/upkeep.ts";
-import { explain, resultOrError } from "../../errors.ts";
+import { type Failure, readFailures } from "../../config/failure-log.ts";
+import { BusError, explain, resultOrError } from "../../errors.ts";
 import { oneLine, plural } from "../../text.ts";
 import { toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
+import { checkFailures, renderFailures } from "./failures.ts";
 import { FEATURES } from "./features.ts";
 
 type Check = () => Findings;
@@ -13,6 +15,7 @@ type Check = () => Findings;
 function checksFor(context: Context): [name: string, check: Check][] {
   const bus = resultOrError(context.bus);
   const ofUser = FEATURES.flatMap(({ userChecks = {} }) => Object.entries(userChecks));
+  ofUser.push(["background", () => checkFailures(bus instanceof Error ? undefined : bus.root)]);
   if (bus instanceof Error) return [["root", () => [{ status: "fault", detail: explain(bus).message }]], ...ofUser];
   const ofBus = FEATURES.flatMap(({ checks = {} }) => Object.entries(checks));
   return [...ofBus.map(([name, check]): [string, Check] => [name, () => check(bus, context.cwd)]), ...ofUser];
@@ -25,6 +28,8 @@ interface Line {
   detail: string;
   cure?: string | undefined;
 }
+
+type Report = { ok: boolean; checks: Line[] } | { failures: Failure[] };
 
 async function findingsOf(check: Check): Promise<readonly Finding[]> {
   try {
@@ -47,9 +52,14 @@ async function lineOf(name: string, { status, detail, cure, fix }: Finding, fixi
 
 export const doctor = defineOperation({
   summary: "Check the bus, and say how to cure what is wrong",
-  examples: ["doctor", "doctor --fix"],
-  input: v.strictObject({ fix: toggle("apply the safe cures; no message is deleted") }),
-  async run({ fix = false }, context) {
+  examples: ["doctor", "doctor --fix", "doctor --log"],
+  input: v.strictObject({
+    fix: toggle("apply the safe cures; no message is deleted"),
+    log: toggle("only print what failed in the background: hooks, servers, wakers, supervisors"),
+  }),
+  async run({ fix = false, log }, context): Promise<Report> {
+    if (log && fix) throw new BusError("usage", "Give --fix or --log, not both.");
+    if (log) return { failures: readFailures() };
     const checks: Line[] = [];
     for (const [name, check] of checksFor(context)) {
       context.progress(`Checking ${name}…`);
@@ -57,7 +67,9 @@ export const doctor = defineOperation({
     }
     return { ok: checks.every(({ ok }) => ok), checks };
   },
-  *render({ checks }, view) {
+  *render(report, view) {
+    if ("failures" in report) return yield* renderFailures(report.failures, view);
+    const { checks } = report;
     const marks = { ok: view.good("✓"), fixed: view.good("✓"), warn: view.warn("!"), fault: view.bad("✗") };
     const width = Math.max(...checks.map(({ name }) => name.length));
     for (const { name, status, detail, cure } of checks) {
@@ -68,5 +80,5 @@ export const doctor = defineOperation({
     const [faults, warnings] = [count("fault"), count("warn")];
     yield faults + warnings === 0 ? "\nAll is well." : `\n${plural(faults, "fault")}, ${plural(warnings, "warning")}.`;
   },
-  exitCode: ({ ok }) => (ok ? 0 : 1),
+  exitCode: (report) => ("failures" in report || report.ok ? 0 : 1),
 });

@@ -1,5 +1,5 @@
-import { whyNotEdit } from "../../bus/holds/edits.ts";
 import type { Bus } from "../../bus/layout.ts";
+import { whyNotEdit } from "../../runs/edit-refusal.ts";
 import type { Host } from "../host.ts";
 import { editedPaths, type HookEvent } from "./event.ts";
 
