@@ -34,6 +34,8 @@ export function nodeFs(call, proc) {
       return flags & constants.O_CREAT ? call("create", path, flags) : call("open", path);
     },
     closeSync() {},
+    // The model has no modes.
+    chmodSync() {},
     readSync(file, into, offset, length, position) {
       const bytes = call("read", file).subarray(position, position + length);
       into.set(bytes, offset);
