@@ -1,4 +1,4 @@
-import { liveness, type ProcessId } from "../system/processes/identity.ts";
+import { confirmedLiveness, liveness, type ProcessId } from "../system/processes/identity.ts";
 
 // A lease is a record that its owner renews, to show that it lives to those who cannot see its process.
 
@@ -16,6 +16,8 @@ export function isLeaseFresh(renewedAt: number, leaseMs = LEASE_MS): boolean {
 export function leaseStatus(owner: ProcessId, renewedAt: number): OwnerStatus {
   const life = liveness(owner);
   if (life === "alive" || life === "dead") return life;
-  if (!isLeaseFresh(renewedAt)) return "dead";
-  return life === "unknown" ? "leased" : "alive";
+  if (isLeaseFresh(renewedAt)) return life === "unknown" ? "leased" : "alive";
+  // A laptop that has just woken has renewed nothing. Whoever renewed the lease had started by then.
+  const started_by = owner.started_by ?? (owner.start ? undefined : renewedAt);
+  return confirmedLiveness({ ...owner, started_by }) === "alive" ? "alive" : "dead";
 }

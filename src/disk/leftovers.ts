@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { pathOf } from "../system/files.ts";
-import { liveness } from "../system/processes/identity.ts";
+import { confirmedLiveness, liveness } from "../system/processes/identity.ts";
 import { type Disk, listFolder, removeTree } from "./disk.ts";
 import { isOurs, tryLock, unlock } from "./lock.ts";
 import { currentCard, fence, Owner, ownerStatus, parseCard } from "./owner.ts";
@@ -20,11 +20,12 @@ export function abandonedTemporaries(disk: Disk): Leftover[] {
   return listFolder(disk, folder).flatMap((name) => {
     const path = pathOf(folder, name);
     const card = currentCard(disk, name);
-    const life = card && liveness(card);
     // A file time serves only where no name or card tells the age. A copy renews it, which errs on the side of keeping.
     const made =
       card?.at ?? Number(/^(\d{13})-/.exec(name)?.[1] ?? lstatSync(path, { throwIfNoEntry: false })?.mtimeMs);
-    if (life === "alive" || (life !== "dead" && !(Date.now() - made > ABANDONED_MS))) return [];
+    const isOld = Date.now() - made > ABANDONED_MS;
+    const life = card && (isOld ? confirmedLiveness(card) : liveness(card));
+    if (life === "alive" || (life !== "dead" && !isOld)) return [];
     return [{ path, remove: () => (card ? fence(disk, name) : removeTree(path)) }];
   });
 }

@@ -2,6 +2,7 @@ import { rmdirSync } from "node:fs";
 import * as v from "valibot";
 import { bestEffort, ignoreCodes } from "../errors.ts";
 import { ABSENT, exists, pathOf } from "../system/files.ts";
+import { FOLLOWS_LINKS_BEFORE_DOTS } from "../system/platform.ts";
 import { thisProcess } from "../system/processes/identity.ts";
 import {
   createFile,
@@ -25,8 +26,10 @@ const LINKS_PER_CARD = 1_000;
 const CardSchema = v.object({
   token: v.pipe(v.string(), v.regex(/^[0-9a-f]{8,64}$/)),
   space: v.string(),
+  machine: v.optional(v.string()),
   pid: v.number(),
   start: v.string(),
+  started_by: v.optional(v.number()),
   at: v.number(),
   /** The tree that it works in. A copy of that tree has the card too, and its locks must lapse. */
   dir: v.optional(v.string()),
@@ -73,6 +76,8 @@ export class Owner {
 
   /** Spells a path of the tree by way of this owner's folder, so that it too stops working once that is fenced. */
   fenced(path: string): string {
+    // Windows drops `..` as text and never visits the folder, so there we can only look just before the call.
+    if (!FOLLOWS_LINKS_BEFORE_DOTS && this.isFenced()) return this.stage();
     return pathOf(this.folder, "..", "..") + path.slice(this.disk.dir.length);
   }
 
@@ -129,7 +134,7 @@ export function currentCard(disk: Disk, token: string): OwnerCard | undefined {
   return parseCard(unlessDamaged(() => readText(cardPath(disk, token))));
 }
 
-/** How the owner of `token` status, judged by the current card in its own folder. */
+/** Whether the owner of `token` lives, judged by the current card in its own folder. */
 export function ownerStatus(disk: Disk, token: string): OwnerStatus {
   const card = currentCard(disk, token);
   if (!card) return "dead";

@@ -1,10 +1,32 @@
-import { type FSWatcher, watch } from "node:fs";
+import type { FSWatcher } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { WATCHES_FROM_ABOVE } from "../system/platform.ts";
+import { watchPath } from "../system/calls.ts";
+import { WATCH_STARTS_LATE, WATCHES_FROM_ABOVE } from "../system/platform.ts";
 
 /** Behind fs.watch, for what it cannot see: network disks, a lease running out, a folder that is not there yet. */
 const POLL_MS = 1_000;
 const BLIND_POLL_MS = 100;
+/** How long a watch that starts late may take to do so. */
+const STARTING_MS = 500;
+
+/** Where watches start late: whether one has ever fired here, and the sleepers who would miss a change in a restart. */
+let isWatchProven = !WATCH_STARTS_LATE;
+const sleepers = new Set<() => void>();
+let starting: ReturnType<typeof setTimeout> | undefined;
+
+function noteWatchRestart(): void {
+  if (!WATCH_STARTS_LATE) return;
+  const wakeAll = (): void => {
+    for (const wake of sleepers) wake();
+  };
+  // Those who sleep long look now, and then poll quickly for as long as `starting` is set.
+  if (!starting) queueMicrotask(wakeAll);
+  clearTimeout(starting);
+  starting = setTimeout(() => {
+    starting = undefined;
+  }, STARTING_MS).unref();
+}
+
 function outermost(paths: readonly string[]): Set<string> {
   return new Set(paths.filter((path) => !paths.some((other) => path.startsWith(other + sep))));
 }
@@ -39,10 +61,12 @@ export class Watcher {
       await new Promise<void>((resolve) => {
         const wake = (): void => {
           clearTimeout(timer);
+          sleepers.delete(wake);
           signal?.removeEventListener("abort", wake);
           resolve();
         };
-        const timer = setTimeout(wake, Math.min(maxMs, this.blind ? BLIND_POLL_MS : this.pollMs()));
+        const timer = setTimeout(wake, Math.min(maxMs, this.nextPollMs()));
+        sleepers.add(wake);
         signal?.addEventListener("abort", wake);
         this.wake = wake;
       });
@@ -52,6 +76,11 @@ export class Watcher {
 
   close(): void {
     for (const path of this.watchers.keys()) this.drop(path);
+  }
+
+  private nextPollMs(): number {
+    if (this.blind || starting) return BLIND_POLL_MS;
+    return isWatchProven ? this.pollMs() : Math.max(BLIND_POLL_MS, this.pollMs() / 10);
   }
 
   private refresh(): void {
@@ -66,6 +95,7 @@ export class Watcher {
 
   private add(path: string): void {
     const notice = (_event: string, name: string | null): void => {
+      isWatchProven = true;
       if (WATCHES_FROM_ABOVE && name && ![name, dirname(name)].some((part) => this.wanted.has(join(path, part))))
         return;
       this.changed = true;
@@ -74,8 +104,9 @@ export class Watcher {
     try {
       this.watchers.set(
         path,
-        watch(path, { recursive: WATCHES_FROM_ABOVE }, notice).on("error", () => this.drop(path)),
+        watchPath(path, { recursive: WATCHES_FROM_ABOVE }, notice).on("error", () => this.drop(path)),
       );
+      noteWatchRestart();
       // Whatever happened before the watch began was not reported.
       this.changed = true;
     } catch {
@@ -87,6 +118,7 @@ export class Watcher {
   private drop(path: string): void {
     this.watchers.get(path)?.close();
     this.watchers.delete(path);
+    noteWatchRestart();
   }
 }
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { flushesWrites, openBus } from "../config/which-bus.ts";
 import { openDisk } from "../disk/disk.ts";
+import { forgetBackgroundProcess } from "../runs/background-processes.ts";
 import { waitForRuns } from "../runs/lifecycle.ts";
 import { readRun } from "../runs/store.ts";
 import { startDueWakes } from "../wake/due.ts";
@@ -20,5 +21,6 @@ export async function runInBackground([role, dir = "", id = "", name = ""]: read
   // The run's report may be mail for a parent that has gone to sleep.
   const place = readRun(store, id)?.bus;
   if (place) await startDueWakes(openBus(place.root));
+  forgetBackgroundProcess(store);
   process.exit(0);
 }

@@ -1,5 +1,5 @@
+import { leaseStatus } from "../disk/lease.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
-import { liveness } from "../system/processes/identity.ts";
 import { signal } from "../system/processes/table.ts";
 import { waitForRuns } from "./lifecycle.ts";
 import { isRunning } from "./run.ts";
@@ -28,10 +28,10 @@ export async function cancelRun(
   });
   const ended = (): Promise<boolean> => waitForRuns(store, [id], "all", { timeoutMs: graceMs + PATIENCE_MS });
   if (!asked || (await ended())) return asked;
-  // A supervisor that does not answer is killed, and then its run is settled like any whose supervisor died.
-  const supervisor = readSlot(store, id)?.supervisor;
-  if (supervisor && ["alive", "pid-in-use"].includes(liveness(supervisor))) {
-    signal(supervisor, "SIGKILL");
+  // A supervisor that does not answer is killed, and then its run is ended like any whose supervisor died.
+  const slot = readSlot(store, id);
+  if (slot && leaseStatus(slot.supervisor, slot.at) === "alive") {
+    signal(slot.supervisor, "SIGKILL");
     await ended();
   }
   return true;

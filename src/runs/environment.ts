@@ -9,7 +9,7 @@ export const PARENT_VARIABLE = "AGENT_BUS_PARENT";
 
 /** Our environment without what would make a child pass for us: our name on the bus, and our host's session. */
 export function withoutParent(): Record<string, string | undefined> {
-  const names = ["AGENT_BUS_(PEER|PARENT|HOPS|SEAT|RUN)", ...vendorVariables("ofSession")];
+  const names = ["AGENT_BUS_(PEER|PARENT|HOPS|SEAT|RUN|WAIT_MARK)", ...vendorVariables("ofSession")];
   const ofParent = new RegExp(`^(${names.join("|").replaceAll("*", ".*")})$`, "i");
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ofParent.test(name)));
 }

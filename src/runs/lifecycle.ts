@@ -4,8 +4,6 @@ import { linesBackward } from "../disk/lines.ts";
 import { type WaitOptions, waitFor } from "../disk/watch.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { listNames } from "../system/files.ts";
-import { liveness, thisProcess } from "../system/processes/identity.ts";
-import { processFinder } from "../system/processes/table.ts";
 import { didYouMean, quote } from "../text.ts";
 import { leaveAndReport } from "./participant.ts";
 import { type Ending, isRunning, type Run, withLastTurn } from "./run.ts";
@@ -20,7 +18,7 @@ import {
   saveRun,
   withStoreLock,
 } from "./store.ts";
-import { Descendants } from "./supervisor/descendants.ts";
+import { killAbandoned } from "./supervisor/descendants.ts";
 import { changesOf } from "./worktree.ts";
 
 /** Every turn ends here, once, whether its supervisor ends it or is found dead. The caller holds the store's lock. */
@@ -35,36 +33,28 @@ export function endTurn(store: Store, run: Run, ending: Omit<Ending, "endedAt">)
   return ended;
 }
 
-function isSupervised(id: string, slot: Slot | undefined): boolean {
-  if (!slot) return false;
-  if (leaseStatus(slot.supervisor, slot.at) !== "dead") return true;
-  // A laptop that has just woken has renewed nothing.
-  return (
-    liveness(slot.supervisor) === "pid-in-use" &&
-    (processFinder()(slot.supervisor.pid)?.command().includes(id) ?? false)
-  );
+function isSupervised(slot: Slot | undefined): boolean {
+  return slot !== undefined && leaseStatus(slot.supervisor, slot.at) !== "dead";
 }
 
 /** Ends a turn whose supervisor is gone, and kills its agent. The caller holds the store's lock. */
 export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
   const run = readRun(store, id);
   const slot = readSlot(store, id);
-  if (isSupervised(id, slot) && run && isRunning(run)) return run;
+  if (isSupervised(slot) && run && isRunning(run)) return run;
   if (!run || !isRunning(run)) {
     removeFile(runPaths(store, id).slot);
     return run;
   }
-  if (slot?.supervisor.space === thisProcess().space) {
-    new Descendants(id, Number(slot.supervisor.start), slot.members).kill();
-  }
-  const error = "The run's supervisor died, so its agent was stopped. Continue with agents send, or start a new run.";
-  return endTurn(store, run, { status: "failed", error, cause: "crash", changes: changesOf(run) });
+  const leftRunning = slot && killAbandoned(store, id, slot);
+  const error = `The run's supervisor died${leftRunning ? `. ${leftRunning}` : ", so its agent was stopped."} Continue with agents send, or start a new run.`;
+  return endTurn(store, run, { status: "failed", error, cause: "crash", leftRunning, changes: changesOf(run) });
 }
 
 /** The run as it really stands, or undefined when there is none. */
 export function currentRun(store: Store, id: string): Run | undefined {
   const run = readRun(store, id);
-  if (!run || !isRunning(run) || isSupervised(id, readSlot(store, id))) return run;
+  if (!run || !isRunning(run) || isSupervised(readSlot(store, id))) return run;
   return withStoreLock(store, () => endIfSupervisorDied(store, id));
 }
 

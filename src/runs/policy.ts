@@ -5,8 +5,8 @@ import { BusError } from "../errors.ts";
 import { lowest, PERMISSIONS, type Permission } from "../permission.ts";
 import { listNames } from "../system/files.ts";
 import { expandHome, isWithin, realPath } from "../system/paths.ts";
-import { liveness } from "../system/processes/identity.ts";
-import { processFinder } from "../system/processes/table.ts";
+import { thisAndAncestors } from "../system/processes/ancestry.ts";
+import { isInSight, isProcess } from "../system/processes/identity.ts";
 import { configPath } from "../system/user-folders.ts";
 import { quote } from "../text.ts";
 import { FAMILIES } from "../vendors/table.ts";
@@ -32,21 +32,14 @@ const refused = (message: string): BusError => new BusError("run_refused", messa
 export function callingRun(store: Store): Run | undefined {
   const slots = listNames(activeFolder(store)).flatMap((id) => {
     const slot = readSlot(store, id);
-    return slot && liveness(slot.supervisor) !== "unknown" ? [{ id, ...slot }] : [];
+    return slot && isInSight(slot.supervisor) ? [{ id, ...slot }] : [];
   });
-  if (slots.length > 0) {
-    const find = processFinder();
-    const seen = new Set<number>();
-    for (let row = find(process.pid); row && !seen.has(row.pid); row = find(row.parent)) {
-      const { pid, start } = row;
-      seen.add(pid);
-      const slot = slots.find(
-        ({ supervisor, members }) =>
-          (supervisor.pid === pid && liveness(supervisor) !== "dead") ||
-          members.some((member) => member.pid === pid && member.start === start),
-      );
-      if (slot) return readRun(store, slot.id);
-    }
+  for (const row of slots.length > 0 ? thisAndAncestors() : []) {
+    const slot = slots.find(
+      ({ supervisor, members }) =>
+        isProcess(row, supervisor) || members.some(({ pid, start }) => pid === row.pid && start === row.start),
+    );
+    if (slot) return readRun(store, slot.id);
   }
   return readRun(store, process.env[RUN_VARIABLE] ?? "");
 }

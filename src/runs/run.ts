@@ -17,6 +17,8 @@ export interface Ending {
   /** Absent when the CLI reported none. */
   readonly usage?: Usage | undefined;
   readonly denied?: readonly string[] | undefined;
+  /** Set when some of its processes may have outlived it, and says why. */
+  readonly leftRunning?: string | undefined;
   readonly changes?: Changes | undefined;
 }
 

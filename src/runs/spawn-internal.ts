@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { thisProgram } from "../system/this-program.ts";
+import { recordBackgroundProcess } from "./background-processes.ts";
 import { withoutParent } from "./environment.ts";
 import type { Store } from "./store.ts";
 
@@ -15,5 +16,6 @@ export function spawnBackground(role: "supervise" | "guard" | "wake", store: Sto
   });
   // A failure shows as a missing pid.
   child.on("error", () => {}).unref();
+  if (role !== "guard" && child.pid !== undefined) recordBackgroundProcess(store, child.pid);
   return child;
 }

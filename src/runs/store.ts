@@ -11,7 +11,7 @@ import { readObject } from "../disk/read.ts";
 import { BusError, systemCode } from "../errors.ts";
 import { exists, pathOf } from "../system/files.ts";
 import type { ProcessId } from "../system/processes/identity.ts";
-import type { Member } from "../system/processes/table.ts";
+import type { Member } from "../system/processes/row.ts";
 import { stateFolder } from "../system/user-folders.ts";
 import type { Run } from "./run.ts";
 

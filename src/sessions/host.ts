@@ -23,9 +23,9 @@ export interface Host {
   readonly projectVariable?: string;
   /** Whether one process of it runs the sessions of many terminals. */
   readonly shared?: boolean;
-  /** Whether the process with this command line gives all its sessions the same variables. */
-  sharesEnvironment?(commandLine: string): boolean;
-  /** The variable that gives its hooks its own pid, for systems that do not show who started a hook's shell. */
+  /** Whether the process with these arguments gives all its sessions the same variables. */
+  sharesEnvironment?(hostArguments: readonly string[]): boolean;
+  /** The variable that gives its hooks its own pid, for where processes are listed slowly or not at all. */
   readonly pidVariable?: string;
   /** What the `_meta` of a tool call says of its caller. */
   callerOf?(meta: Fields | undefined): ToolCaller;
@@ -55,7 +55,8 @@ export interface Host {
 export interface HostConnection {
   readonly session: string | undefined;
   readonly hostPid: number | undefined;
-  readonly hostCommandLine: string;
+  /** For what a host tells in no other way. Empty where processes cannot be listed. */
+  hostArguments(): readonly string[];
   notify(method: string, params: Record<string, unknown>): Promise<void>;
 }
 

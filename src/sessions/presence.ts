@@ -1,8 +1,8 @@
 import type { Bus } from "../bus/layout.ts";
-import { hasPresence } from "../bus/participants/online.ts";
+import { hasPresence, presenceHolder } from "../bus/participants/online.ts";
 import { isRemote, readRelayStatus, remotePresence } from "../bus/sites/sites.ts";
 import { hasReachedTurnLimit, MAX_TURNS_IN_A_ROW } from "../runs/turn-limits.ts";
-import { liveness, type ProcessId } from "../system/processes/identity.ts";
+import { confirmedLiveness, liveness, type ProcessId } from "../system/processes/identity.ts";
 import { readSeat, type Seat } from "./seats/seats.ts";
 
 /** What others may know of a participant's live session. */
@@ -35,10 +35,16 @@ export function hasServer(bus: Bus, seat: Seat): boolean {
   return runs(bus, seat, seat.server);
 }
 
-/** From inside a sandbox no process can be seen, and the lease of the seat's server stands in. */
 function runs(bus: Bus, seat: Seat, process: ProcessId | undefined): boolean {
-  const life = process ? liveness(process) : "dead";
-  return life === "unknown" ? hasPresence(bus, seat.name) : life !== "dead";
+  if (!process) return false;
+  const life = liveness(process);
+  // From inside a sandbox no process can be seen, and the lease of the seat's server stands in.
+  if (life === "unknown") return hasPresence(bus, seat.name);
+  if (life !== "pid-in-use") return life === "alive";
+  // The pid may be another's by now. The server's lease answers that far sooner than the process table.
+  if (seat.server && presenceHolder(bus, seat.name)?.pid === seat.server.pid) return true;
+  const confirmed = confirmedLiveness(process);
+  return confirmed === "pid-in-use" ? !seat.server || hasPresence(bus, seat.name) : confirmed === "alive";
 }
 
 export function sessionInfo(bus: Bus, name: string): SessionInfo | undefined {

@@ -186,7 +186,7 @@ export class ServedSession implements ServedSessions {
       ...(this.preferred && { preferred: this.preferred }),
     };
     const seat = takeSeat(bus, { ...request, session: this.id, server: thisProcess(), held: current, follows });
-    const connection = { session: this.id, hostPid: request.process?.pid, hostCommandLine: request.commandLine };
+    const connection = { session: this.id, hostPid: request.process?.pid, hostArguments: request.hostArguments };
     const doorbell = isRun() || this.isGuest(seat) ? undefined : this.host?.doorbell;
     const callbacks = { isInCall: () => this.calls > 0, onSeat: (seen: Seat | undefined) => this.occupy(seen) };
     this.ringing?.abort();

@@ -29,7 +29,7 @@ function homeFolder(): string {
   return homedir();
 }
 
-const UNRESOLVED = [...ABSENT, "EACCES", "ELOOP", "ENAMETOOLONG", "EINVAL"];
+const UNRESOLVED = [...ABSENT, "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG", "EINVAL"];
 
 /** Undefined when the path leads to nothing that we can see. */
 export function realPath(path: string): string | undefined {

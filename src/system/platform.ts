@@ -1,8 +1,10 @@
-// What differs between operating systems, as plain facts. Code outside system/ asks these, never `process.platform`.
+// What differs between operating systems, as plain facts. Other code asks these, never `process.platform`.
 
 export const IS_WINDOWS = process.platform === "win32";
 export const IS_MACOS = process.platform === "darwin";
 export const IS_LINUX = process.platform === "linux";
+
+export const WINDOWS_FOLDER = process.env.SystemRoot ?? "C:\\Windows";
 
 /** Two paths that differ only in letter case name one file. */
 export const IGNORES_CASE = IS_MACOS || IS_WINDOWS;
@@ -19,8 +21,11 @@ export const FOLLOWS_LINKS_BEFORE_DOTS = !IS_WINDOWS;
 /** Windows cannot rename a folder, such as a group's, while one inside it is watched. So it is watched from above. */
 export const WATCHES_FROM_ABOVE = IS_WINDOWS;
 
+/**
+ * On macOS all watches of a process share one stream of events. It starts a moment after it is asked for,
+ * starts again whenever a watch is added or dropped, and in a sandbox never starts and reports no error.
+ */
+export const WATCH_STARTS_LATE = IS_MACOS;
+
 /** Listing the processes takes about a second on Windows. */
 export const LISTS_PROCESSES_SLOWLY = IS_WINDOWS;
-
-/** Windows does not show what is above a process's parent, such as the shell that runs a hook. */
-export const SHOWS_ANCESTORS = !IS_WINDOWS;

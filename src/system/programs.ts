@@ -3,10 +3,9 @@ import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { ignoreCodes } from "../errors.ts";
 import { listNames } from "./files.ts";
-import { IS_WINDOWS } from "./platform.ts";
+import { IS_WINDOWS, WINDOWS_FOLDER } from "./platform.ts";
 
-export const WINDOWS_FOLDER = process.env.SystemRoot ?? "C:\\Windows";
-const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "ELOOP", "ENAMETOOLONG"];
+const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG"];
 
 /** Where installers put CLIs, and a desktop app's PATH does not reach. */
 export function installFolders(): string[] {

@@ -2,6 +2,7 @@ import { fstatSync, readSync, writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { ignoreCodes, systemCode } from "../errors.ts";
 import { sleepSync } from "../sleep.ts";
+import { IS_WINDOWS } from "./platform.ts";
 
 export const STDIN = 0;
 export const STDOUT = 1;
@@ -30,7 +31,7 @@ function whenReady(call: () => number): number {
 /** Returns only once the system has all of `text`, and throws if it cannot: a stream would tell us neither. */
 export function writeAll(fd: number, text: string, onProgress?: () => void): void {
   // A Windows console would read our bytes in its own code page. The stream writes characters there, and at once.
-  if (process.platform === "win32" && isTerminal(fd)) {
+  if (IS_WINDOWS && isTerminal(fd)) {
     (fd === STDERR ? process.stderr : process.stdout).write(text);
     onProgress?.();
     return;

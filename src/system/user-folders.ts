@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { expandHome } from "./paths.ts";
+import { IS_MACOS, IS_WINDOWS } from "./platform.ts";
 
 export function configPath(): string {
   return join(userFolder("XDG_CONFIG_HOME", ".config", "APPDATA"), "config.json");
@@ -12,10 +13,10 @@ export function stateFolder(): string {
 }
 
 function userFolder(xdgVariable: string, xdgDefault: string, windowsVariable: string): string {
-  const { env, platform } = process;
+  const { env } = process;
   if (env.AGENT_BUS_HOME) return resolve(expandHome(env.AGENT_BUS_HOME));
-  const chosen = env[platform === "win32" ? windowsVariable : xdgVariable];
+  const chosen = env[IS_WINDOWS ? windowsVariable : xdgVariable];
   // A relative path would let the current folder, perhaps a cloned repository, supply the config.
   if (chosen && isAbsolute(chosen)) return join(chosen, "agent-bus");
-  return join(homedir(), platform === "darwin" ? "Library/Application Support" : xdgDefault, "agent-bus");
+  return join(homedir(), IS_MACOS ? "Library/Application Support" : xdgDefault, "agent-bus");
 }

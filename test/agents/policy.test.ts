@@ -1,7 +1,6 @@
 import { expect, test } from "bun:test";
 import { chmodSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parsePs } from "../../src/system/processes/table.ts";
 import { shimTarget } from "../../src/system/programs.ts";
 import { bridge, ECHO, SH, script, standIn } from "./support.ts";
 
@@ -115,16 +114,7 @@ test("probe finds a CLI off the PATH, never one in the current folder, and cache
   expect(readFileSync(join(agents.home, "versions"), "utf8")).toBe("asked\nasked\n");
 });
 
-test("the output of ps on macOS and the .cmd shims of Windows are understood", () => {
-  const rows = parsePs(
-    "  501     1   501 Ss   Sat Jan  2 10:00:00 2027     sleep 600 HOME=/Users/a AGENT_BUS_RUN=run-0000000a\n" +
-      "  502   501   501 Z    Sat Jan  2 10:00:01 2027     <defunct>\n",
-  );
-  expect(rows).toMatchObject([{ pid: 501, parent: 1, group: 501, start: Date.UTC(2027, 0, 2, 10) }]);
-  expect(["run-0000000a", "run-0000000b"].map((id) => rows[0].hasVariable(`AGENT_BUS_RUN=${id}`))).toEqual([
-    true,
-    false,
-  ]);
+test("the .cmd shims of Windows are understood", () => {
   expect(shimTarget('& "%_prog%"  "%dp0%\\node_modules\\a\\cli.js" %*\r\n')).toBe("node_modules\\a\\cli.js");
   expect(shimTarget('  "%~dp0\\node.exe"  "%~dp0\\..\\a\\cli.js" %*\r\n')).toBe("..\\a\\cli.js");
   expect(shimTarget("@echo off\r\ncall other %1\r\n")).toBeUndefined();

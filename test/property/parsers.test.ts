@@ -14,7 +14,7 @@ import { BusError } from "../../src/errors.ts";
 import { scanArguments } from "../../src/faces/cli/arguments.ts";
 import { SHELLS, splitLine } from "../../src/faces/cli/completion/shells.ts";
 import { lineSplitter } from "../../src/line-splitter.ts";
-import { parsePs } from "../../src/system/processes/table.ts";
+import { parsePs } from "../../src/system/processes/macos.ts";
 import { oneLine, printable } from "../../src/text.ts";
 import { scratch } from "../support/bus.ts";
 

@@ -1,6 +1,6 @@
 import { ensureFolder } from "../../disk/disk.ts";
-import { isLocked, isOurs, tryLock, unlock } from "../../disk/lock.ts";
-import { Owner } from "../../disk/owner.ts";
+import { isLocked, isOurs, lockHolder, tryLock, unlock } from "../../disk/lock.ts";
+import { Owner, type OwnerCard } from "../../disk/owner.ts";
 import { bestEffort } from "../../errors.ts";
 import { type Bus, participantPath } from "../layout.ts";
 
@@ -9,6 +9,10 @@ const RETRY_MS = 2_000;
 /** Whether a server, the panel or a waiting command attends to this name. */
 export function hasPresence(bus: Bus, name: string): boolean {
   return isLocked(bus.disk, participantPath(bus, name, "presence"));
+}
+
+export function presenceHolder(bus: Bus, name: string): OwnerCard | undefined {
+  return lockHolder(bus.disk, participantPath(bus, name, "presence"));
 }
 
 /** Shows `name` as online until the result is called or this process ends. */

@@ -1,13 +1,17 @@
-import { accessSync, constants, linkSync, readdirSync, statfsSync, watch } from "node:fs";
+import { accessSync, constants, linkSync, readdirSync, statfsSync, writeFileSync } from "node:fs";
+import { setTimeout as delay } from "node:timers/promises";
 import { createFile, ensureFolder, flushFile, removeTree, temporaryPath } from "../../disk/disk.ts";
 import { resultOrError } from "../../errors.ts";
+import { watchPath } from "../../system/calls.ts";
 import { pathOf } from "../../system/files.ts";
 import { networkDiskKind } from "../../system/network-disk.ts";
+import { IS_LINUX } from "../../system/platform.ts";
 import type { Bus } from "../layout.ts";
 import { quarantine } from "../quarantine.ts";
 import { type Finding, findingsOrOk } from "./finding.ts";
 
 const WATCH_PATIENCE_MS = 3_000;
+const PROBE_MS = 100;
 const LOW_SPACE_BYTES = 50 * 1024 * 1024;
 const LOCAL_DISK = "Keep the bus on a local disk; to join machines, use: agent-bus relay";
 
@@ -19,10 +23,13 @@ export async function checkDisk(bus: Bus): Promise<readonly Finding[]> {
   const warn = (detail: string, cure: string): unknown => findings.push({ status: "warn", detail, cure });
   try {
     const file = pathOf(folder, "probe");
-    if (!(await isSeen(folder, () => createFile(disk, file, "probe\n", (fd) => flushFile(disk, fd)))))
+    createFile(disk, file, "probe\n", (fd) => flushFile(disk, fd));
+    if (!(await isSeen(folder, () => writeFileSync(file, "probe\n"))))
       warn(
         "changes cannot be watched, so waiting polls and may take up to a second",
-        "On Linux, raise fs.inotify.max_user_instances and max_user_watches; otherwise use a local disk.",
+        IS_LINUX
+          ? "Raise fs.inotify.max_user_instances and max_user_watches."
+          : "A sandbox or a network disk does this. Run doctor outside the sandbox, or use a local disk.",
       );
     const refusal = resultOrError(() => linkSync(file, pathOf(folder, "link")));
     if (refusal instanceof Error)
@@ -48,18 +55,21 @@ export async function checkDisk(bus: Bus): Promise<readonly Finding[]> {
 }
 
 async function isSeen(folder: string, change: () => void): Promise<boolean> {
-  const watcher = resultOrError(() => watch(folder));
-  let timer: ReturnType<typeof setTimeout> | undefined;
+  const watcher = resultOrError(() => watchPath(folder));
+  if (watcher instanceof Error) return false;
+  const event = new Promise<boolean>((resolve) => {
+    watcher.on("change", () => resolve(true)).on("error", () => resolve(false));
+  });
   try {
-    change();
-    if (watcher instanceof Error) return false;
-    return await new Promise<boolean>((resolve) => {
-      timer = setTimeout(resolve, WATCH_PATIENCE_MS, false);
-      watcher.on("change", () => resolve(true)).on("error", () => resolve(false));
-    });
+    // The change is repeated, since a watch may start late.
+    for (let waited = 0; waited < WATCH_PATIENCE_MS; waited += PROBE_MS) {
+      change();
+      const seen = await Promise.race([event, delay(PROBE_MS, undefined)]);
+      if (seen !== undefined) return seen;
+    }
+    return false;
   } finally {
-    clearTimeout(timer);
-    if (!(watcher instanceof Error)) watcher.close();
+    watcher.close();
   }
 }
 

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Message } from "../../bus/mail/message.ts";
 import { openReading, type Reading, waitForMail } from "../../bus/mail/reading.ts";
+import { markingWait } from "../../runs/wait-mark.ts";
 import { oneLine, plural, span } from "../../text.ts";
 import { count, duration, seconds, toggle } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
@@ -43,7 +44,7 @@ export const recv = defineOperation({
     const options = { keep, limit, pageSize, marking, workspace: context.workspace?.() };
     if (!wait) return resultOf(openReading(bus, name, options), wait !== undefined, context);
     context.progress(`Waiting up to ${span(wait)} for mail to ${name}…`);
-    const waiting = waitForMail(bus, name, options, { timeoutMs: wait, signal });
+    const waiting = markingWait(waitForMail(bus, name, options, { timeoutMs: wait, signal }));
     const found = (!keep && context.whileWaiting?.(waiting)) || waiting;
     return found.then((reading) => resultOf(reading ?? openReading(bus, name, options), true, context));
   },

@@ -4,6 +4,7 @@ import { claimAnswer, claimOne, requireAsk, waitForAnswer } from "../../bus/mail
 import { isInInbox } from "../../bus/mail/mailbox.ts";
 import { addressOf, isExpired, type Message, readGoodMessage } from "../../bus/mail/message.ts";
 import { isRemote } from "../../bus/sites/sites.ts";
+import { markingWait } from "../../runs/wait-mark.ts";
 import { listNames } from "../../system/files.ts";
 import { span } from "../../text.ts";
 import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "../fields.ts";
@@ -45,7 +46,7 @@ export async function awaitAnswer(ask: Message, timeoutMs: number, context: Cont
     questions = notice ? [] : newQuestions(context);
     return notice !== undefined || questions.length > 0;
   });
-  const answer = await (context.whileWaiting?.(waiting) ?? waiting);
+  const answer = await markingWait(context.whileWaiting?.(waiting) ?? waiting);
   const { name, marking } = context.me();
   if (answer) {
     const claims = claimAnswer(bus, name, request_id, answer, marking);

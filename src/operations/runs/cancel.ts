@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { cancelRun } from "../../runs/cancel.ts";
 import { getRun } from "../../runs/lifecycle.ts";
-import { statusOf } from "../../runs/run.ts";
+import { lastTurn, statusOf } from "../../runs/run.ts";
 import { shorten } from "../../text.ts";
 import { text } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
@@ -13,10 +13,13 @@ async function stop(typed: string, reason: string | undefined, context: Context)
   const { id } = getRun(store, typed);
   context.progress(`Stopping ${id}…`);
   const asked = await cancelRun(store, id, reason && shorten(reason, 500), config.graceMs);
-  const status = statusOf(getRun(store, id));
+  const run = getRun(store, id);
+  const status = statusOf(run);
+  const leftRunning = lastTurn(run).ending?.leftRunning;
   const cancelled = asked && status !== "completed";
-  const outcome = cancelled ? "was stopped, with everything that it started" : `had already ended (${status})`;
-  const note = `${id} ${status === "running" ? "was told to stop, and has not yet" : outcome}.`;
+  const stopped = leftRunning ? "has ended" : "was stopped, with everything that it started";
+  const outcome = cancelled ? stopped : `had already ended (${status})`;
+  const note = `${id} ${status === "running" ? "was told to stop, and has not yet" : outcome}.${leftRunning ? ` ${leftRunning}` : ""}`;
   return { sessionId: id, cancelled, status, note };
 }
 

@@ -4,6 +4,7 @@ import type { Message } from "../../bus/mail/message.ts";
 import { unreadAsks } from "../../bus/mail/open-asks.ts";
 import { getRun, waitForRuns } from "../../runs/lifecycle.ts";
 import { countEvents, readEvents } from "../../runs/output.ts";
+import { markingWait } from "../../runs/wait-mark.ts";
 import { span } from "../../text.ts";
 import { choice, count, duration } from "../fields.ts";
 import { newQuestions } from "../mail/questions.ts";
@@ -43,7 +44,9 @@ export async function awaitRuns(
           },
         }
       : undefined;
-  const timedOut = !(await waitForRuns(store, ids, until, { timeoutMs, signal: context.signal }, question));
+  const timedOut = !(await markingWait(
+    waitForRuns(store, ids, until, { timeoutMs, signal: context.signal }, question),
+  ));
   const waitedMs = Date.now() - began;
   const room = roomFor(context, ids.length * (since === undefined ? 1 : 2));
   const sessions = ids.map((id) => {

@@ -1,15 +1,22 @@
-import type { ProcessRow } from "../../system/processes/table.ts";
-import { thisProgram } from "../../system/this-program.ts";
+import { newToken, removeFile } from "../../disk/disk.ts";
+import { bestEffort } from "../../errors.ts";
+import { exists, pathOf } from "../../system/files.ts";
 import type { AgentEvent } from "../drivers/driver.ts";
 
+/** The names under which agents report a call of one of our tools that waits. */
 const WAITING_TOOL = /bus.*[_.: ](ask|wait|recv)$|^(ask|wait|recv)\b.*bus|agents_wait/i;
-const WAITING_VERB = /^"?(\s+\S+){0,6}?\s+(ask|wait|recv)(\s|$)/;
-const RUNTIME = /^((\S*\/)?(node|bun|deno)( run)?( -\S+)* )?\S*$/;
 
 /** Measures how long an agent has been silent, leaving out the time that it waits for someone on the bus. */
 export class Idleness {
+  /** The file that the agent's commands make while they wait. */
+  readonly waitMark: string;
   private since = Date.now();
   private readonly waitingCalls = new Set<string | undefined>();
+
+  /** `folder` is one that the agent's sandbox may write in. */
+  constructor(folder: string) {
+    this.waitMark = pathOf(folder, `${Date.now()}-${newToken()}`);
+  }
 
   reset(): void {
     this.since = Date.now();
@@ -20,19 +27,14 @@ export class Idleness {
     if (type === "tool_result") this.waitingCalls.delete(callId);
   }
 
-  /** `processes` shows a wait that was started from a shell. Call this several times within the limit. */
-  measure(processes: readonly ProcessRow[]): number {
-    if (this.waitingCalls.size > 0 || processes.some((row) => isWaiting(row))) this.reset();
+  /** Call this several times within the limit. */
+  measure(): number {
+    if (this.waitingCalls.size > 0 || exists(this.waitMark)) this.reset();
+    this.removeWaitMark();
     return Date.now() - this.since;
   }
-}
 
-// Only the command itself: a shell's script or an agent's prompt may merely mention it.
-function isWaiting(row: ProcessRow): boolean {
-  const command = row.command();
-  return [thisProgram().at(-1) ?? "", "agent-bus ", "agent-bus.exe"].some((program) => {
-    const at = command.indexOf(program);
-    const rest = command.slice(at + program.trimEnd().length);
-    return at >= 0 && RUNTIME.test(command.slice(0, at)) && WAITING_VERB.test(rest);
-  });
+  removeWaitMark(): void {
+    bestEffort(() => removeFile(this.waitMark));
+  }
 }

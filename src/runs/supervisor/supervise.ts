@@ -114,7 +114,8 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): (
     // The machine slept, and the agent with it.
     if (Date.now() - lastTick > tickMs + 30_000) turn.idleness.reset();
     lastTick = Date.now();
-    const idleMs = turn.idleness.measure(turn.renew());
+    turn.renew();
+    const idleMs = turn.idleness.measure();
     if (idleTimeoutMs && idleMs >= idleTimeoutMs)
       timeOut(`The agent was idle for its idleTimeoutMs of ${idleTimeoutMs}.`);
   }, tickMs);

@@ -2,7 +2,6 @@ import { replaceUnflushed } from "../../disk/publish.ts";
 import { bestEffort } from "../../errors.ts";
 import { pathOf } from "../../system/files.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
-import { type ProcessRow, processFinder } from "../../system/processes/table.ts";
 import { shorten } from "../../text.ts";
 import type { AgentEvent, AgentProcess, Harness, LaunchOptions, Usage } from "../drivers/driver.ts";
 import { agentEnvironment, RUN_VARIABLE } from "../environment.ts";
@@ -11,6 +10,7 @@ import { type Ending, type Run, withLastTurn } from "../run.ts";
 import type { TurnSpec } from "../start.ts";
 import { runPaths, type Store, saveRun, saveSlot } from "../store.ts";
 import { addUsage, NO_USAGE, totalTokens } from "../usage.ts";
+import { WAIT_MARK_VARIABLE } from "../wait-mark.ts";
 import { launchAgent } from "./agent-process.ts";
 import { Descendants } from "./descendants.ts";
 import { Idleness } from "./idleness.ts";
@@ -25,7 +25,7 @@ export class Supervision implements Harness {
   run: Run;
   readonly env: Record<string, string | undefined>;
   readonly descendants: Descendants;
-  readonly idleness = new Idleness();
+  readonly idleness: Idleness;
   /** Resolves when something other than the agent ends the turn. The first cause counts. */
   readonly stopped: Promise<Verdict>;
   cancelInProtocol: (() => unknown) | undefined;
@@ -44,9 +44,10 @@ export class Supervision implements Harness {
     this.store = store;
     this.run = run;
     this.spec = spec;
+    this.idleness = new Idleness(pathOf(run.writableDirs?.[0] ?? store.dir, "tmp"));
     const own = { ...spec.descriptor.command.env, ...run.env, PWD: run.cwd, [RUN_VARIABLE]: run.id };
-    this.env = { ...agentEnvironment(spec.program), ...own };
-    this.descendants = new Descendants(run.id, processFinder()(process.pid)?.start ?? 0);
+    this.env = { ...agentEnvironment(spec.program), ...own, [WAIT_MARK_VARIABLE]: this.idleness.waitMark };
+    this.descendants = new Descendants(store, run.id, thisProcess());
     this.recorder = new Recorder(store, run, (error) => this.fail(error));
     this.stopped = new Promise((resolve) => {
       this.announceStop = resolve;
@@ -62,11 +63,10 @@ export class Supervision implements Harness {
     this.stop(verdictOfError(error));
   }
 
-  /** Renews the slot with the processes that are alive now, and gives them. */
-  renew(): ProcessRow[] {
-    const alive = this.descendants.find();
+  /** Renews the slot with the processes that are alive now. */
+  renew(): void {
+    this.descendants.find();
     bestEffort(() => saveSlot(this.store, this.run.id, thisProcess(), this.descendants.members));
-    return alive;
   }
 
   /** Notes that the turn begins a new conversation after all. */
@@ -79,7 +79,13 @@ export class Supervision implements Harness {
   close(): Omit<Ending, "status" | "endedAt"> {
     this.isClosed = this.isStopping = true;
     bestEffort(() => this.recorder.close());
-    return { usage: this.usage, exitCode: this.exitCode, denied: this.denials.length > 0 ? this.denials : undefined };
+    this.idleness.removeWaitMark();
+    return {
+      leftRunning: this.descendants.leftRunning,
+      usage: this.usage,
+      exitCode: this.exitCode,
+      denied: this.denials.length > 0 ? this.denials : undefined,
+    };
   }
 
   launch(args: readonly string[], { env, fixedArgs, onLog }: LaunchOptions = {}): AgentProcess {

@@ -20,7 +20,7 @@ export const EVENTS: Readonly<Record<string, HookPhase>> = {
 };
 
 /** The tools whose calls we may refuse: edits, and the ways to a parent's mail. */
-export const GUARDED_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|mcp__agent.bus__.*";
+export const GUARDED_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__agent.bus__.*";
 
 export function permissionOf({ permission_mode: mode }: Fields): Permission | undefined {
   if (!mode) return undefined;

@@ -11,7 +11,7 @@ import { findParticipant, join, readProfile } from "../../bus/participants/parti
 import { findPeerFile, rememberName } from "../../bus/participants/peer-file.ts";
 import { newToken, removeFile } from "../../disk/disk.ts";
 import { BusError } from "../../errors.ts";
-import type { ProcessId } from "../../system/processes/identity.ts";
+import { isSameProcess, type ProcessId } from "../../system/processes/identity.ts";
 import { hasServer, isLive, liveSeat } from "../presence.ts";
 import { isRun, shellSeat } from "../speaker.ts";
 import { allSeats, refreshSeat, rememberedName, type Seat, seatPath, withSeats } from "./seats.ts";
@@ -28,6 +28,8 @@ export interface SeatRequest {
   /** A real path. */
   readonly folder: string;
   readonly process: ProcessId | undefined;
+  /** Processes cannot be listed, so `process` is just our parent, which for a hook may be a passing shell. */
+  readonly isProcessGuessed?: boolean | undefined;
   readonly session?: string | undefined;
   /** Present when an MCP server arrives, with the seat that it has had so far. */
   readonly server?: ProcessId | undefined;
@@ -72,17 +74,20 @@ function ownSeat(bus: Bus, seats: Seat[], request: SeatRequest): Seat | undefine
   if (holding) return holding;
   const siblings = seats
     .filter((seat) => seat.host === host || [seat.host, host].includes(UNKNOWN_HOST))
-    .filter((seat) => sameProcess(seat.process, process))
+    .filter((seat) => isSameProcess(seat.process, process))
     .sort((a, b) => b.taken_at - a.taken_at);
   // A conversation that was cleared away may be resumed in another terminal, while its old seat lives on.
   const isKnown = (seat: Seat): boolean =>
     siblings.includes(seat) && !shared ? seat.sessions.includes(session ?? "") : seat.sessions.at(-1) === session;
   const known = session === undefined ? undefined : seats.find(isKnown);
-  const here = peer ? [] : siblings.filter((seat) => seat.folder === folderOnBus(bus, request.folder));
+  const isHere = (seat: Seat): boolean => seat.folder === folderOnBus(bus, request.folder);
+  const here = peer ? [] : siblings.filter(isHere);
   // The terminal's own seat comes first when it switches to another conversation, since its server sits there.
   if (follows && !shared && !(known && siblings.includes(known))) return here[0] ?? known;
   if (known) return known;
-  const unhooked = server ? undefined : here.find((seat) => seat.sessions.length === 0 && isLive(bus, seat));
+  const isUnhooked = (seat: Seat): boolean => seat.sessions.length === 0 && isLive(bus, seat);
+  const alike = request.isProcessGuessed && !peer ? seats.filter((seat) => seat.host === host && isHere(seat)) : [];
+  const unhooked = server ? undefined : [...here, ...alike].find(isUnhooked);
   if (unhooked?.host === UNKNOWN_HOST) return unhooked;
   // Nothing tells which of a shared host's live sessions was cleared, and a guess could hand over another's mail.
   if (shared) return follows ? (here.find((seat) => !isLive(bus, seat)) ?? (here[1] ? undefined : here[0])) : undefined;
@@ -94,10 +99,6 @@ function ownSeat(bus: Bus, seats: Seat[], request: SeatRequest): Seat | undefine
     );
   }
   return unhooked;
-}
-
-function sameProcess(a: ProcessId | undefined, b: ProcessId | undefined): boolean {
-  return !!a && !!b && a.pid === b.pid && a.start === b.start && a.space === b.space;
 }
 
 function chooseName(
@@ -124,9 +125,9 @@ function seated(bus: Bus, own: Seat | undefined, request: SeatRequest): Seat {
   const { host, session, process, server, shared, preferred } = request;
   const sessions = own?.sessions ?? [];
   const isNewSession = session !== undefined && !sessions.includes(session);
-  const isNewHost = !own || (!sameProcess(own.process, process) && !isLive(bus, own));
+  const isNewHost = !own || (!isSameProcess(own.process, process) && !isLive(bus, own));
   // A new id makes the server of a cleared conversation, which a shared host keeps for a while, stand down.
-  const displaces = shared && server && !sameProcess(own?.server, server);
+  const displaces = shared && server && !isSameProcess(own?.server, server);
   const folder = folderOnBus(bus, request.folder);
   const blank = { v: 1, id: newToken(), name: "", folder, preferred, taken_at: Date.now(), status: "open" } as const;
   return {

@@ -9,7 +9,15 @@ import { exists, listNames } from "../../system/files.ts";
 
 // Built on first use: most commands meet no seat.
 function seatSchema() {
-  const processId = v.optional(v.object({ space: v.string(), pid: v.number(), start: v.string() }));
+  const processId = v.optional(
+    v.object({
+      space: v.string(),
+      machine: v.optional(v.string()),
+      pid: v.number(),
+      start: v.string(),
+      started_by: v.optional(v.number()),
+    }),
+  );
   const files = v.array(v.string());
   return v.looseObject({
     v: v.literal(1),

@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { SHOWS_ANCESTORS } from "../../system/platform.ts";
+import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
 import { callingProcess } from "../../system/processes/ancestry.ts";
 import { processId } from "../../system/processes/identity.ts";
 import type { Host } from "../host.ts";
@@ -11,17 +11,21 @@ export function describeThisSession(
   host: Host | undefined,
   cwd: string,
   peer?: string,
-): SeatRequest & { commandLine: string } {
-  const { pid, commandLine = "" } = callingProcess() ?? {};
-  const hostPid = (!SHOWS_ANCESTORS && Number(process.env[host?.pidVariable ?? ""])) || pid;
+): SeatRequest & { hostArguments(): string[] } {
+  const toldPid = Number(process.env[host?.pidVariable ?? ""]) || undefined;
+  const caller = toldPid && LISTS_PROCESSES_SLOWLY ? undefined : callingProcess();
+  const seenPid = caller?.pid ?? toldPid;
+  const hostPid = seenPid ?? process.ppid;
+  const hostArguments = (): string[] => caller?.arguments() ?? [];
   return {
     host: host?.id ?? UNKNOWN_HOST,
     shared: host?.shared,
     manyServers: host?.manyServers,
     folder: realpathSync.native(cwd),
-    process: hostPid === undefined ? undefined : processId(hostPid),
-    commandLine,
+    process: hostPid > 0 ? processId(hostPid) : undefined,
+    isProcessGuessed: seenPid === undefined,
+    hostArguments,
     peer: fixedName(peer),
-    preferred: host?.sharesEnvironment?.(commandLine) ? undefined : environmentName(),
+    preferred: host?.sharesEnvironment?.(hostArguments()) ? undefined : environmentName(),
   };
 }

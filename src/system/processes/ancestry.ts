@@ -1,44 +1,29 @@
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { parseStat } from "./identity.ts";
+import type { ProcessRow } from "./row.ts";
+import { processFinder } from "./table.ts";
 
-interface Ancestor {
-  readonly pid: number;
-  /** Empty where the system does not tell. */
-  readonly commandLine: string;
-}
+/** Programs that run a command for someone else. No host is one of them. */
+const SHELLS_AND_LAUNCHERS =
+  /^(sh|bash|dash|zsh|ksh|t?csh|fish|nu|cmd|powershell|pwsh|npx|bunx|npm( .*)?|volta(-shim)?|agent-bus)$/;
 
-/** Our parent, then its parent, as far up as the system shows them. */
-export function* ancestors(): Generator<Ancestor> {
-  for (let pid = process.ppid; pid > 0; ) {
-    const [, parent, commandLine = ""] = /^\s*(\d+)\s(.*)/s.exec(describe(pid)) ?? [];
-    yield { pid, commandLine: commandLine.trim() };
-    pid = Number(parent);
+/** This process, its parent, and so on, as far up as the system shows them. */
+export function thisAndAncestors(): ProcessRow[] {
+  const find = processFinder();
+  const line: ProcessRow[] = [];
+  for (let row = find?.(process.pid); row; row = find?.(row.parent)) {
+    const { pid, start } = row;
+    // Windows keeps the pid of a parent that has ended, and a later process may have it now.
+    if (line.some((below) => below.pid === pid || below.start < start)) break;
+    line.push(row);
   }
+  return line;
 }
 
-/** The process that wanted us run: the nearest one that is not a shell or a launcher passing on our arguments. */
-export function callingProcess(): Ancestor | undefined {
-  const unquoted = (text: string): string => text.replace(/['"]/g, "");
-  const ours = unquoted(` ${process.argv.slice(2).join(" ")}`);
-  for (const ancestor of ancestors()) if (!unquoted(ancestor.commandLine).endsWith(ours)) return ancestor;
-  return undefined;
+export function ancestors(): ProcessRow[] {
+  return thisAndAncestors().slice(1);
 }
 
-/** `PARENT_PID COMMAND_LINE`, or nothing. */
-function describe(pid: number): string {
-  try {
-    if (process.platform === "win32") return "";
-    if (process.platform !== "linux") {
-      const { execFileSync }: typeof import("node:child_process") = createRequire(import.meta.url)(
-        "node:child_process",
-      );
-      return execFileSync("/bin/ps", ["-ww", "-o", "ppid=,command=", "-p", String(pid)], { encoding: "utf8" });
-    }
-    const { parent } = parseStat(readFileSync(`/proc/${pid}/stat`, "utf8"));
-    return `${parent} ${readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")}`;
-  } catch {
-    // It has ended, or a sandbox hides it.
-    return "";
-  }
+/** The process that wanted us run and writes our input: the nearest one above us that does not just pass that on. */
+export function callingProcess(): ProcessRow | undefined {
+  const line = ancestors();
+  return line.find((row) => !(row.sharesOurInput?.() ?? SHELLS_AND_LAUNCHERS.test(row.program))) ?? line[0];
 }

@@ -1,99 +1,52 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { createRequire } from "node:module";
+// The one reader of the system's process table.
+
 import { ignoreCodes } from "../../errors.ts";
-import { WINDOWS_FOLDER } from "../programs.ts";
-import { parseStat } from "./identity.ts";
+import { isPidInUse } from "../calls.ts";
+import { HAS_PROCESS_GROUPS, IS_LINUX, IS_WINDOWS } from "../platform.ts";
+import { isInBorrowedSession, procRow, procRows } from "./linux.ts";
+import { psRows } from "./macos.ts";
+import type { ProcessRow } from "./row.ts";
+import { killTree, powerShellRows } from "./windows.ts";
 
-/** One process for all time: `start` tells it from a later one with the same pid. */
-export interface Member {
-  readonly pid: number;
-  readonly start: number;
+/**
+ * Every live process that we can see; those in `needless` may be left out.
+ * Undefined when the system will not list them, as in a macOS sandbox. That says nothing about who lives.
+ */
+export function listProcesses(needless?: ReadonlySet<number>): ProcessRow[] | undefined {
+  const rows = IS_LINUX ? procRows(needless) : IS_WINDOWS ? powerShellRows() : psRows();
+  return rows.some(({ pid }) => pid === process.pid) ? rows : undefined;
 }
 
-export interface ProcessRow extends Member {
-  readonly parent: number;
-  readonly group: number;
-  command(): string;
-  /** Whether its environment has this `NAME=value`. Windows does not show that. */
-  hasVariable(assignment: string): boolean;
+/** Looks processes up by pid, as cheaply as the system allows. Undefined when the system will not list them. */
+export function processFinder(): ((pid: number) => ProcessRow | undefined) | undefined {
+  if (IS_LINUX) return procRow(process.pid) && procRow;
+  const rows = listProcesses();
+  return rows && ((pid) => rows.find((row) => row.pid === pid));
 }
 
-const UNREADABLE = ["ENOENT", "ESRCH", "EACCES", "EPERM"];
-
-/** Every live process that we can see. Those in `needless` may be left out. */
-export function listProcesses(needless?: ReadonlySet<number>): ProcessRow[] {
-  if (process.platform === "win32") return parseWindowsProcesses(capture(POWERSHELL, WINDOWS_QUERY));
-  if (process.platform !== "linux") return parsePs(capture("/bin/ps", ["-axEww", "-o", PS_COLUMNS]));
-  const pids = (ignoreCodes(UNREADABLE, () => readdirSync("/proc")) ?? []).map(Number);
-  return pids.flatMap((pid) => (needless?.has(pid) ? [] : (procRow(pid) ?? [])));
+/** The full path of the program that a process runs, where the system tells. */
+export function executableOf(pid: number): string | undefined {
+  return processFinder()?.(pid)?.executable();
 }
 
-/** Looks processes up by pid, as cheaply as the system allows. */
-export function processFinder(): (pid: number) => ProcessRow | undefined {
-  if (process.platform === "linux") return procRow;
-  const all = listProcesses();
-  return (pid) => all.find((row) => row.pid === pid);
-}
-
-function procRow(pid: number): ProcessRow | undefined {
-  const read = (file: string): string =>
-    ignoreCodes(UNREADABLE, () => readFileSync(`/proc/${pid}/${file}`, "utf8")) ?? "";
-  const line = pid > 0 ? read("stat") : "";
-  const { state, parent, group, start } = parseStat(line);
-  if (!line || state === "Z") return undefined;
-  return {
-    pid,
-    parent,
-    group,
-    start: Number(start),
-    command: () => read("cmdline").replaceAll("\0", " "),
-    hasVariable: (assignment) => read("environ").includes(assignment),
-  };
-}
-
-const PS_COLUMNS = "pid=,ppid=,pgid=,stat=,lstart=,command=";
-
-/** With `-E`, each command is followed by its environment. */
-export function parsePs(output: string): ProcessRow[] {
-  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(\w+ \w+ +\d+ [\d:]+ \d+) +(.*)$/gm)].map(
-    ([, pid, parent, group, started, command = ""]) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      group: Number(group),
-      start: Date.parse(`${started} UTC`),
-      command: () => command,
-      hasVariable: (assignment) => command.includes(` ${assignment}`),
-    }),
-  );
-}
-
-const POWERSHELL = `${WINDOWS_FOLDER}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`;
-const WINDOWS_QUERY = [
-  "-NoProfile",
-  "-Command",
-  "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { " +
-    "$_.ProcessId, $_.ParentProcessId, [long]($_.CreationDate.ToFileTimeUtc() / 10000), $_.CommandLine -join ' ' }",
-];
-
-function parseWindowsProcesses(output: string): ProcessRow[] {
-  return [...output.matchAll(/^(\d+) (\d+) (\d+) (.*)$/gm)].map(([, pid, parent, start, command = ""]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    group: Number(pid),
-    start: Number(start),
-    command: () => command,
-    hasVariable: () => false,
-  }));
-}
-
-function capture(program: string, args: string[]): string {
-  const { spawnSync }: typeof import("node:child_process") = createRequire(import.meta.url)("node:child_process");
-  const env = { ...process.env, LC_ALL: "C", TZ: "UTC" };
-  const { stdout, pid } = spawnSync(program, args, { env, encoding: "utf8", maxBuffer: 2 ** 28, windowsHide: true });
-  // The lister lists itself, and would look like a descendant that never ends.
-  return (stdout ?? "").replace(new RegExp(`^ *${pid} .*$`, "m"), "");
+/**
+ * Whether we are in a pid namespace that looks made for one command, and so ends with it.
+ * Unlike a container's, it has no session leader of its own, or its first process is bubblewrap.
+ */
+export function isInCommandNamespace(): boolean {
+  return IS_LINUX && (isInBorrowedSession() || procRow(1)?.program === "bwrap");
 }
 
 export function signal({ pid }: { readonly pid: number }, name: NodeJS.Signals): void {
   ignoreCodes(["ESRCH", "EPERM"], () => process.kill(pid, name));
+}
+
+/** Signals the group that `leader` leads. Windows has no groups, and ends the leader's tree at once. */
+export function signalGroup(leader: number, name: NodeJS.Signals): void {
+  if (!HAS_PROCESS_GROUPS) killTree(leader);
+  signal({ pid: HAS_PROCESS_GROUPS ? -leader : leader }, name);
+}
+
+export function isGroupInUse(leader: number): boolean {
+  return isPidInUse(HAS_PROCESS_GROUPS ? -leader : leader);
 }

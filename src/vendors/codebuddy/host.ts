@@ -28,7 +28,9 @@ export const host: Host = {
   editedPaths: filesWritten,
   permission: permissionOf,
   doorbell: {
-    state: ({ hostCommandLine }) => (hostCommandLine.includes(`server:${SERVER}`) ? "ready" : undefined),
+    // Only its arguments tell whether it listens: the handshake is the same, and a notification gets no reply.
+    state: ({ hostArguments }) =>
+      hostArguments().some((word) => word.split(/[=,]/).includes(`server:${SERVER}`)) ? "ready" : undefined,
     ring: (content, { notify }) => notify(`notifications/${CHANNEL_CAPABILITY}`, { content }),
   },
   files: (plan) => [

@@ -1,5 +1,4 @@
-import { readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { permissionOfSandbox } from "../../permission.ts";
 import {
   EVENTS,
@@ -10,7 +9,9 @@ import {
   toolHook,
 } from "../../sessions/hooks/conventions.ts";
 import { type Fields, type Host, SERVER, type Setting, type ToolCaller } from "../../sessions/host.ts";
+import { executableOf } from "../../system/processes/table.ts";
 import { vendorVariables } from "../table.ts";
+import { subcommand } from "./subcommand.ts";
 import { makeWritableRoots } from "./writable-roots.ts";
 
 const RING_TIMEOUT_MS = 30_000;
@@ -44,22 +45,22 @@ export const host: Host = {
   shared: true,
   callerOf,
   // Its daemon passes the environment of the first terminal to the sessions of all.
-  sharesEnvironment: (commandLine) => commandLine.includes(" app-server"),
+  sharesEnvironment: (hostArguments) => subcommand(hostArguments) === "app-server",
   events: EVENTS,
   editedPaths: (tool, input) => (tool === "apply_patch" ? filesPatched(input.command) : []),
   doorbell: {
     queues: true,
-    state({ session, hostCommandLine }) {
+    state({ session, hostArguments }) {
       // What is queued for `codex exec` would wait there until someone resumed the thread.
-      if (/^\S*codex\S*( -\S+( [^-\s]\S*)?)* (exec|e)( |$)/.test(hostCommandLine)) return undefined;
+      if (["exec", "e"].includes(subcommand(hostArguments()) ?? "")) return undefined;
       return session ? "ready" : "unprompted";
     },
-    async ring(text, { session = "", hostPid, hostCommandLine }) {
+    async ring(text, { session = "", hostPid = 0 }) {
       const { execFile } = await import("node:child_process");
       // The host's own program starts sooner than npm's launcher, and is there when PATH has neither.
-      const isOwn = process.platform === "linux" && /^\S*\/codex( |$)/.test(hostCommandLine);
-      const [command, ...leading] = isOwn
-        ? [readlinkSync(`/proc/${hostPid}/exe`).replace(/ \(deleted\)$/, "")]
+      const own = executableOf(hostPid) ?? "";
+      const [command, ...leading] = /^codex(\.exe)?$/i.test(basename(own))
+        ? [own]
         : (await import("../../system/programs.ts")).commandFor("codex");
       const args = [...leading, "queue", "--thread", session, "--message", text];
       await new Promise((resolve, reject) => {

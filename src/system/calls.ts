@@ -1,0 +1,31 @@
+// The calls that fail or change without warning on some system. The tests' second build replaces this file to make them do so.
+
+import { watch } from "node:fs";
+import { createRequire } from "node:module";
+
+export const watchPath = watch;
+
+/** On a Mac it changes with the network. */
+export function hostName(): string {
+  const { hostname }: typeof import("node:os") = createRequire(import.meta.url)("node:os");
+  return hostname();
+}
+
+/** Whether any process has this pid, or for a negative one, that group. */
+export function isPidInUse(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+    return true;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ESRCH";
+  }
+}
+
+/** Runs one of the system's own programs, such as ps. The output is empty when a sandbox refuses it. */
+export function runSystemTool(program: string, args: readonly string[]): { output: string; pid: number } {
+  const { spawnSync }: typeof import("node:child_process") = createRequire(import.meta.url)("node:child_process");
+  const env = { ...process.env, LC_ALL: "", LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" };
+  const options = { env, encoding: "utf8", maxBuffer: 2 ** 28, timeout: 30_000, windowsHide: true } as const;
+  const { stdout, pid, error } = spawnSync(program, args, options);
+  return { output: error ? "" : stdout, pid };
+}
