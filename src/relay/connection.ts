@@ -31,7 +31,7 @@ export function connectionOptions(server: string, site: string): NodeConnectionO
   return {
     servers: urls.map(({ protocol, host }) => `${protocol}//${host}`),
     name: `agent-bus relay ${site}`,
-    // Each connection starts afresh from what the disk and the server hold, so none is ever resumed.
+    // Each connection starts afresh from what is on the disk and the server, so none is ever resumed.
     reconnect: false,
     ignoreClusterUpdates: true,
     resolve: false,
@@ -48,12 +48,12 @@ export function connectionOptions(server: string, site: string): NodeConnectionO
   };
 }
 
-/** Never repeats what was typed, which may hold a password. */
+/** Never repeats what was typed, which may contain a password. */
 function parseServer(typed: string): URL {
   if (typed.includes("@"))
     throw new BusError(
       "invalid_input",
-      `--server may not hold a secret, since any user can list a command line. ${SIGN_IN}`,
+      `--server may not contain a secret, since any user can list a command line. ${SIGN_IN}`,
     );
   const address = typed.includes("://") ? typed.trim() : `nats://${typed.trim()}`;
   const url = URL.canParse(address) ? new URL(address) : undefined;
@@ -90,23 +90,31 @@ function authenticatorOf(settings: Settings): Authenticator | undefined {
   } catch {
     const wanted =
       name === "CREDS" ? "a user's JWT and seed, as nsc writes them" : "a user's seed, which starts with SU";
-    throw new BusError("invalid_input", `The file that NATS_${name} names does not hold ${wanted}.`);
+    throw new BusError("invalid_input", `The file that NATS_${name} names does not contain ${wanted}.`);
   }
 }
 
-/** Words a failure of the link. All but `relay_unreachable` need the user to change something. */
+/** Node's codes for a failed TLS handshake, such as ERR_TLS_CERT_ALTNAME_INVALID. */
+const TLS_CODE = /CERT|TLS|SSL|^UNABLE_TO_|^INVALID_CA$/;
+/** The NATS protocol's own name for this error, and the client's for the next. Neither has a code. */
+const [SIGN_IN_TIMED_OUT, NO_TLS_OFFERED] = ["Authentication Timeout", "server does not support 'tls'"];
+
+/** Says why a connection failed. After any code but `relay_unreachable` the user must change something. */
 export function explainFailure(error: unknown, server: string): BusError {
   if (error instanceof BusError) return error;
   const { message = "the connection closed", name, code, cause } = (error ?? {}) as Error & { code?: unknown };
   if (cause instanceof errors.PermissionViolationError) return explainFailure(cause, server);
   const text = oneLine(message.replace(/\.$/, ""));
   const refused = (cure: string): BusError => new BusError("relay_refused", `Cannot use ${server}: ${text}. ${cure}`);
-  if (error instanceof errors.AuthorizationError && !/timeout/i.test(text)) return refused(SIGN_IN);
+  if (error instanceof errors.AuthorizationError && !message.includes(SIGN_IN_TIMED_OUT)) return refused(SIGN_IN);
   if (error instanceof errors.PermissionViolationError)
     return refused("Allow this user the subjects that docs/relay.md lists.");
-  if (/cert|tls|ssl/i.test(`${code} ${text}`))
+  if (
+    message === NO_TLS_OFFERED ||
+    [code, (cause as { code?: unknown })?.code].some((each) => TLS_CODE.test(`${each}`))
+  )
     return refused("Check the server's TLS settings, and NATS_CA, NATS_CERT and NATS_KEY.");
-  // The client's words for any request that finds nobody, as while a cluster elects a leader.
+  // The client reports this for any request that nobody answers, as happens while a cluster elects a leader.
   if (name === "JetStreamNotEnabled")
     return new BusError(
       "relay_unreachable",

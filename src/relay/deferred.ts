@@ -4,11 +4,11 @@ interface Deferred<T> {
   reject(reason: unknown): void;
 }
 
-/** A promise that is settled from outside. Node 20 has no built-in one. */
+/** A promise that is resolved or rejected from outside. Node 20 has no built-in one. */
 export function deferred<T>(): Deferred<T> {
-  let settlers!: Omit<Deferred<T>, "promise">;
+  let callbacks!: Omit<Deferred<T>, "promise">;
   const promise = new Promise<T>((resolve, reject) => {
-    settlers = { resolve, reject };
+    callbacks = { resolve, reject };
   });
-  return { promise, ...settlers };
+  return { promise, ...callbacks };
 }

@@ -6,7 +6,7 @@ import { SITE_LEASE_MS } from "../bus/sites/sites.ts";
 import { isLeaseFresh } from "../disk/lease.ts";
 import { parseJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
-import { allow, type Server, subjectOf, toWord } from "./server.ts";
+import { ignoreApiError, type Server, subjectOf, toWord } from "./server.ts";
 
 const RENEW_MS = SITE_LEASE_MS / 3;
 const PROBE_MS = 2_000;
@@ -18,7 +18,7 @@ export const LeaseSchema = v.object({
   online: v.pipe(v.array(v.pipe(v.string(), v.maxLength(255))), v.maxLength(1_000)),
 });
 
-/** The claim of one relay on a site. Every write names the revision before it, so two cannot both hold it. */
+/** One relay's right to act for a site. Every write names the revision before it, so two cannot both own it. */
 export class Lease {
   revision = 0;
   private readonly server: Server;
@@ -27,7 +27,7 @@ export class Lease {
   private renewedAt = 0;
   private online: readonly string[] = [];
 
-  /** `relay` stands for this process, over all its connections. */
+  /** `relay` identifies this process, over all its connections. */
   constructor(server: Server, relay: string) {
     this.server = server;
     this.relay = relay;
@@ -35,7 +35,7 @@ export class Lease {
   }
 
   /** Throws `site_taken` when a live relay has the site. One that was killed gives way at once. */
-  async claim(signal: AbortSignal): Promise<void> {
+  async take(signal: AbortSignal): Promise<void> {
     const { connection, roster, site } = this.server;
     connection.subscribe(this.probeSubject(this.relay), {
       callback: (error, probe) => void (error || probe.respond()),
@@ -43,9 +43,9 @@ export class Lease {
     for (let since = Date.now(); ; await pause(50, undefined, { signal })) {
       const entry = await roster.get(this.key);
       if ((entry?.revision ?? 0) !== this.revision) [this.revision, since] = [entry?.revision ?? 0, Date.now()];
-      const holder = v.safeParse(LeaseSchema, parseJson(entry?.string()));
-      const isHeld = holder.success && holder.output.linked && holder.output.relay !== this.relay;
-      const life = isHeld ? await this.probe(holder.output.relay) : "gone";
+      const current = v.safeParse(LeaseSchema, parseJson(entry?.string()));
+      const isTaken = current.success && current.output.linked && current.output.relay !== this.relay;
+      const life = isTaken ? await this.probe(current.output.relay) : "gone";
       if (life === "alive")
         throw new BusError(
           "site_taken",
@@ -53,7 +53,7 @@ export class Lease {
         );
       if (life === "silent" && isLeaseFresh(since, SITE_LEASE_MS)) continue;
       // If another relay writes first, the next round finds out whether it lives.
-      if (await this.write(true).then(() => true, allow(JetStreamApiCodes.StreamWrongLastSequence))) return;
+      if (await this.write(true).then(() => true, ignoreApiError(JetStreamApiCodes.StreamWrongLastSequence))) return;
     }
   }
 
@@ -64,7 +64,7 @@ export class Lease {
 
   /** Writes when the lease is getting old, or who is online has changed. Throws if the site was taken over. */
   async renew(online: readonly string[]): Promise<void> {
-    if (Date.now() - this.renewedAt < RENEW_MS && online.join() === this.online.join()) return;
+    if (isLeaseFresh(this.renewedAt, RENEW_MS) && online.join() === this.online.join()) return;
     this.online = online;
     await this.write(true);
   }

@@ -24,9 +24,9 @@ const TextSchema = v.object({
   ),
   body: v.pipe(v.string(), v.maxBytes(MAX_BODY_BYTES)),
 });
-/** All that crosses of `meta`. Each can only hold a wake back, lower its permission, or spare a reply. */
+/** The fields of `meta` that travel. Each can only prevent a wake, lower its permission or spare a reply. */
 const Word = v.fallback(v.optional(v.pipe(v.string(), v.regex(/^[a-z_-]{1,32}$/))), undefined);
-const RestraintsSchema = v.object({
+const MetaSchema = v.object({
   hops: v.fallback(v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(0))), undefined),
   permission: v.fallback(v.optional(v.picklist(["read-only"])), undefined),
   notice: Word,
@@ -36,7 +36,7 @@ const LetterSchema = v.object({
   v: v.literal(1),
   /** The participant whose mailbox it is for; null for a post to a group that lives at the receiving site. */
   for: v.nullable(v.pipe(v.string(), v.check(isName))),
-  /** What of it lies in the object store. */
+  /** Which of its parts are in the object store. */
   parts: v.array(v.picklist(["text", "file"])),
   message: v.object({
     ...HEAD_ENTRIES,
@@ -51,15 +51,15 @@ const LetterSchema = v.object({
     ),
     created_at: Time,
     expires_at: v.nullable(Time),
-    meta: v.optional(RestraintsSchema),
+    meta: v.optional(MetaSchema),
   }),
 });
 
 export type Letter = v.InferOutput<typeof LetterSchema>;
 export type Part = Letter["parts"][number];
 
-/** A letter in this site's terms. */
-export interface Arrival {
+/** A checked letter, with its addresses spelled as this site spells them. */
+export interface OpenedLetter {
   /** The site that sent it, by its subject, which the server's permissions can vouch for. */
   readonly origin: string;
   readonly reader: string | null;
@@ -70,12 +70,12 @@ export interface Arrival {
 /** The letter for a message that waits in the outbox of the address `outbox`. */
 export function letterOf(message: Message, outbox: string, origin: SenderLimits | undefined): Letter {
   const { id, kind, from, to, subject, body, in_reply_to, artifact, created_at, expires_at, meta } = message;
-  const restraints = v.parse(RestraintsSchema, {
+  const sharedMeta = v.parse(MetaSchema, {
     ...meta,
     hops: origin?.hops ?? meta?.hops,
     permission: origin?.permission ?? meta?.permission,
   });
-  // Where the file lies here is nobody else's business.
+  // Only the file's name travels, since its path would reveal this machine's folders.
   const file = artifact && { ...artifact, path: fileName(artifact.path) };
   return {
     v: 1,
@@ -92,13 +92,13 @@ export function letterOf(message: Message, outbox: string, origin: SenderLimits 
       artifact: file,
       created_at,
       expires_at,
-      meta: restraints,
+      meta: sharedMeta,
     },
   };
 }
 
 /** Throws BadLetter, or `unsupported_version` for one that must wait for a newer relay. */
-export function openLetter(text: string, origin: string | undefined, site: string): Arrival {
+export function openLetter(text: string, origin: string | undefined, site: string): OpenedLetter {
   if (origin === undefined || origin === site) throw new BadLetter("it does not come from another site");
   const value = parseJson(text);
   const version = (value as { v?: unknown } | null | undefined)?.v;

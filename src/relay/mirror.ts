@@ -1,9 +1,11 @@
 // Other sites' participants and groups, as folders named NAME@SITE that only the relay changes.
 
 import * as v from "valibot";
+import { leaveGroups } from "../bus/groups/changes.ts";
 import { findGroupName, groupInfo, saveGroup, withGroup } from "../bus/groups/groups.ts";
 import { type Bus, groupPath, participantPath } from "../bus/layout.ts";
 import { MAX_SUBJECT_LENGTH } from "../bus/mail/message.ts";
+import { isRunAddress } from "../bus/participants/ended-runs.ts";
 import { isAddress, isName, sameName } from "../bus/participants/names.ts";
 import { findParticipant } from "../bus/participants/participants.ts";
 import { checkState, newState, STATE_LISTS, type State } from "../bus/participants/state.ts";
@@ -63,6 +65,7 @@ export function mirrorParticipant(bus: Bus, address: string, entry: unknown): bo
   if (!fitsOnDisk(name)) return false;
   if (!known && output.left_at !== undefined) return true;
   const state = checkState(output.state);
+  if (output.left_at !== undefined && isRunAddress(name)) leaveGroups(bus, name);
   write(bus, participantPath(bus, name, "profile.json"), { v: 1, name, kind: "remote", left_at: output.left_at });
   writeState(bus, name, state);
   return true;

@@ -13,7 +13,7 @@ import { ensureFolder, flush, flushFile, openForWriting, removeFile, temporaryPa
 import { rename } from "../disk/link.ts";
 import { READ_FLAGS } from "../disk/read.ts";
 import { BadLetter, type Part } from "./letter.ts";
-import { PATIENCE_MS, type Server, startReader, toWord } from "./server.ts";
+import { type Server, startReader, TIMEOUT_MS, toWord } from "./server.ts";
 
 /** The longest body, with every byte as a six-character JSON escape, and its subject. */
 const MAX_TEXT_BYTES = 6 * MAX_BODY_BYTES + 64 * 1024;
@@ -27,7 +27,7 @@ export function letterKey(to: string, from: string, reader: string | null, id: s
 
 async function put(server: Server, key: string, part: Part, data: () => ReadableStream<Uint8Array>): Promise<void> {
   const name = `${key}/${part}`;
-  // There from an earlier try, or deleted since because its reader has it.
+  // An earlier try uploaded it. It may be marked as deleted by now, if the letter has been read.
   if (await server.objects.info(name)) return;
   await server.objects.put({ name, options: { max_chunk_size: server.payloadBytes } }, data());
 }
@@ -96,10 +96,13 @@ async function get(server: Server, name: string, limit: number, take: (block: Ui
   const timer = setTimeout(() => {
     stalled = true;
     reader.cancel().catch(() => {});
-  }, 3 * PATIENCE_MS).unref();
+  }, 3 * TIMEOUT_MS).unref();
+  // A wrong digest fails only the stream. Any other failure rejects `result.error` too, and is thrown from there.
+  const next = () => reader.read().catch(() => result.error.then(() => undefined));
   try {
     let size = 0;
-    for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    for (let read = await next(); !read?.done; read = await next()) {
+      if (!read) return false;
       timer.refresh();
       size += read.value.length;
       if (size > limit) return false;
@@ -107,9 +110,6 @@ async function get(server: Server, name: string, limit: number, take: (block: Ui
     }
     if (stalled || server.connection.isClosed()) throw new Error("a download stopped halfway");
     return true;
-  } catch (error) {
-    if (error instanceof Error && error.message.includes("corrupt object")) return false;
-    throw error;
   } finally {
     clearTimeout(timer);
     reader.cancel().catch(() => {});
@@ -123,7 +123,7 @@ export async function getText(server: Server, key: string): Promise<string> {
   throw new BadLetter("its text is missing from the object store, or damaged");
 }
 
-/** Puts the file where `artifact` says, if it is what `artifact` says. */
+/** Downloads the file to the artifact's path. False when it is missing or has another checksum. */
 export async function getFile(server: Server, key: string, bus: Bus, artifact: Artifact): Promise<boolean> {
   const [staged, target] = [temporaryPath(bus.disk), resolve(bus.root, artifact.path)];
   const fd = openForWriting(bus.disk, staged, constants.O_EXCL);

@@ -14,6 +14,7 @@ import { outgoingPath } from "../bus/sites/outgoing-files.ts";
 import { isRemote, outboxes, siteOf } from "../bus/sites/sites.ts";
 import { readConfig } from "../config/config.ts";
 import { ensureFolder, removeFile } from "../disk/disk.ts";
+import { isLeaseFresh } from "../disk/lease.ts";
 import { rename } from "../disk/link.ts";
 import { DamagedFile } from "../disk/read.ts";
 import { Watcher } from "../disk/watch.ts";
@@ -21,29 +22,32 @@ import { ignoreCodes, resultOrError } from "../errors.ts";
 import { findStore, type Store } from "../runs/store.ts";
 import { ABSENT, exists } from "../system/files.ts";
 import { senderLimitsOf } from "../wake/sender-limits.ts";
-import type { Journal } from "./journal.ts";
 import { letterOf } from "./letter.ts";
 import { letterKey, putFile, putText } from "./objects.ts";
+import type { Reporter } from "./reporter.ts";
+import type { RosterSync } from "./roster-sync.ts";
 import { type Server, subjectOf, toWord } from "./server.ts";
 
-const HEAL_EVERY_MS = 5_000;
+const FULL_PASS_EVERY_MS = 5_000;
 
-/** A file and the outbox that holds it, as `FILE/ADDRESS`, which sorts in the order sent. */
-type Waiting = `${string}/${string}`;
+/** A file and the outbox that it is in, as `FILE/ADDRESS`, which sorts in the order sent. */
+type OutboxEntry = `${string}/${string}`;
 
 export class Outbox {
   private readonly bus: Bus;
   private readonly server: Server;
-  private readonly journal: Journal;
+  private readonly reporter: Reporter;
+  private readonly roster: RosterSync;
   private addresses: string[] = [];
   private groups: Group[] = [];
   private store: Store | undefined;
-  private healedAt = 0;
+  private fullPassAt = 0;
 
-  constructor(bus: Bus, server: Server, journal: Journal) {
+  constructor(bus: Bus, server: Server, reporter: Reporter, roster: RosterSync) {
+    this.roster = roster;
     this.bus = bus;
     this.server = server;
-    this.journal = journal;
+    this.reporter = reporter;
   }
 
   async keepForwarding(signal: AbortSignal): Promise<void> {
@@ -57,10 +61,16 @@ export class Outbox {
 
   /** Forwards everything that is waiting now. */
   async forwardAll(signal: AbortSignal): Promise<void> {
-    let before = this.list();
+    // The outbox of an ended run has only mail that raced with its end, so most passes leave it out.
+    const isFullPass = !isLeaseFresh(this.fullPassAt, FULL_PASS_EVERY_MS);
+    if (isFullPass) {
+      this.fullPassAt = Date.now();
+      for (const address of outboxes(this.bus)) closeEndedAsks(this.bus, address);
+    }
+    let before = this.list(isFullPass);
     for (let isBehind = before.length > 0; isBehind && !signal.aborted; ) {
-      // A listing is no snapshot, and may show a message yet miss an earlier one. The next one has that too.
-      const [known, now] = [new Set(before), this.list()];
+      // A listing may show a new message and miss an earlier one, so only what two listings agree on is sent.
+      const [known, now] = [new Set(before), this.list(isFullPass)];
       const firstNew = now.findIndex((waiting) => !known.has(waiting));
       const ready = firstNew === -1 ? now : now.slice(0, firstNew);
       // Each waits for the one before it to be stored: were that refused, a later one must not pass it.
@@ -76,17 +86,14 @@ export class Outbox {
     }
   }
 
-  private list(): Waiting[] {
+  private list(isFullPass: boolean): OutboxEntry[] {
     const { bus } = this;
-    this.addresses = outboxes(bus);
+    this.addresses = outboxes(bus).filter((address) => isFullPass || !this.roster.isUnlistedRun(address));
     this.groups = readGroups(bus).groups.filter(({ name }) => !isRemote(name));
-    const heals = Date.now() - this.healedAt > HEAL_EVERY_MS;
-    if (heals) this.healedAt = Date.now();
     return this.addresses
       .flatMap((address) => {
-        if (heals) closeEndedAsks(bus, address);
         pullBroadcasts(bus, address, this.groups);
-        return inboxFiles(bus, address).map((file): Waiting => `${file}/${address}`);
+        return inboxFiles(bus, address).map((file): OutboxEntry => `${file}/${address}`);
       })
       .sort();
   }
@@ -96,7 +103,9 @@ export class Outbox {
     return [
       busPath(bus, "participants"),
       busPath(bus, "groups"),
-      ...this.addresses.map((address) => participantPath(bus, address, "inbox")),
+      ...this.addresses
+        .filter((address) => !this.roster.isUnlistedRun(address))
+        .map((address) => participantPath(bus, address, "inbox")),
       ...this.groups.flatMap(({ name, members }) => [
         groupPath(bus, name),
         ...(members.some(isRemote) ? [groupPath(bus, name, "order")] : []),
@@ -104,25 +113,25 @@ export class Outbox {
     ].filter(exists);
   }
 
-  private async forward(site: string, waiting: Waiting): Promise<void> {
-    const { bus, journal } = this;
+  private async forward(site: string, waiting: OutboxEntry): Promise<void> {
+    const { bus, reporter } = this;
     const [file, address] = waiting.split("/") as [string, string];
     const path = participantPath(bus, address, "inbox", file);
     dropIfRead(bus, address, file);
     const message = resultOrError(() => readMessage(path));
     if (message instanceof DamagedFile)
-      return journal.problem(`${file} was set aside as ${quarantine(bus, address, path)}, since ${message.problem}.`);
-    if (message instanceof Error) return journal.problem(message.message);
+      return reporter.problem(`${file} was set aside as ${quarantine(bus, address, path)}, since ${message.problem}.`);
+    if (message instanceof Error) return reporter.problem(message.message);
     if (!message) return;
     await this.publish(site, address, message);
     ensureFolder(bus.disk, participantPath(bus, address, "archive"));
     ignoreCodes(ABSENT, () => rename(path, participantPath(bus, address, "archive", file)));
-    if (message.artifact && !this.addresses.some((other) => isInInbox(bus, other, file)))
+    if (message.artifact && !outboxes(bus).some((other) => isInInbox(bus, other, file)))
       removeFile(outgoingPath(bus, message.id));
     logEvents(bus, [{ op: "relay", id: message.id, from: message.from, to: address }]);
-    journal.sent++;
+    reporter.sent++;
     if (!findParticipant(bus, address) && !findGroupName(bus, address))
-      journal.problem(`Mail for ${address} waits on the server, since no site has that name yet. Check its spelling.`);
+      reporter.problem(`Mail for ${address} waits on the server, since no site has that name yet. Check its spelling.`);
   }
 
   private async publish(site: string, address: string, message: Message): Promise<void> {
@@ -136,7 +145,7 @@ export class Outbox {
     const key = letterKey(site, server.site, letter.for, message.id);
     if (message.artifact) {
       if (await putFile(server, key, bus, message, message.artifact)) letter.parts.push("file");
-      else this.journal.problem(`${message.id} went to ${address} without its file, which has changed or gone.`);
+      else this.reporter.problem(`${message.id} went to ${address} without its file, which has changed or gone.`);
     }
     let payload = Buffer.from(JSON.stringify(letter));
     if (payload.length > server.payloadBytes - Buffer.byteLength(key)) {
@@ -144,6 +153,11 @@ export class Outbox {
       letter.parts.push("text");
       payload = Buffer.from(JSON.stringify({ ...letter, message: { ...letter.message, subject: "", body: "" } }));
     }
-    await server.client.publish(subjectOf(server, "mail", toWord(site), toWord(server.site)), payload, { msgID: key });
+    const subject = subjectOf(server, "mail", toWord(site), toWord(server.site));
+    if ((await server.client.publish(subject, payload, { msgID: key })).seq > 0) return;
+    // A NATS 2.10 cluster remembers the id of a letter that it failed to store, and answers each later try with
+    // sequence 0. Without an id the letter is stored for sure, and the other site recognises a repeat.
+    if (!((await server.client.publish(subject, payload)).seq > 0))
+      throw new Error("the server did not store a message");
   }
 }

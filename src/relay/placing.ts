@@ -11,13 +11,14 @@ import { addressOf, compose, type Message } from "../bus/mail/message.ts";
 import { deliverAnswer } from "../bus/mail/open-asks.ts";
 import { addToHistory, store, storeDirect } from "../bus/mail/send.ts";
 import { flagRecipients } from "../bus/mail/wake-flags.ts";
+import { isEndedRun } from "../bus/participants/ended-runs.ts";
 import { sameName } from "../bus/participants/names.ts";
 import { allParticipants, findParticipant } from "../bus/participants/participants.ts";
 import { quarantine } from "../bus/quarantine.ts";
 import { nameOf, siteOf } from "../bus/sites/sites.ts";
 import { BusError } from "../errors.ts";
 import { shorten } from "../text.ts";
-import { type Arrival, BadLetter } from "./letter.ts";
+import { BadLetter, type OpenedLetter } from "./letter.ts";
 import { ensureMirror } from "./mirror.ts";
 
 interface Placed {
@@ -27,17 +28,30 @@ interface Placed {
   readonly stored?: Message;
 }
 
-/** Fetches what of a message lies in the object store. */
-type Complete = (message: Message) => Promise<Message>;
+export const NOTHING_TO_READ: Placed = { readers: [] };
+
+/** Completes a message with its parts from the object store. */
+type FetchParts = (message: Message) => Promise<Message>;
 
 /** Throws BadLetter for what can never be placed, and a BusError for what cannot be placed yet. */
-export function place(bus: Bus, site: string, arrival: Arrival, complete: Complete): Promise<Placed> {
-  const { reader, message } = arrival;
-  return reader === null ? placePost(bus, message, complete) : placeMail(bus, site, reader, message, complete);
+export function place(bus: Bus, site: string, opened: OpenedLetter, fetchParts: FetchParts): Promise<Placed> {
+  const { reader, message } = opened;
+  return reader === null ? placePost(bus, message, fetchParts) : placeMail(bus, site, reader, message, fetchParts);
 }
 
-async function placeMail(bus: Bus, site: string, typed: string, sent: Message, complete: Complete): Promise<Placed> {
+async function placeMail(
+  bus: Bus,
+  site: string,
+  typed: string,
+  sent: Message,
+  fetchParts: FetchParts,
+): Promise<Placed> {
   const reader = findParticipant(bus, typed);
+  if (isEndedRun(bus, typed) && !(reader && readFromMailbox(bus, reader, sent.id))) {
+    if ("direct" in sent.to && sent.meta?.notice === undefined)
+      tellSender(bus, { ...sent, from: ensureMirror(bus, sent.from) }, "That run has ended.");
+    return NOTHING_TO_READ;
+  }
   if (!reader)
     throw new BusError(
       "unknown_participant",
@@ -46,18 +60,19 @@ async function placeMail(bus: Bus, site: string, typed: string, sent: Message, c
   const file = `${sent.id}.json`;
   const isOwnPost = siteOf(sent.from) === site;
   const ownPost = isOwnPost ? findOwnPost(bus, sent) : undefined;
-  // What a group says that one of us wrote is believed only by our own copy. Without one, it is the group's word.
+  // Another site could forge a post from someone here, so we use our own copy. Without one, the group is the sender.
   const from = isOwnPost ? (ownPost?.from ?? addressOf(sent.to).slice(1)) : ensureMirror(bus, sent.from);
-  const twin = readFromMailbox(bus, reader, sent.id) ?? (sent.kind === "ask" ? findMessage(bus, sent.id) : undefined);
-  if (twin && !isOwnPost && !sameName(twin.from, from)) throw new BadLetter("another message here has its id");
-  if (isArchived(bus, reader, file)) return { readers: [] };
+  const existing =
+    readFromMailbox(bus, reader, sent.id) ?? (sent.kind === "ask" ? findMessage(bus, sent.id) : undefined);
+  if (existing && !isOwnPost && !sameName(existing.from, from)) throw new BadLetter("another message here has its id");
+  if (isArchived(bus, reader, file)) return NOTHING_TO_READ;
   if (isInInbox(bus, reader, file)) {
     if (readFromMailbox(bus, reader, sent.id) || isArchived(bus, reader, file)) return { readers: [reader] };
     // Torn by a power cut.
     quarantine(bus, reader, participantPath(bus, reader, "inbox", file));
   }
   const message =
-    ownPost ?? (await complete({ ...sent, from, to: "direct" in sent.to ? { direct: reader } : sent.to }));
+    ownPost ?? (await fetchParts({ ...sent, from, to: "direct" in sent.to ? { direct: reader } : sent.to }));
   return { readers: [reader], stored: storeMail(bus, reader, message) };
 }
 
@@ -73,31 +88,31 @@ function storeMail(bus: Bus, reader: string, message: Message): Message {
   if (ask?.kind === "ask" && sameName(ask.from, reader) && sameName(addressOf(ask.to), message.from)) {
     if (storeAnswer(bus, ask, message)) return message;
     if (readAnswer(bus, ask.id)?.id === message.id) {
-      // We died between the answer's two links.
+      // An earlier relay stored the answer, and died before it reached the inbox.
       deliverAnswer(bus, reader, ask.id, message);
       return message;
     }
   }
-  // A second answer, or one from whoever was not asked, is only a reply. With the ask lost, there is none to protect.
+  // A second answer, or one from whoever was not asked, is only a reply. If the ask is gone, it stays an answer.
   const mail: Message = ask ? { ...message, kind: "announce" } : message;
   const group = "group" in mail.to && findGroupName(bus, mail.to.group);
-  // Each member here gets a letter of its own, and the group's history one of them.
+  // Each member here gets a letter of its own. Only the first goes into the group's history.
   const isNew = !group || withGroup(bus, group, (mirror, owner) => addToHistory(bus, mail, mirror, owner));
   if (storeDirect(bus, mail, reader)) (isNew ? afterSend : flagRecipients)(bus, mail);
   return mail;
 }
 
-async function placePost(bus: Bus, sent: Message, complete: Complete): Promise<Placed> {
+async function placePost(bus: Bus, sent: Message, fetchParts: FetchParts): Promise<Placed> {
   const from = ensureMirror(bus, sent.from);
-  const twin = findMessage(bus, sent.id);
-  if (twin && !sameName(twin.from, from)) throw new BadLetter("another message here has its id");
-  if (twin) return { readers: unreadBy(bus, sent.id) };
-  const group = orTellSender(bus, { ...sent, from }, () => {
+  const existing = findMessage(bus, sent.id);
+  if (existing && !sameName(existing.from, from)) throw new BadLetter("another message here has its id");
+  if (existing) return { readers: unreadBy(bus, sent.id) };
+  const group = tellSenderIfRefused(bus, { ...sent, from }, () => {
     const group = requireGroup(bus, addressOf(sent.to));
     requireMember(group, from);
     return group;
   });
-  const message = await complete({ ...sent, from, to: { group: group.name } });
+  const message = await fetchParts({ ...sent, from, to: { group: group.name } });
   store(bus, message);
   const readers = group.members.flatMap((member) => findParticipant(bus, member) ?? []);
   return { readers: readers.filter((name) => name !== from), stored: message };
@@ -111,24 +126,34 @@ function unreadBy(bus: Bus, id: string): string[] {
   });
 }
 
-/** The sender's site believed that it could post, so silence would leave it believing that it had. */
-function orTellSender<T>(bus: Bus, post: Message, admit: () => T): T {
+function tellSenderIfRefused<T>(bus: Bus, post: Message, admit: () => T): T {
   try {
     return admit();
   } catch (error) {
-    if (!(error instanceof BusError)) throw error;
-    const notice = compose(
-      { kind: "announce", from: "relay", to: { direct: post.from } },
-      {
-        subject: `Not delivered to ${addressOf(post.to)}: ${shorten(post.subject, 100)}`,
-        body: "The group is gone, or you are not a member. Your message waits on the server in case that changes.",
-        replyTo: post.id,
-        meta: { notice: "failed" },
-      },
-    );
-    // Made from the post's id, so that each post gets one notice however often it is tried.
-    const id = post.id.slice(0, -5) + (Number.parseInt(post.id.slice(-5), 16) ^ 0xfffff).toString(16).padStart(5, "0");
-    if (!isInInbox(bus, post.from, `${id}.json`)) storeDirect(bus, { ...notice, id }, post.from);
+    if (error instanceof BusError)
+      tellSender(
+        bus,
+        post,
+        "The group is gone, or you are not a member. Your message waits on the server in case that changes.",
+      );
     throw error;
   }
+}
+
+/** The send succeeded at the sender's site, so only a notice can tell it that the message did not arrive. */
+function tellSender(bus: Bus, refused: Message, why: string): void {
+  const { from, to, subject } = refused;
+  const notice = compose(
+    { kind: "announce", from: "relay", to: { direct: from } },
+    {
+      subject: `Not delivered to ${addressOf(to)}: ${shorten(subject, 100)}`,
+      body: why,
+      replyTo: refused.id,
+      meta: { notice: "failed" },
+    },
+  );
+  // Made from the message's id, so that it gets one notice however often it is tried.
+  const id =
+    refused.id.slice(0, -5) + (Number.parseInt(refused.id.slice(-5), 16) ^ 0xfffff).toString(16).padStart(5, "0");
+  if (!isInInbox(bus, from, `${id}.json`)) storeDirect(bus, { ...notice, id }, from);
 }

@@ -4,6 +4,7 @@ import { connect } from "@nats-io/transport-node";
 import type { Bus } from "../bus/layout.ts";
 import { checkName, fold } from "../bus/participants/names.ts";
 import { type Link, readLink, relayPath } from "../bus/sites/sites.ts";
+import { logFailure } from "../config/failure-log.ts";
 import { ensureFolder } from "../disk/disk.ts";
 import { isOurs, lockHolder, tryLock, unlock } from "../disk/lock.ts";
 import { Owner } from "../disk/owner.ts";
@@ -12,8 +13,8 @@ import { formatJson } from "../disk/text.ts";
 import { BusError } from "../errors.ts";
 import { quote } from "../text.ts";
 import { connectionOptions, explainFailure } from "./connection.ts";
-import { runSession } from "./exchange.ts";
-import { Journal, type RelayEvent } from "./journal.ts";
+import { exchangeOver } from "./exchange.ts";
+import { type RelayEvent, Reporter } from "./reporter.ts";
 
 const MAX_LINK_NAME_BYTES = 64;
 const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [100, 2_000];
@@ -36,13 +37,14 @@ interface Exchange extends Link {
 export async function exchangeOnce(bus: Bus, options: RelayOptions, stop: AbortSignal): Promise<Exchange> {
   const problems: string[] = [];
   using relay = openRelay(bus, options, (event) => event.event === "problem" && problems.push(event.text));
-  const failure = await relay.session(true, stop);
+  const failure = await relay.connect(true, stop);
   if (stop.aborted)
     throw new BusError("interrupted", "Stopped before the exchange was over. Nothing is lost; run it again.");
+  if (failure) logFailure("relay", failure, { bus: bus.root });
   if (failure?.code === "relay_unreachable")
     throw new BusError(failure.code, `${failure.message} What was not sent waits on this disk; run this again later.`);
   if (failure) throw failure;
-  const { sent, received, sites } = relay.journal;
+  const { sent, received, sites } = relay.reporter;
   return { ...relay.link, sent, received, sites, problems };
 }
 
@@ -60,10 +62,13 @@ export async function keepLinked(
   });
   for (let retryMs = FIRST_RETRY_MS; !stop.aborted; retryMs = Math.min(2 * retryMs, LONGEST_RETRY_MS)) {
     const began = Date.now();
-    const failure = await relay.session(false, stop);
+    const failure = await relay.connect(false, stop);
     if (!failure || stop.aborted) return;
-    if (failure.code === "site_taken" || (!hasLinked && failure.code !== "relay_unreachable")) throw failure;
-    relay.journal.problem(`${failure.message} Mail waits on this disk while the relay tries again.`);
+    if (failure.code === "site_taken" || (!hasLinked && failure.code !== "relay_unreachable")) {
+      logFailure("relay", failure, { bus: bus.root });
+      throw failure;
+    }
+    relay.reporter.problem(`${failure.message} Mail waits on this disk while the relay tries again.`);
     if (Date.now() - began > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS;
     await pause(retryMs * (0.5 + Math.random()), undefined, { signal: stop }).catch(() => {});
   }
@@ -71,9 +76,9 @@ export async function keepLinked(
 
 interface Relay extends Disposable {
   readonly link: Link;
-  readonly journal: Journal;
-  /** Gives why it ended, unless it was meant to. */
-  session(once: boolean, stop: AbortSignal): Promise<BusError | undefined>;
+  readonly reporter: Reporter;
+  /** Exchanges mail over one connection. Gives the failure that ended it, if any. */
+  connect(once: boolean, stop: AbortSignal): Promise<BusError | undefined>;
 }
 
 function openRelay(bus: Bus, options: RelayOptions, tell: (event: RelayEvent) => void): Relay {
@@ -89,7 +94,7 @@ function openRelay(bus: Bus, options: RelayOptions, tell: (event: RelayEvent) =>
       `A relay is running on this bus already (process ${lockHolder(bus.disk, lock)?.pid}), and exchanges its mail. Stop it to start another.`,
     );
   }
-  const journal = new Journal(bus, link.site, (event) => {
+  const reporter = new Reporter(bus, link.site, (event) => {
     // Only now, so that a name that was refused or mistyped is not kept.
     if (event.event === "linked" && !readLink(bus))
       replace(bus.disk, relayPath(bus, "site.json"), formatJson({ v: 1, ...link }));
@@ -97,16 +102,16 @@ function openRelay(bus: Bus, options: RelayOptions, tell: (event: RelayEvent) =>
   });
   return {
     link,
-    journal,
-    async session(once, stop) {
-      const plan = { bus, link, journal, replicas: options.replicas, token: owner.token, once };
+    reporter,
+    async connect(once, stop) {
+      const settings = { bus, link, reporter, replicas: options.replicas, token: owner.token, once };
       const failure = await connect(connection)
-        .then((connected) => runSession(connected, plan, stop))
+        .then((connected) => exchangeOver(connected, settings, stop))
         .then(
           () => undefined,
           (error: unknown) => explainFailure(error, connection.servers.join(",")),
         );
-      journal.unlinked(stop.aborted ? undefined : failure?.message);
+      reporter.unlinked(stop.aborted ? undefined : failure?.message);
       return failure;
     },
     [Symbol.dispose]() {

@@ -12,16 +12,29 @@ import {
 } from "@nats-io/jetstream";
 import { type KV, Kvm } from "@nats-io/kv";
 import { type ObjectStore, Objm } from "@nats-io/obj";
-import { type NatsConnection, nanos } from "@nats-io/transport-node";
+import type { NatsConnection } from "@nats-io/transport-node";
 import { fold, isName } from "../bus/participants/names.ts";
 import type { Link } from "../bus/sites/sites.ts";
 import { BusError } from "../errors.ts";
+import { oneLine } from "../text.ts";
 import { deferred } from "./deferred.ts";
 
-export const PATIENCE_MS = 10_000;
+export const TIMEOUT_MS = 10_000;
 /** Room for the headers, which count towards the server's payload limit. */
 const HEADER_BYTES = 512;
 const MAX_PAYLOAD_BYTES = 128 * 1024;
+/** JetStream's refusals to create a stream that pass by themselves, while a cluster starts or another site creates it. */
+const MAY_PASS = Object.values({
+  incompleteResults: 10004,
+  noSuitablePeers: 10005,
+  clusterNotActive: 10006,
+  temporarilyUnavailable: 10008,
+  notLeader: 10009,
+  creationFailed: 10049,
+  nameInUse: 10058,
+  streamNotFound: 10059,
+  streamOffline: 10118,
+});
 
 export interface Server extends Link {
   readonly connection: NatsConnection;
@@ -52,8 +65,8 @@ export function subjectOf({ bus }: Link, ...words: string[]): string {
   return ["agent-bus", toWord(bus), ...words].join(".");
 }
 
-/** For `catch`: gives undefined in place of the one refusal that is expected. */
-export function allow(code: number): (error: unknown) => undefined {
+/** For `catch`: gives undefined in place of the one JetStream error that is expected. */
+export function ignoreApiError(code: number): (error: unknown) => undefined {
   return (error) => {
     if (!(error instanceof JetStreamApiError) || error.code !== code) throw error;
   };
@@ -91,19 +104,18 @@ export async function openServer(connection: NatsConnection, link: Link, replica
       "relay_refused",
       `The server at ${connection.getServer()} runs without JetStream. Start it with: nats-server -js`,
     );
-  const manager = await jetstreamManager(connection, { timeout: PATIENCE_MS });
+  const manager = await jetstreamManager(connection, { timeout: TIMEOUT_MS });
   const client = manager.jetstream();
   const name = `agent-bus-${toWord(link.bus)}`;
   const storage = StorageType.File;
   const openStream = async (): Promise<unknown> =>
-    (await manager.streams.info(name).catch(allow(JetStreamApiCodes.StreamNotFound))) ??
+    (await manager.streams.info(name).catch(ignoreApiError(JetStreamApiCodes.StreamNotFound))) ??
     manager.streams.add({
       name,
       subjects: [subjectOf(link, "mail", "*", "*")],
       retention: RetentionPolicy.Workqueue,
       // A full stream must refuse new mail, which then waits on its sender's disk, and not drop unread mail.
       discard: DiscardPolicy.New,
-      duplicate_window: nanos(10 * 60_000),
       storage,
       num_replicas: replicas,
     });
@@ -111,7 +123,13 @@ export async function openServer(connection: NatsConnection, link: Link, replica
     new Kvm(client).create(name, { history: 1, storage, replicas, allow_direct: false }),
     new Objm(client).create(name, { storage, replicas }),
     openStream(),
-  ]);
+  ]).catch((error: unknown) => {
+    if (!(error instanceof JetStreamApiError) || MAY_PASS.includes(error.code)) throw error;
+    throw new BusError(
+      "relay_refused",
+      `The server at ${connection.getServer()} refuses to create the streams of this bus: ${oneLine(error.message)}. Check --replicas and the account's JetStream limits, or create the streams as docs/relay.md shows.`,
+    );
+  });
   const payloadBytes = Math.min((connection.info?.max_payload ?? Infinity) - HEADER_BYTES, MAX_PAYLOAD_BYTES);
   return { ...link, connection, client, manager, stream: name, roster, objects, payloadBytes };
 }

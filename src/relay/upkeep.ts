@@ -8,6 +8,7 @@ import type { Finding } from "../bus/upkeep/finding.ts";
 import type { Sweep } from "../bus/upkeep/sweep.ts";
 import type { Upkeep } from "../bus/upkeep/upkeep.ts";
 import { plural } from "../text.ts";
+import { cleanRunMirrors } from "./run-mirrors.ts";
 
 /** A file is put in place just before its message is. */
 const FILE_GRACE_MS = 60_000;
@@ -29,7 +30,7 @@ function checkRelay(bus: Bus): readonly Finding[] {
 function cleanRelayedFiles(sweep: Sweep): number {
   const { bus } = sweep;
   const isOld = (name: string): boolean => timeOfId(name) < Math.min(sweep.before, Date.now() - FILE_GRACE_MS);
-  // What was posted to a group elsewhere. Nobody's mailbox has these, so nothing else removes them.
+  // Posts to a group at another site are in no participant's mailbox, so no other cleaner removes them.
   for (const address of outboxes(bus).filter((address) => !findParticipant(bus, address)))
     for (const file of sweep.list(participantPath(bus, address, "archive")))
       if (isMessageFile(file) && isOld(file)) sweep.remove(participantPath(bus, address, "archive", file));
@@ -45,5 +46,8 @@ function cleanRelayedFiles(sweep: Sweep): number {
 
 export const relayUpkeep: Upkeep = {
   checks: { relay: checkRelay },
-  cleaners: { files: { noun: "relayed file", clean: cleanRelayedFiles } },
+  cleaners: {
+    files: { noun: "relayed file", clean: cleanRelayedFiles },
+    mirrors: { noun: "mirrored run", clean: cleanRunMirrors },
+  },
 };

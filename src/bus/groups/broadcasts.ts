@@ -40,7 +40,7 @@ function passedNumber(bus: Bus, group: Group, name: string, cursors: Cursors): n
   const start = group.starts?.[fold(name)];
   const least = Math.max(typeof start === "number" ? start : 0, group.floor - 1);
   const cursor = cursors.get(group.id);
-  // A copy made during traffic may hold a cursor from after its last broadcast, whose number is then used anew.
+  // A copy made during traffic may contain a cursor from after its last broadcast, whose number is then used anew.
   return cursor && cursor.number > least && markOf(bus, group.name, cursor.number) === cursor.mark
     ? cursor.number
     : least;
@@ -73,9 +73,9 @@ function mailboxName(bus: Bus, name: string, text: string | undefined, place: st
   }
   // Two senders may, very rarely, draw one id; then the second goes by a longer name.
   for (const file of id ? [`${id}.json`, `${id}.${place}.json`] : [`${place}.json`]) {
-    const twin = findInMailbox(bus, name, file);
-    if (twin === undefined) return file;
-    if (twin === (text ?? "")) return undefined;
+    const existing = findInMailbox(bus, name, file);
+    if (existing === undefined) return file;
+    if (existing === (text ?? "")) return undefined;
   }
   return undefined;
 }

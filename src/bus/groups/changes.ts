@@ -10,9 +10,9 @@ import { logEvents } from "../log.ts";
 import { MAX_SUBJECT_LENGTH } from "../mail/message.ts";
 import { checkName, fold, sameName } from "../participants/names.ts";
 import { findParticipant, requireParticipant } from "../participants/participants.ts";
-import { requireLocal } from "../sites/sites.ts";
+import { isRemote, requireLocal } from "../sites/sites.ts";
 import { pullBroadcasts } from "./broadcasts.ts";
-import { findGroupName, type Group, isMember, saveGroup, withGroup } from "./groups.ts";
+import { findGroupName, type Group, groupsOf, isMember, saveGroup, withGroup } from "./groups.ts";
 import { indexMembers, unindexMembers } from "./memberships.ts";
 import { lastNumber, listNumbers } from "./order.ts";
 
@@ -61,12 +61,23 @@ export function removeMembers(bus: Bus, typed: string, names: readonly string[])
         `${quote(stranger)} is not a member of #${group.name}.${didYouMean(stranger, group.members)} See who is with: agent-bus group show ${group.name}`,
       );
     deliverWhatIsDue(bus, group, names, owner);
-    const stays = (member: string): boolean => !names.some((name) => sameName(name, member));
-    const starts = Object.fromEntries(Object.entries(group.starts ?? {}).filter(([member]) => stays(member)));
-    const smaller = save(bus, { ...group, members: group.members.filter(stays), starts }, owner, "rm", names);
-    unindexMembers(bus, group.name, names, owner);
-    return smaller;
+    return dropMembers(bus, group, names, owner);
   });
+}
+
+/** Takes an ended run out of every group of this site. It gets none of the broadcasts that it has not fetched. */
+export function leaveGroups(bus: Bus, name: string): void {
+  for (const found of groupsOf(bus, name).groups.filter((group) => !isRemote(group.name) && isMember(group, name)))
+    withGroup(bus, found.name, (group, owner) => dropMembers(bus, group, [name], owner));
+}
+
+/** Call under the group's lock. */
+export function dropMembers(bus: Bus, group: Group, names: readonly string[], owner: Owner): Group {
+  const stays = (member: string): boolean => !names.some((name) => sameName(name, member));
+  const starts = Object.fromEntries(Object.entries(group.starts ?? {}).filter(([member]) => stays(member)));
+  const smaller = save(bus, { ...group, members: group.members.filter(stays), starts }, owner, "rm", names);
+  unindexMembers(bus, group.name, names, owner);
+  return smaller;
 }
 
 export function renameGroup(bus: Bus, typed: string, newName: string): Group {

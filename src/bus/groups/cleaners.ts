@@ -3,14 +3,17 @@ import { readObject } from "../../disk/read.ts";
 import { type Bus, busPath, groupPath, orderPath } from "../layout.ts";
 import { findId, timeOfId } from "../mail/ids.ts";
 import { isInInbox } from "../mail/mailbox.ts";
+import { isEndedRun } from "../participants/ended-runs.ts";
 import { isAddress, namedFolders } from "../participants/names.ts";
 import { findParticipant } from "../participants/participants.ts";
+import { isRemote } from "../sites/sites.ts";
 import type { Sweep } from "../upkeep/sweep.ts";
 import { dueBroadcasts, readCursors } from "./broadcasts.ts";
+import { dropMembers } from "./changes.ts";
 import { type Group, requireGroup, saveGroup, withGroup } from "./groups.ts";
 import { listNumbers } from "./order.ts";
 
-/** Broadcasts cleaned under one hold of the group's lock, which senders wait for. */
+/** Broadcasts cleaned each time that we take the group's lock, which senders wait for. */
 const BATCH = 1_000;
 
 export function broadcastId(bus: Bus, group: string, number: number): string | undefined {
@@ -22,7 +25,11 @@ export function cleanBroadcasts(sweep: Sweep): number {
   const { bus } = sweep;
   return sweep.each(namedFolders(busPath(bus, "groups"), "group.json"), (name) => {
     const numbers = listNumbers(bus, name);
-    const { id } = requireGroup(bus, name);
+    const { id, members } = requireGroup(bus, name);
+    // A run that was killed could not leave by itself.
+    const hasEnded = (member: string): boolean => isEndedRun(bus, member);
+    if (!sweep.dryRun && !isRemote(name) && members.some(hasEnded))
+      withGroup(bus, name, (group, owner) => dropMembers(bus, group, group.members.filter(hasEnded), owner));
     let removed = 0;
     for (let start = 0; removed === start && start < numbers.length; start += BATCH)
       removed += withGroup(bus, name, (group, owner) => {
@@ -43,7 +50,10 @@ export function cleanBroadcasts(sweep: Sweep): number {
 
 function spentBroadcasts(sweep: Sweep, group: Group, numbers: number[]): { number: number; id: string | undefined }[] {
   const { bus } = sweep;
-  const members = group.members.map((member) => findParticipant(bus, member) ?? member).filter(isAddress);
+  const members = group.members
+    .filter((member) => !isEndedRun(bus, member))
+    .map((member) => findParticipant(bus, member) ?? member)
+    .filter(isAddress);
   const firstDue = Math.min(...members.map((name) => firstDueNumber(bus, name, group, numbers.at(-1) ?? 0)));
   const spent = [];
   for (const number of numbers) {

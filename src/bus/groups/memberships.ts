@@ -1,5 +1,5 @@
 // `members/NAME/GROUP` is an empty file for each group that NAME is in, so that a reader need not open every group.
-// group.json has the last word: an entry is made before it lists a member, and removed after it no longer does.
+// group.json decides: an entry is made before it lists a member, and removed after it no longer does.
 import { ensureFolder, flush, listFolder, removeFile } from "../../disk/disk.ts";
 import { rename } from "../../disk/link.ts";
 import type { Owner } from "../../disk/owner.ts";
@@ -35,10 +35,10 @@ export function unindexMembers(bus: Bus, group: string, members: readonly string
   for (const member of members.filter(isAddress)) {
     bestEffort(() => {
       if (!indexedGroups(bus, member).includes(group)) return;
-      // By way of the owner's folder, so that one who has lost the lock cannot strike a member added since.
-      const struck = owner.stage();
-      rename(pathOf(membershipFolder(bus, member), group), struck);
-      removeFile(struck);
+      // By way of the owner's folder, so that one who has lost the lock cannot remove the entry of a member added since.
+      const staged = owner.stage();
+      rename(pathOf(membershipFolder(bus, member), group), staged);
+      removeFile(staged);
     });
   }
 }

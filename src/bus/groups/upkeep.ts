@@ -6,6 +6,7 @@ import { pathOf } from "../../system/files.ts";
 import { plural, quote } from "../../text.ts";
 import { type Bus, busPath, groupPath, isMessageFile, orderPath } from "../layout.ts";
 import { readGoodMessage } from "../mail/message.ts";
+import { isRunAddress } from "../participants/ended-runs.ts";
 import { isName } from "../participants/names.ts";
 import { findParticipant } from "../participants/participants.ts";
 import { quarantine } from "../quarantine.ts";
@@ -45,9 +46,10 @@ function checkGroup(bus: Bus, name: string): Finding[] {
   ];
 }
 
+/** Not the runs, which gc drops from their groups. */
 function missingMembers(bus: Bus, { name, members }: Group): Finding[] {
   return members
-    .filter((member) => !findParticipant(bus, member))
+    .filter((member) => !findParticipant(bus, member) && !isRunAddress(member))
     .map((member) => ({
       status: "fault",
       detail: `#${name} lists ${quote(member)}, who is not a participant`,
@@ -63,7 +65,7 @@ function missingEntries(bus: Bus, { name, members }: Group): Finding[] {
   return missing.length > 0 ? [{ status: "warn", detail, fix }] : [];
 }
 
-/** The original agent-bus writes these, and a copy made during a send may hold one. */
+/** The original agent-bus writes these, and a copy made during a send may contain one. */
 function unnumberedFiles(bus: Bus, group: string): string[] {
   const folder = groupPath(bus, group, "broadcast");
   // Listed first: a sender gives the number first, and gc takes it last.

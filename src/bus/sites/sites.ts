@@ -31,7 +31,7 @@ export type Link = v.InferOutput<typeof LinkSchema>;
 export type Site = v.InferOutput<typeof SiteSchema>;
 export type RelayStatus = v.InferOutput<typeof StatusSchema>;
 
-export function relayPath(bus: Bus, file: "site.json" | "status.json" | "lock"): string {
+export function relayPath(bus: Bus, file: "site.json" | "status.json" | "lock" | "read" | "read.old"): string {
   return busPath(bus, "relay", file);
 }
 
@@ -54,7 +54,7 @@ export function requireLocal(address: string, what: string): string {
   throw new BusError("remote_name", `${oneLine(address)} lives at another site, and only there can anyone ${what}.`);
 }
 
-/** The addresses whose inbox holds mail for another site: its participants, and its groups. */
+/** The addresses whose inbox has mail for another site: its participants, and its groups. */
 export function outboxes(bus: Bus): string[] {
   return listNames(busPath(bus, "participants")).filter((name) => isRemote(name) && isAddress(name));
 }
@@ -70,8 +70,8 @@ export function withoutOwnSite(bus: Bus, address: string): string {
 }
 
 /**
- * The stored spelling of a remote address that cannot be checked yet: the relay was started here, and has heard from
- * no other site. So it is in a fresh clone whose server is down, and at the first site to link.
+ * The stored spelling of a remote address that cannot be checked yet, because the relay was started here and has heard
+ * from no other site. That happens in a fresh clone whose server is down, and at the first site to link.
  */
 export function uncheckedAddress(bus: Bus, typed: string): string | undefined {
   const site = siteOf(typed);
@@ -81,7 +81,7 @@ export function uncheckedAddress(bus: Bus, typed: string): string | undefined {
   return outboxes(bus).find((known) => sameName(known, typed)) ?? `${nameOf(typed).normalize("NFC")}@${fold(site)}`;
 }
 
-/** What the relay last wrote, and whether it is still there to stand by it. */
+/** What the relay last wrote, and whether it still runs. */
 export function readRelayStatus(bus: Bus): RelayStatus & { running: boolean } {
   const running = isLocked(bus.disk, relayPath(bus, "lock"));
   const stored = resultOrError(() => readEditedFile(relayPath(bus, "status.json"), StatusSchema));
@@ -89,7 +89,7 @@ export function readRelayStatus(bus: Bus): RelayStatus & { running: boolean } {
   return { ...status, running, connected: running && status.connected };
 }
 
-/** How a remote participant or group stands, as far as this site can tell now. */
+/** Whether a remote participant or group can be reached, as far as this site can tell now. */
 export function remotePresence(
   status: RelayStatus,
   address: string,

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { RelayEvent } from "../../relay/journal.ts";
+import type { RelayEvent } from "../../relay/reporter.ts";
 import { interruption } from "../../system/stdio.ts";
 import { oneLine, plural } from "../../text.ts";
 import { count, text, toggle } from "../fields.ts";

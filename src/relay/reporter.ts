@@ -1,5 +1,6 @@
 import type { Bus } from "../bus/layout.ts";
 import { type RelayStatus, readRelayStatus, relayPath, type Site } from "../bus/sites/sites.ts";
+import { logFailure } from "../config/failure-log.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { formatJson } from "../disk/text.ts";
 import { bestEffort } from "../errors.ts";
@@ -7,11 +8,11 @@ import { bestEffort } from "../errors.ts";
 export type RelayEvent = { event: "linked"; site: string; server: string } | { event: "problem"; text: string };
 
 const REMEMBERED_PROBLEMS = 1_000;
-/** Naming the oldest one by one keeps mail that nobody ever reads from holding up gc. */
+/** The oldest ids are listed singly, so that one message that nobody reads does not keep gc from all later ones. */
 const LISTED_IDS = 100;
 
-/** What a relay has to say: to its user as events, and to the other verbs in `status.json`. */
-export class Journal {
+/** Reports on the relay: to its user as events, to the other verbs in `status.json`, and to the failure log. */
+export class Reporter {
   sent = 0;
   received = 0;
   private readonly bus: Bus;
@@ -41,11 +42,12 @@ export class Journal {
     if (this.status.connected || this.status.problem !== problem) this.save({ connected: false, problem });
   }
 
-  /** Says each thing once, however often it is met again. */
+  /** Reports each problem once, however often it is met again. `text` must not quote mail. */
   problem(text: string): void {
     if (this.told.has(text)) return;
     if (this.told.size >= REMEMBERED_PROBLEMS) this.told.clear();
     this.told.add(text);
+    logFailure("relay", text, { bus: this.bus.root });
     this.tell({ event: "problem", text });
   }
 
@@ -58,8 +60,8 @@ export class Journal {
     if (id < (this.status.unsettled_from ?? "~")) this.save({ unsettled_from: id });
   }
 
-  /** `ids` are all that the server still has of what was placed here. */
-  settled(ids: readonly string[]): void {
+  /** `ids` are all the messages that were placed here and that the server still has. */
+  unacknowledged(ids: readonly string[]): void {
     const sorted = ids.toSorted();
     const [unsettled, unsettled_from] = [sorted.slice(0, LISTED_IDS), sorted[LISTED_IDS]];
     if (unsettled_from !== this.status.unsettled_from || unsettled.join() !== (this.status.unsettled ?? []).join())
