@@ -1,10 +1,10 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { Kvm } from "@nats-io/kv";
-import { openBus } from "../../src/config/which-bus.ts";
 import { announce, ask } from "../../src/bus/mail/send.ts";
 import { leave } from "../../src/bus/participants/ending.ts";
 import { join } from "../../src/bus/participants/participants.ts";
+import { openBus } from "../../src/config/which-bus.ts";
 import { until } from "../support/bus.ts";
 import { introduce, NATS_SERVER, natsServer, newSite } from "./sites.ts";
 
@@ -19,7 +19,8 @@ function twoSites(server) {
 const names = (site) => site.top("list").participants.map(({ name }) => name);
 
 function watches({ pid }) {
-  const read = (fd) => (existsSync(`/proc/${pid}/fdinfo/${fd}`) ? readFileSync(`/proc/${pid}/fdinfo/${fd}`, "utf8") : "");
+  const read = (fd) =>
+    existsSync(`/proc/${pid}/fdinfo/${fd}`) ? readFileSync(`/proc/${pid}/fdinfo/${fd}`, "utf8") : "";
   return readdirSync(`/proc/${pid}/fdinfo`).flatMap((fd) => read(fd).match(/^inotify/gm) ?? []).length;
 }
 
@@ -47,9 +48,14 @@ describe.if(!!NATS_SERVER)("a run that has ended at another site", () => {
     introduce(ci, laptop);
     expect(names(laptop)).toContain(`${RUN}@ci`);
     leave(bus, RUN);
-    await Bun.write(ci.path("runs", RUN, "profile.json"), JSON.stringify({ kind: "run", left_at: "2020-01-01T00:00:00Z" }));
+    await Bun.write(
+      ci.path("runs", RUN, "profile.json"),
+      JSON.stringify({ kind: "run", left_at: "2020-01-01T00:00:00Z" }),
+    );
     introduce(ci, ci);
-    const entry = await server.client(async (jsm) => (await new Kvm(jsm.jetstream()).open("agent-bus-shop")).get(`ci.participant.${RUN}`));
+    const entry = await server.client(async (jsm) =>
+      (await new Kvm(jsm.jetstream()).open("agent-bus-shop")).get(`ci.participant.${RUN}`),
+    );
     expect(entry).toBeNull();
     laptop.once();
     expect(names(laptop)).not.toContain(`${RUN}@ci`);

@@ -3,10 +3,10 @@ import { describe, expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { Kvm } from "@nats-io/kv";
 import { Objm } from "@nats-io/obj";
-import { explainFailure } from "../../src/relay/connection.ts";
 import { connect } from "@nats-io/transport-node";
-import { ReadLetters } from "../../src/relay/read-letters.ts";
 import { openBus } from "../../src/config/which-bus.ts";
+import { explainFailure } from "../../src/relay/connection.ts";
+import { ReadLetters } from "../../src/relay/read-letters.ts";
 import { newBus, scratch, until } from "../support/bus.ts";
 import { introduce, NATS_SERVER, natsServer, newSite } from "./sites.ts";
 
@@ -19,22 +19,25 @@ function twoSites(server) {
 }
 
 describe.if(!!NATS_SERVER)("a server's word", () => {
-  test.each(["api@ci", "#team@ci"])("a letter to %s that comes again after it was read and gc took it is dropped", async (to) => {
-    await using server = await natsServer();
-    const { laptop, ci } = twoSites(server);
-    ci.top("group", "create", "team");
-    ci.top("group", "add", "team", "api", "web@laptop");
-    introduce(ci, laptop);
-    laptop.web("send", to, "-s", "Once");
-    laptop.once();
-    const letter = await server.client((jsm) => jsm.streams.getMessage(STREAM, { seq: 1 }));
-    ci.once();
-    const [{ id }] = ci.api("recv").messages;
-    ci.once();
-    await until(() => ci.top("gc", "--older-than", "0s") && ci.api.raw("show", id).code !== 0);
-    await server.client((jsm) => jsm.jetstream().publish(letter.subject, letter.data));
-    expect([ci.once().received, ci.api.subjects(), await server.kept()]).toEqual([0, [], 0]);
-  });
+  test.each(["api@ci", "#team@ci"])(
+    "a letter to %s that comes again after it was read and gc took it is dropped",
+    async (to) => {
+      await using server = await natsServer();
+      const { laptop, ci } = twoSites(server);
+      ci.top("group", "create", "team");
+      ci.top("group", "add", "team", "api", "web@laptop");
+      introduce(ci, laptop);
+      laptop.web("send", to, "-s", "Once");
+      laptop.once();
+      const letter = await server.client((jsm) => jsm.streams.getMessage(STREAM, { seq: 1 }));
+      ci.once();
+      const [{ id }] = ci.api("recv").messages;
+      ci.once();
+      await until(() => ci.top("gc", "--older-than", "0s") && ci.api.raw("show", id).status !== 0);
+      await server.client((jsm) => jsm.jetstream().publish(letter.subject, letter.data));
+      expect([ci.once().received, ci.api.subjects(), await server.kept()]).toEqual([0, [], 0]);
+    },
+  );
 
   test("an acknowledgement with sequence 0 is no proof that a letter was stored", async () => {
     await using server = await natsServer();
@@ -64,10 +67,11 @@ describe.if(!!NATS_SERVER)("a server's word", () => {
       "accounts { A { jetstream { max_bytes_required: true }, users: [{ user: a, password: a }] } }\nno_auth_user: a",
     );
     const site = newSite(server, "ci", "api");
-    site.env = { HOME: scratch() };
+    site.env = { AGENT_BUS_HOME: scratch() };
     const { error } = await site.launch().done;
     expect(error).toMatchObject({ code: "relay_refused", message: expect.stringContaining("max bytes") });
-    expect(readFileSync(`${site.env.HOME}/.local/state/agent-bus/failures/newer.jsonl`, "utf8")).toContain("max bytes");
+    const [log] = new Bun.Glob("**/failures/*").scanSync({ cwd: site.env.AGENT_BUS_HOME, absolute: true });
+    expect(readFileSync(log, "utf8")).toContain("max bytes");
 
     await server.client(async (jsm) => {
       const limit = { max_bytes: 1e7, discard: "new" };
@@ -83,7 +87,7 @@ describe.if(!!NATS_SERVER)("a server's word", () => {
     expect(newSite(server, "ci", "api").once().site).toBe("ci");
   });
 
-  test("a file that was damaged on the server does not hold up its message", async () => {
+  test("a file that was damaged on the server does not block its message", async () => {
     await using server = await natsServer();
     const { laptop, ci } = twoSites(server);
     await Bun.write(`${laptop.root}/a.txt`, "the original");
@@ -107,7 +111,8 @@ test("a failure to connect is not taken for a TLS problem because of the server'
 test("the list of read letters keeps at least the last 10,000, and does not grow past twice that", () => {
   const bus = openBus(newBus().root);
   const letters = new ReadLetters(bus);
-  for (let batch = 0; batch < 25; batch++) letters.add(Array.from({ length: 1_000 }, (_, index) => `${batch}-${index}`));
+  for (let batch = 0; batch < 25; batch++)
+    letters.add(Array.from({ length: 1_000 }, (_, index) => `${batch}-${index}`));
   const reopened = new ReadLetters(bus);
   expect(["9-999", "10-0", "24-999"].map((letter) => reopened.has(letter))).toEqual([false, true, true]);
 });

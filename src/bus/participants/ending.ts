@@ -3,13 +3,17 @@ import { withLock } from "../../disk/lock.ts";
 import { replace } from "../../disk/publish.ts";
 import { unlessDamaged } from "../../disk/read.ts";
 import { formatJson } from "../../disk/text.ts";
+import { leaveGroups } from "../groups/changes.ts";
 import { releaseHolds } from "../holds/store.ts";
-import { type Bus, busPath, participantPath, runningNames } from "../layout.ts";
+import { type Bus, busPath, participantPath, RUN_ID, runningNames } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { findParticipant, hasLeft, readProfile, requireSpeaker } from "./participants.ts";
 
 /** What each feature gives up for a participant that has stopped work. Each step is safe to repeat. */
-const ENDINGS: readonly ((bus: Bus, name: string) => unknown)[] = [releaseHolds];
+const ENDINGS: readonly ((bus: Bus, name: string) => unknown)[] = [
+  releaseHolds,
+  (bus, name) => RUN_ID.test(name) && leaveGroups(bus, name),
+];
 
 /** The one step for a participant that stops, whether its session or run exits or crashes, or it leaves. */
 export function endParticipant(bus: Bus, name: string): void {
