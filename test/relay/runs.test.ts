@@ -1,10 +1,11 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { Kvm } from "@nats-io/kv";
 import { announce, ask } from "../../src/bus/mail/send.ts";
 import { leave } from "../../src/bus/participants/ending.ts";
 import { join } from "../../src/bus/participants/participants.ts";
 import { openBus } from "../../src/config/which-bus.ts";
+import { ignoreCodes } from "../../src/errors.ts";
 import { until } from "../support/bus.ts";
 import { introduce, NATS_SERVER, natsServer, newSite } from "./sites.ts";
 
@@ -19,8 +20,7 @@ function twoSites(server) {
 const names = (site) => site.top("list").participants.map(({ name }) => name);
 
 function watches({ pid }) {
-  const read = (fd) =>
-    existsSync(`/proc/${pid}/fdinfo/${fd}`) ? readFileSync(`/proc/${pid}/fdinfo/${fd}`, "utf8") : "";
+  const read = (fd) => ignoreCodes(["ENOENT"], () => readFileSync(`/proc/${pid}/fdinfo/${fd}`, "utf8")) ?? "";
   return readdirSync(`/proc/${pid}/fdinfo`).flatMap((fd) => read(fd).match(/^inotify/gm) ?? []).length;
 }
 

@@ -1,6 +1,6 @@
 // What servers do that a relay must not take at face value.
 import { describe, expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { Kvm } from "@nats-io/kv";
 import { Objm } from "@nats-io/obj";
 import { connect } from "@nats-io/transport-node";
@@ -33,7 +33,9 @@ describe.if(!!NATS_SERVER)("a server's word", () => {
       ci.once();
       const [{ id }] = ci.api("recv").messages;
       ci.once();
-      await until(() => ci.top("gc", "--older-than", "0s") && ci.api.raw("show", id).status !== 0);
+      await until(
+        () => ci.top("gc", "--older-than", "0s") && !existsSync(ci.path("participants/api/archive", `${id}.json`)),
+      );
       await server.client((jsm) => jsm.jetstream().publish(letter.subject, letter.data));
       expect([ci.once().received, ci.api.subjects(), await server.kept()]).toEqual([0, [], 0]);
     },
@@ -43,8 +45,8 @@ describe.if(!!NATS_SERVER)("a server's word", () => {
     await using server = await natsServer();
     const { laptop, ci } = twoSites(server);
     // Answers in the stream's place, as a 2.10 cluster does for an id that it remembers and never stored.
-    await server.client((jsm) => jsm.streams.update(STREAM, { subjects: ["elsewhere"] }));
-    const standIn = await connect({ servers: server.url });
+    await server.client((jsm) => jsm.streams.update(STREAM, { subjects: ["agent-bus.shop.mail.laptop.*"] }));
+    const standIn = await connect({ servers: server.url, reconnect: false });
     const [stored, state] = [[], { storesWithoutId: false }];
     standIn.subscribe("agent-bus.shop.mail.>", {
       callback(_, letter) {
@@ -91,7 +93,7 @@ describe.if(!!NATS_SERVER)("a server's word", () => {
     await using server = await natsServer();
     const { laptop, ci } = twoSites(server);
     await Bun.write(`${laptop.root}/a.txt`, "the original");
-    laptop.web("deliver", "api@ci", `${laptop.root}/a.txt`);
+    laptop.web("deliver", "api@ci", "-f", `${laptop.root}/a.txt`);
     laptop.once();
     await server.client(async (jsm) => {
       const { subject } = await jsm.streams.getMessage(`OBJ_${STREAM}`, { seq: 1 });
