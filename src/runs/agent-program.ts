@@ -1,6 +1,7 @@
 import { isAbsolute } from "node:path";
 import { BusError } from "../errors.ts";
 import { behindShim, isBatchFile, isFile, locate } from "../system/programs.ts";
+import { missingInterpreter } from "../system/scripts.ts";
 import { configPath } from "../system/user-folders.ts";
 import { quote } from "../text.ts";
 import { type Descriptor, envPrefix } from "./descriptors.ts";
@@ -30,6 +31,12 @@ export function resolveProgram(descriptor: Descriptor): string[] {
   };
   const path = find(executable, "executable", interpreter !== undefined);
   if (interpreter) return [find(interpreter, "interpreter"), path];
+  const missing = missingInterpreter(path);
+  if (missing) {
+    const cure = missing.endsWith("\r") ? "Save it with Unix line ends" : "Install that, or reinstall the agent";
+    const problem = `${path} is a script for ${JSON.stringify(missing)}, an interpreter that was not found.`;
+    throw new BusError("agent_unavailable", `${problem} ${cure}.`);
+  }
   if (!isBatchFile(path)) return [path];
   const script = behindShim(path);
   if (!script) {

@@ -7,16 +7,24 @@ export const RUN_VARIABLE = "AGENT_BUS_RUN";
 /** Names the participant that a run works for. */
 export const PARENT_VARIABLE = "AGENT_BUS_PARENT";
 
-/** Our environment without what would make a child pass for us: our name on the bus, and our host's session. */
-export function withoutParent(): Record<string, string | undefined> {
-  const names = ["AGENT_BUS_(PEER|PARENT|HOPS|SEAT|RUN|WAIT_MARK)", ...vendorVariables("ofSession")];
+export type Environment = Record<string, string | undefined>;
+
+/** Git sets these for its hooks. They would point an agent's git at the repository, index and commit of the hook. */
+const OF_REPOSITORY = [
+  "GIT_(DIR|COMMON_DIR|(IMPLICIT_)?WORK_TREE|INDEX_FILE|(INTERNAL_SUPER_)?PREFIX|NAMESPACE|QUARANTINE_PATH)",
+  "GIT_(OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|GRAFT_FILE|SHALLOW_FILE|NO_REPLACE_OBJECTS|REPLACE_REF_BASE)",
+  "GIT_(CONFIG|CONFIG_PARAMETERS|CONFIG_COUNT|CONFIG_KEY_*|CONFIG_VALUE_*|AUTHOR_DATE|REFLOG_ACTION)",
+];
+
+/** Our environment without what ties us to our place: our name on the bus, our host's session, and a git repository. */
+export function withoutParent(): Environment {
+  const names = ["AGENT_BUS_(PEER|PARENT|HOPS|SEAT|RUN|WAIT_MARK)", ...vendorVariables("ofSession"), ...OF_REPOSITORY];
   const ofParent = new RegExp(`^(${names.join("|").replaceAll("*", ".*")})$`, "i");
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ofParent.test(name)));
 }
 
 /** The environment for an agent. Its PATH is extended so that a `#!/usr/bin/env node` script finds Node. */
-export function agentEnvironment(program: readonly string[]): Record<string, string | undefined> {
-  const env = withoutParent();
+export function agentEnvironment(env: Environment, program: readonly string[]): Environment {
   const name = Object.keys(env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
   const folders = [...(env[name]?.split(delimiter) ?? []), ...program.map(dirname), ...installFolders()];
   return { ...env, [name]: [...new Set(folders)].join(delimiter) };

@@ -1,9 +1,10 @@
-import { removeFile, removeTree } from "../disk/disk.ts";
+import { logFailure } from "../config/failure-log.ts";
+import { createFile, removeFile, removeTree } from "../disk/disk.ts";
 import { leaseStatus } from "../disk/lease.ts";
 import { linesBackward } from "../disk/lines.ts";
 import { type WaitOptions, waitFor } from "../disk/watch.ts";
 import { BusError, bestEffort } from "../errors.ts";
-import { listNames } from "../system/files.ts";
+import { exists, listNames } from "../system/files.ts";
 import { didYouMean, quote } from "../text.ts";
 import { leaveAndReport } from "./participant.ts";
 import { type Ending, isRunning, type Run, withLastTurn } from "./run.ts";
@@ -11,25 +12,35 @@ import {
   activeFolder,
   readRun,
   readSlot,
+  readStored,
   recentPath,
   runPaths,
   type Slot,
   type Store,
   saveRun,
+  withRunLock,
   withStoreLock,
 } from "./store.ts";
 import { killAbandoned } from "./supervisor/descendants.ts";
 import { changesOf } from "./worktree.ts";
 
-/** Every turn ends here, once, whether its supervisor ends it or is found dead. The caller holds the store's lock. */
-export function endTurn(store: Store, run: Run, ending: Omit<Ending, "endedAt">): Run {
+/** A turn's ending, which its supervisor keeps in the store from the moment that it is known. */
+export type KnownEnding = Omit<Ending, "endedAt">;
+
+/** Every turn ends here, once, whether its supervisor ends it or is found dead. The caller holds the run's lock. */
+export function endTurn(store: Store, run: Run, ending: KnownEnding): Run {
   const ended = withLastTurn(run, { ending: { ...ending, endedAt: new Date().toISOString() } });
   const paths = runPaths(store, run.id);
   // Before the record, so that whoever sees the run ended also finds its report.
-  leaveAndReport(store, ended);
-  saveRun(store, ended);
-  removeFile(paths.slot);
-  bestEffort(() => removeTree(paths.turn));
+  if (run.bus && !exists(paths.reported)) {
+    leaveAndReport(store, ended);
+    bestEffort(() => createFile(store, paths.reported, ""));
+  }
+  withStoreLock(store, () => {
+    saveRun(store, ended);
+    removeFile(paths.slot);
+    bestEffort(() => removeTree(paths.turn));
+  });
   return ended;
 }
 
@@ -37,25 +48,34 @@ function isSupervised(slot: Slot | undefined): boolean {
   return slot !== undefined && leaseStatus(slot.supervisor, slot.at) !== "dead";
 }
 
-/** Ends a turn whose supervisor is gone, and kills its agent. The caller holds the store's lock. */
+/** Ends a turn whose supervisor is gone, and kills its agent. The caller holds the run's lock. */
 export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
-  const run = readRun(store, id);
-  const slot = readSlot(store, id);
-  if (isSupervised(slot) && run && isRunning(run)) return run;
-  if (!run || !isRunning(run)) {
-    removeFile(runPaths(store, id).slot);
-    return run;
-  }
+  const paths = runPaths(store, id);
+  const [run, slot] = withStoreLock(store, () => {
+    const run = readRun(store, id);
+    if (!run || !isRunning(run)) removeFile(paths.slot);
+    return [run, readSlot(store, id)] as const;
+  });
+  if (!run || !isRunning(run) || isSupervised(slot)) return run;
   const leftRunning = slot && killAbandoned(store, id, slot);
   const error = `The run's supervisor died${leftRunning ? `. ${leftRunning}` : ", so its agent was stopped."} Continue with agents send, or start a new run.`;
-  return endTurn(store, run, { status: "failed", error, cause: "crash", leftRunning, changes: changesOf(run) });
+  logFailure("supervisor", "A run's supervisor died.", { bus: run.bus?.root, who: id });
+  const known = readStored<{ v: 1; ending: KnownEnding }>(paths.ending)?.ending;
+  return endTurn(store, run, { ...(known ?? { status: "failed", error, cause: "crash" }), leftRunning, changes: changesOf(run) });
+}
+
+/** Frees the slots that no live supervisor holds. */
+export function freeDeadSlots(store: Store): void {
+  for (const id of listNames(activeFolder(store))) {
+    if (!isSupervised(readSlot(store, id))) withRunLock(store, id, () => endIfSupervisorDied(store, id));
+  }
 }
 
 /** The run as it really stands, or undefined when there is none. */
 export function currentRun(store: Store, id: string): Run | undefined {
   const run = readRun(store, id);
   if (!run || !isRunning(run) || isSupervised(readSlot(store, id))) return run;
-  return withStoreLock(store, () => endIfSupervisorDied(store, id));
+  return withRunLock(store, id, () => endIfSupervisorDied(store, id));
 }
 
 export function getRun(store: Store, typed: string): Run {

@@ -8,7 +8,8 @@ import { pathOf } from "../system/files.ts";
 import { oneLine, shorten } from "../text.ts";
 import { NotInstalled, resolveProgram } from "./agent-program.ts";
 import { type Descriptor, listDescriptors, whyBarred } from "./descriptors.ts";
-import { agentEnvironment } from "./environment.ts";
+import { agentEnvironment, type Environment } from "./environment.ts";
+import { personsEnvironment } from "./persons-environment.ts";
 import { createStore, readStored } from "./store.ts";
 
 const VERSION_TIMEOUT_MS = 15_000;
@@ -40,12 +41,14 @@ export async function probeAgents(config: AgentsConfig, refresh: boolean): Promi
   const cachePath = pathOf(store.dir, "probe.json");
   const cached = refresh ? undefined : readStored<{ v: 1; answers: Record<string, Answer> }>(cachePath)?.answers;
   const asked = new Map<string, Answer | Promise<Answer>>();
+  const persons = personsEnvironment(store);
   const ask = (program: string[], { command }: Descriptor): Answer | Promise<Answer> => {
     // An upgrade changes the key.
     const key = JSON.stringify(program.map((path) => [path, statSync(path).mtimeMs]));
     const known = cached?.[key];
     const isFresh = known && !known.problem && Date.now() - known.at < CACHE_MS;
-    const answer = asked.get(key) ?? (isFresh ? known : askVersion(program, command.env, store.dir));
+    const env = { ...agentEnvironment(persons, program), ...command.env };
+    const answer = asked.get(key) ?? (isFresh ? known : askVersion(program, env, store.dir));
     asked.set(key, answer);
     return answer;
   };
@@ -80,9 +83,8 @@ export async function probeAgents(config: AgentsConfig, refresh: boolean): Promi
   return agents.sort((a, b) => Number(b.available) - Number(a.available));
 }
 
-function askVersion(program: string[], extraEnv: object | undefined, cwd: string): Promise<Answer> {
+function askVersion(program: string[], env: Environment, cwd: string): Promise<Answer> {
   const [command = "", ...args] = program;
-  const env = { ...agentEnvironment(program), ...extraEnv };
   const options = { cwd, env, timeout: VERSION_TIMEOUT_MS, killSignal: "SIGKILL", windowsHide: true } as const;
   return new Promise((resolve) => {
     execFile(command, [...args, "--version"], options, (error, stdout, stderr) => {

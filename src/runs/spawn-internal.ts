@@ -1,7 +1,8 @@
 import { spawn } from "node:child_process";
+import { logFailure } from "../config/failure-log.ts";
 import { thisProgram } from "../system/this-program.ts";
 import { recordBackgroundProcess } from "./background-processes.ts";
-import { withoutParent } from "./environment.ts";
+import { personsEnvironment } from "./persons-environment.ts";
 import type { Store } from "./store.ts";
 
 /** Starts a detached copy of this program. A guard learns of its supervisor's death by the end of its stdin. */
@@ -9,13 +10,13 @@ export function spawnBackground(role: "supervise" | "guard" | "wake", store: Sto
   const [program, ...args] = thisProgram();
   const child = spawn(program, [...args, "__run", role, store.dir, ...about], {
     cwd: store.dir,
-    env: withoutParent(),
+    env: role === "guard" ? process.env : personsEnvironment(store),
     detached: true,
     windowsHide: true,
     stdio: [role === "guard" ? "pipe" : "ignore", "ignore", "ignore"],
   });
-  // A failure shows as a missing pid.
-  child.on("error", () => {}).unref();
+  // The caller sees a failure as a missing pid.
+  child.on("error", (error) => logFailure(`starting ${role}`, error, { who: about.at(-1) })).unref();
   if (role !== "guard" && child.pid !== undefined) recordBackgroundProcess(store, child.pid);
   return child;
 }

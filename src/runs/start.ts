@@ -1,8 +1,8 @@
 import type { AgentsConfig } from "../config/config.ts";
-import { createFile, ensureFolder, newToken, removeTree } from "../disk/disk.ts";
+import { createFile, ensureFolder, newToken, removeFile, removeTree } from "../disk/disk.ts";
 import { append } from "../disk/publish.ts";
 import type { ErrorCode } from "../error-codes.ts";
-import { BusError } from "../errors.ts";
+import { BusError, bestEffort } from "../errors.ts";
 import type { Permission } from "../permission.ts";
 import { exists, listNames } from "../system/files.ts";
 import { processId } from "../system/processes/identity.ts";
@@ -12,7 +12,7 @@ import { plural, quote, shorten } from "../text.ts";
 import { resolveProgram } from "./agent-program.ts";
 import { type Descriptor, findDescriptor, whyBarred } from "./descriptors.ts";
 import type { Mode } from "./drivers/driver.ts";
-import { endIfSupervisorDied, endTurn, getRun } from "./lifecycle.ts";
+import { endIfSupervisorDied, freeDeadSlots, getRun } from "./lifecycle.ts";
 import { joinBus } from "./participant.ts";
 import {
   type Caller,
@@ -34,6 +34,7 @@ import {
   type Store,
   saveRun,
   saveSlot,
+  withRunLock,
   withStoreLock,
 } from "./store.ts";
 import { removeWorktree } from "./worktree.ts";
@@ -48,7 +49,7 @@ export interface RunRequest extends RunEnvironment, RunOptions {
   readonly permission?: Permission | undefined;
 }
 
-/** What the supervisor needs for one turn besides the run's record. It is deleted when the turn ends. */
+/** What the supervisor needs for one turn besides the run's record. It is deleted once read, since it holds the agent's keys. */
 export interface TurnSpec {
   readonly v: 1;
   readonly prompt: string;
@@ -90,9 +91,10 @@ type Prepare = (run: Run, store: Store) => Run;
 export function startRun(config: AgentsConfig, request: RunRequest, caller: Caller, prepare: Prepare): Run {
   const store = createStore(config);
   const { run: planned, spec } = planRun(config, store, request, caller);
+  makeRoom(config, store);
   const run = prepare(planned, store);
   try {
-    return withStoreLock(store, () => beginTurn(config, store, run, spec));
+    return withRunLock(store, run.id, () => beginTurn(config, store, run, spec));
   } catch (error) {
     if (run.worktree) removeWorktree(run.worktree);
     throw error;
@@ -107,10 +109,14 @@ export function continueRun(config: AgentsConfig, id: string, prompt: string, ca
   if (wokenAs) {
     throw new BusError("run_refused", `${known.id} was a wake of ${wokenAs}. To go on, send ${wokenAs} a message.`);
   }
+  if (!exists(known.cwd)) {
+    throw new BusError("run_refused", `The folder of ${known.id} is gone: ${known.cwd}. Start a new run instead.`);
+  }
   const cwd = known.worktree?.source ?? known.cwd;
   const { run: fresh, spec } = planRun(config, store, { agent, cwd, permission, mode, prompt }, caller);
-  return withStoreLock(store, () => {
-    const run = endIfSupervisorDied(store, known.id) ?? known;
+  if (!isRunning(known)) makeRoom(config, store);
+  return withRunLock(store, known.id, () => {
+    const run = endIfSupervisorDied(store, known.id) ?? getRun(store, known.id);
     if (isRunning(run)) {
       throw new BusError("run_busy", `sessionId "${run.id}" is still running. Wait for it or cancel it, then send.`);
     }
@@ -118,40 +124,62 @@ export function continueRun(config: AgentsConfig, id: string, prompt: string, ca
     const depth = Math.max(run.depth, fresh.depth);
     const { parentRun, hops } = fresh;
     const next = prepare({ ...run, depth, parentRun, hops, turns: [...run.turns, turn] }, store);
-    return beginTurn(config, store, next, spec);
+    return beginTurn(config, store, next, spec, run);
   });
 }
 
-/** Takes a slot and starts the supervisor. The caller holds the store's lock, which the supervisor waits for. */
-function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: TurnSpec): Run {
-  checkCap(config, durableStore);
-  joinBus(run);
+/** Starts a turn, or leaves the run as it was `before`. The caller holds the run's lock, which the supervisor waits for. */
+function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: TurnSpec, before?: Run): Run {
   // The supervisor flushes the record, so that the caller need not wait for the disk.
   const store = { ...durableStore, durable: false };
   const paths = runPaths(store, run.id);
-  if (exists(paths.turn)) removeTree(paths.turn);
-  ensureFolder(store, paths.turn);
-  createFile(store, paths.spec, JSON.stringify(spec));
-  saveRun(store, run);
-  append(store, recentPath(store), `${run.id}\n`);
-  const supervisor = spawnBackground("supervise", store, run.id);
-  if (supervisor.pid === undefined) {
-    const error = `Could not start ${thisProgram()[0]} to supervise the run. Check that it still exists, then try again.`;
-    endTurn(store, run, { status: "failed", error });
-    throw new BusError("run_refused", error);
+  let isSaved = false;
+  try {
+    withStoreLock(store, () => {
+      checkCap(config, store);
+      if (exists(paths.turn)) removeTree(paths.turn);
+      ensureFolder(store, paths.turn);
+      saveRun(store, run);
+      isSaved = true;
+      saveSlot(store, run.id, processId(startSupervisor(store, run.id)));
+    });
+    append(store, recentPath(store), `${run.id}\n`);
+    joinBus(run);
+    // Last, since a supervisor that finds no order starts nothing.
+    createFile(store, paths.spec, JSON.stringify(spec));
+    return run;
+  } catch (error) {
+    bestEffort(() => {
+      if (isSaved) removeFile(paths.slot);
+      if (!before) removeTree(paths.folder);
+      else if (isSaved) saveRun(durableStore, before);
+    });
+    throw error;
   }
-  saveSlot(store, run.id, processId(supervisor.pid));
-  return run;
+}
+
+function startSupervisor(store: Store, id: string): number {
+  const { pid } = spawnBackground("supervise", store, id);
+  if (pid !== undefined) return pid;
+  throw new BusError(
+    "run_refused",
+    `Could not start ${thisProgram()[0]} to supervise the run. If agent-bus was moved or removed, restart this session.`,
+  );
+}
+
+/** Refuses early, before a worktree is made for nothing. */
+function makeRoom(config: AgentsConfig, store: Store): void {
+  if (listNames(activeFolder(store)).length < config.maxConcurrent) return;
+  freeDeadSlots(store);
+  withStoreLock(store, () => checkCap(config, store));
 }
 
 function checkCap({ maxConcurrent }: AgentsConfig, store: Store): void {
   const ids = listNames(activeFolder(store));
   if (ids.length < maxConcurrent) return;
-  const running = ids.flatMap((id) => endIfSupervisorDied(store, id) ?? []).filter(isRunning);
-  if (running.length < maxConcurrent) return;
   throw new BusError(
     "too_many_runs",
-    `Already running: ${plural(running.length, "run")} (${running.map(({ id }) => id).join(", ")}), and agents.maxConcurrent is ${maxConcurrent}. Runs are not queued: wait for one, cancel one, or raise the limit in ${configPath()}.`,
+    `Already running: ${plural(ids.length, "run")} (${ids.join(", ")}), and agents.maxConcurrent is ${maxConcurrent}. Runs are not queued: wait for one, cancel one, or raise the limit in ${configPath()}.`,
   );
 }
 

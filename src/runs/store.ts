@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tooNew } from "../bus/edited-file.ts";
 import { RUN_ID } from "../bus/layout.ts";
@@ -8,7 +8,7 @@ import { type Disk, openDisk } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
 import { replace, replaceUnflushed } from "../disk/publish.ts";
 import { readObject } from "../disk/read.ts";
-import { BusError, systemCode } from "../errors.ts";
+import { BusError, bestEffort, systemCode } from "../errors.ts";
 import { exists, pathOf } from "../system/files.ts";
 import type { ProcessId } from "../system/processes/identity.ts";
 import type { Member } from "../system/processes/row.ts";
@@ -28,7 +28,11 @@ export function findStore({ storeDir }: AgentsConfig): Store {
 
 export function createStore(config: AgentsConfig): Store {
   const store = findStore(config);
-  if (exists(store.dir)) return store;
+  if (exists(store.dir)) {
+    // Someone may have made the folder by hand, or restored it from a copy.
+    if (store.mode & ~PRIVATE) bestEffort(() => chmodSync(store.dir, PRIVATE));
+    return { ...store, mode: PRIVATE };
+  }
   return writing(store, () => {
     mkdirSync(dirname(store.dir), { recursive: true, mode: PRIVATE });
     return openDisk(store.dir, { mode: PRIVATE, durable: flushesWrites() });
@@ -48,9 +52,14 @@ function writing<T>({ dir }: Store, action: () => T): T {
   }
 }
 
-/** Starting and ending a turn take this lock, which is what makes the cap hold across processes. */
+/** Taking and freeing a slot take this lock, so the cap holds across processes. Never touch a bus or run git under it. */
 export function withStoreLock<T>(store: Store, action: () => T): T {
   return writing(store, () => withLock(store, "runs", action));
+}
+
+/** Held while a turn of this run starts or ends, however long its bus takes. Take it before the store's lock. */
+export function withRunLock<T>(store: Store, id: string, action: () => T): T {
+  return writing(store, () => withLock(store, id, action));
 }
 
 export function runPaths({ dir }: Store, id: string) {
@@ -68,6 +77,9 @@ export function runPaths({ dir }: Store, id: string) {
     /** What lasts only while a turn runs. */
     turn,
     spec: pathOf(turn, "order.json"),
+    environment: pathOf(turn, "environment.json"),
+    ending: pathOf(turn, "ending.json"),
+    reported: pathOf(turn, "reported"),
     cancel: pathOf(turn, "cancel.json"),
     slot: pathOf(dir, "active", id),
   };

@@ -1,14 +1,26 @@
-import { realpathSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { realPath } from "./paths.ts";
+import { isFile, locate } from "./programs.ts";
 
 const NULL_DEVICE = process.platform === "win32" ? "NUL" : "/dev/null";
 
 /** The command that starts this program again, whether it is a compiled binary or a script under some runtime. */
 export function thisProgram(): [string, ...string[]] {
   const entry = process.argv[1] ?? "";
-  if (/^(\/\$bunfs\/|B:[/\\]~BUN[/\\])/.test(entry)) return [process.execPath];
-  const script = realpathSync(entry);
-  if (process.versions.deno) return [process.execPath, "run", "--allow-all", script];
+  const executable = currentExecutable();
+  if (/^(\/\$bunfs\/|B:[/\\]~BUN[/\\])/.test(entry)) return [executable];
+  const script = realPath(entry) ?? realPath(locate("agent-bus") ?? entry) ?? entry;
+  if (process.versions.deno) return [executable, "run", "--allow-all", script];
   // Bun would otherwise take settings and variables from whatever folder it is started in.
-  if (process.versions.bun) return [process.execPath, "--no-env-file", `--config=${NULL_DEVICE}`, script];
-  return [process.execPath, script];
+  if (process.versions.bun) return [executable, "--no-env-file", `--config=${NULL_DEVICE}`, script];
+  return [executable, script];
+}
+
+/** An upgrade may replace our file, or remove its folder and point the link that we were started by elsewhere. */
+function currentExecutable(): string {
+  // Linux adds this to the path of a running program whose file was replaced.
+  const original = process.execPath.replace(/ \(deleted\)$/, "");
+  if (isFile(original)) return original;
+  const typed = /[/\\]/.test(process.argv0) ? resolve(process.argv0) : process.argv0;
+  return locate(typed) ?? locate(basename(original)) ?? original;
 }

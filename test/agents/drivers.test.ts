@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pluginText } from "../../src/vendors/opencode/plugin.ts";
-import { until } from "../support/bus.ts";
+import { run, until } from "../support/bus.ts";
 import { bridge, standIn } from "./support.ts";
 
 const fakes = () => bridge({ descriptors: ["claude", "codex", "acp"].map((family) => standIn(family)) });
@@ -171,4 +171,40 @@ test("over ACP, edit allows only edits that stay in the folder", () => {
   expect(agents.finish("fake-acp", play(...steps, END), "--permission", "read-only").denied).toHaveLength(6);
   const choices = logged(agents, "heard.jsonl").map(({ result }) => result.outcome.optionId);
   expect(choices).toEqual(["reject_once", "allow_once", ...Array(10).fill("reject_once")]);
+});
+
+test("an ACP agent is held to the version and the ways of resuming that it declares", () => {
+  const declaring = (hello) => bridge({ descriptors: [standIn("acp")] }, { HELLO: JSON.stringify(hello) });
+  expect(declaring({ protocolVersion: 2 }).finish("fake-acp", play(END)).error).toContain("version 2 of ACP");
+  for (const [agentCapabilities, resumed, method] of [
+    [{ sessionCapabilities: { resume: {} } }, true, "session/resume"],
+    [{}, false, "session/new"],
+  ]) {
+    const agents = declaring({ agentCapabilities });
+    const { sessionId } = agents.finish("fake-acp", play(END));
+    expect(agents("send", sessionId, play(END), "--wait", "60s").result).toMatchObject({
+      status: "completed",
+      resumed,
+    });
+    expect(logged(agents, "methods.jsonl").at(-2)).toBe(method);
+    expect(logged(agents, "methods.jsonl")).not.toContain("session/load");
+  }
+});
+
+test("an ACP agent that takes no model runs without, and the run says so", () => {
+  const agents = fakes();
+  const { sessionId, status } = agents.finish("fake-acp", play(END), "--model", "m1");
+  expect(status).toBe("completed");
+  expect(agents("output", sessionId).messages[0].text).toContain("cannot be given a model");
+});
+
+test("over ACP the bus's own tools are known by their name, whatever their title", () => {
+  const agents = fakes();
+  run(agents.project, ["init"], { env: agents.env });
+  const asks = (name) => [{ toolCall: { toolCallId: name, name, title: "Sending a note", kind: "other" } }, "listen"];
+  agents.finish("fake-acp", play(...asks("mcp__agent-bus__send"), ...asks("mcp__other__send"), END));
+  expect(logged(agents, "heard.jsonl").map(({ result }) => result.outcome.optionId)).toEqual([
+    "allow_once",
+    "reject_once",
+  ]);
 });

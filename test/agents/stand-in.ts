@@ -1,5 +1,6 @@
 // Plays an agent CLI. Its prompt is a JSON list of frames to print, or for ACP a list of steps.
 // It appends its arguments to args.jsonl, and whatever it is sent after the prompt to heard.jsonl.
+// Over ACP it lists its calls in methods.jsonl, and $HELLO overrides its reply to initialize.
 import { appendFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 
@@ -35,7 +36,14 @@ else {
     if (method === "session/load") {
       print(update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: "replayed" } }));
     }
-    if (method !== "session/prompt") print(rpc({ id, result: { protocolVersion: 1, sessionId: "s1" } }));
+    appendFileSync("methods.jsonl", `${JSON.stringify(method)}\n`);
+    const hello = {
+      protocolVersion: 1,
+      agentCapabilities: { loadSession: true },
+      ...JSON.parse(process.env.HELLO ?? "{}"),
+    };
+    if (method === "session/set_model") print(rpc({ id, error: { code: -32601, message: "Method not found" } }));
+    else if (method !== "session/prompt") print(rpc({ id, result: { ...hello, sessionId: "s1" } }));
     else {
       await play(JSON.parse(params.prompt[0].text), (step) => {
         if (step.sessionUpdate) return update(step);

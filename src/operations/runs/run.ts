@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { MAX_DELAY_MS, readConfig } from "../../config/config.ts";
+import { openBus } from "../../config/which-bus.ts";
 import { PERMISSIONS } from "../../permission.ts";
 import { MODES } from "../../runs/drivers/driver.ts";
 import { countEvents } from "../../runs/output.ts";
@@ -119,10 +120,13 @@ export const runTool = defineTool({
 function followUp(id: string, prompt: string, context: Context) {
   const { config, store } = openRuns();
   const { bus, name } = callerOnBus(context);
-  // It reports to whoever gave it its latest prompt.
-  const run = continueRun(config, id, prompt, callerOf(context), (next) =>
-    bus && name && next.bus?.root === bus.root ? onBus(next, bus, name) : next,
-  );
+  const run = continueRun(config, id, prompt, callerOf(context), (next) => {
+    if (!next.bus) return next;
+    // It reports to whoever gave it its latest prompt.
+    if (bus && name && next.bus.root === bus.root) return onBus(next, bus, name);
+    // The command of its MCP server is worked out again, since an upgrade may have moved it.
+    return onBus(next, openBus(next.bus.root), next.bus.parent);
+  });
   const resumed = lastTurn(run).resumed === true;
   const note = resumed ? undefined : `${run.agent} has no conversation to resume, so it sees only this prompt.`;
   return { ...started(run), resumed, messageCount: countEvents(store, run.id), note };

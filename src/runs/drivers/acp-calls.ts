@@ -64,10 +64,10 @@ export class AcpCalls {
   }
 }
 
-// ACP has no field for a tool's name. Gemini CLI puts an MCP tool's in the call's id, and others in the title.
-function nameOf({ kind, title, toolCallId }: ToolCallUpdate): string {
+// Few agents fill in `name`. Gemini CLI puts an MCP tool's in the call's id, and others put it in the title.
+function nameOf({ kind, name, title, toolCallId }: ToolCallUpdate): string {
   if (kind && kind !== "other") return kind;
-  return /^(mcp_.+?)__/.exec(toolCallId)?.[1] ?? title ?? "tool";
+  return name ?? /^(mcp_.+?)__/.exec(toolCallId)?.[1] ?? title ?? "tool";
 }
 
 function isToolOf(server: string, tool: string): boolean {

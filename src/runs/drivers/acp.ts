@@ -1,4 +1,5 @@
 import {
+  type AgentCapabilities,
   type AnyMessage,
   type ClientContext,
   client,
@@ -6,6 +7,7 @@ import {
   RequestError,
   type SessionUpdate,
 } from "@agentclientprotocol/sdk";
+import { BusError } from "../../errors.ts";
 import { sleep } from "../../sleep.ts";
 import { AcpCalls } from "./acp-calls.ts";
 import type { AgentProcess, Driver, Harness, Outcome, Turn } from "./driver.ts";
@@ -18,7 +20,7 @@ interface AcpDialect {
   readonly env?: Record<string, string>;
   /** Puts right the usage in its prompt response. */
   fixUsage?(usage: PromptUsage): PromptUsage;
-  /** It loads a conversation that it does not have without exitMessage, which shows only in the empty replay. */
+  /** It loads a conversation that it does not have without complaint, which shows only in the empty replay. */
   readonly loadsAnything?: boolean;
   /** Takes the place of remembering the session. */
   onSession?(id: string): void;
@@ -38,7 +40,9 @@ type Session = Pick<NewSessionResponse, "sessionId" | "configOptions">;
 
 /** Updates can trail the prompt's response. */
 const DRAIN_MS = 100;
+const PROTOCOL_VERSION = 1;
 const AUTH_REQUIRED = -32000;
+const METHOD_NOT_FOUND = -32601;
 
 export const driveAcp: Driver = (turn, harness) => driveAcpDialect(turn, harness, {});
 
@@ -59,8 +63,14 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     }
   };
   const converse = async (peer: ClientContext): Promise<Outcome> => {
-    await peer.request("initialize", { protocolVersion: 1, clientCapabilities: {} });
-    const session = await openSession(peer, turn).catch((error) => {
+    const hello = await peer.request("initialize", { protocolVersion: PROTOCOL_VERSION, clientCapabilities: {} });
+    if (hello.protocolVersion !== PROTOCOL_VERSION) {
+      const error = `The agent speaks version ${hello.protocolVersion} of ACP, and agent-bus speaks ${PROTOCOL_VERSION}. Upgrade the older of the two.`;
+      return { error, cause: "cannot_start" };
+    }
+    const resumeBy = resumeMethod(hello.agentCapabilities);
+    if (turn.conversation && !resumeBy) return { error: "This agent resumes none.", cannotResume: true };
+    const session = await openSession(peer, turn, resumeBy).catch((error) => {
       if (turn.conversation && error instanceof RequestError && error.code !== AUTH_REQUIRED) return error;
       throw error;
     });
@@ -77,18 +87,27 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     const response = await peer.request("session/prompt", { sessionId, prompt: [{ type: "text", text: turn.prompt }] });
     const usage = (response as { usage?: PromptUsage }).usage ?? {};
     spend(harness, dialect.fixUsage?.(usage) ?? usage);
-    await sleep(DRAIN_MS);
     // Some agents end the turn as cancelled when a tool is refused.
     const finished = response.stopReason === "end_turn" || (response.stopReason === "cancelled" && calls.refusedAny);
-    return finished ? {} : { error: `The agent stopped early: ${response.stopReason}.` };
+    const outcome = finished ? {} : { error: `The agent stopped early: ${response.stopReason}.` };
+    harness.conclude(outcome);
+    await sleep(DRAIN_MS);
+    return outcome;
   };
+  let conversing: Promise<Outcome> | undefined;
   try {
     return await client({ name: "agent-bus" })
       .onRequest("session/request_permission", ({ params }) => calls.decide(params))
       .onNotification("session/update", ({ params }) => onUpdate(params.update))
-      .connectWith(streamOf(agent, harness), converse);
+      .connectWith(streamOf(agent, harness), (peer) => {
+        conversing = converse(peer);
+        return conversing;
+      })
+      // An agent may close the connection straight after its response, which still counts.
+      .catch((error) => conversing ?? Promise.reject(error));
   } catch (error) {
     if (error instanceof RequestError) return { error: describe(error) };
+    if (error instanceof BusError) throw error;
     const exit = await Promise.race([agent.exit, sleep(1_000)]);
     return exit ? withoutResult(exit) : { error: String(error) };
   } finally {
@@ -110,15 +129,21 @@ function streamOf(agent: AgentProcess, harness: Harness) {
   };
 }
 
-async function openSession(peer: ClientContext, { cwd, conversation, mcpServers: servers }: Turn): Promise<Session> {
+function resumeMethod(capabilities: AgentCapabilities | undefined): string | undefined {
+  if (capabilities?.loadSession) return "session/load";
+  return capabilities?.sessionCapabilities?.resume ? "session/resume" : undefined;
+}
+
+async function openSession(peer: ClientContext, turn: Turn, resumeBy: string | undefined): Promise<Session> {
+  const { cwd, conversation, mcpServers: servers } = turn;
   const mcpServers = servers.map(({ name, command, args, env }) => ({
     name,
     command,
     args: [...args],
     env: Object.entries(env).map(([name, value]) => ({ name, value })),
   }));
-  if (!conversation) return peer.request("session/new", { cwd, mcpServers });
-  const loaded = await peer.request<Partial<Session> | undefined>("session/load", {
+  if (!conversation || !resumeBy) return peer.request("session/new", { cwd, mcpServers });
+  const loaded = await peer.request<Partial<Session> | undefined>(resumeBy, {
     sessionId: conversation,
     cwd,
     mcpServers,
@@ -141,7 +166,13 @@ async function configure(
     return true;
   };
   // The model goes first, since it decides which efforts there are.
-  if (model && !(await set("model", model))) await peer.request("session/set_model", { sessionId, modelId: model });
+  if (model && !(await set("model", model))) {
+    // Older agents have this method, which is in no stable version of the protocol.
+    await peer.request("session/set_model", { sessionId, modelId: model }).catch((error) => {
+      if (!(error instanceof RequestError && error.code === METHOD_NOT_FOUND)) throw error;
+      noteUnsupported(harness, "a model");
+    });
+  }
   if (effort && !(await set("thought_level", effort))) noteUnsupported(harness, "an effort");
 }
 

@@ -73,6 +73,8 @@ export interface LaunchOptions {
   readonly env?: Readonly<Record<string, string>>;
   /** Stands in for the descriptor's fixed arguments. */
   readonly fixedArgs?: readonly string[];
+  /** Its stdout is the answer as it stands, so even an unfinished line is stored. */
+  readonly printsAnswer?: boolean;
   /** Sees each line of its stderr. */
   onLog?(line: string): void;
 }
@@ -89,6 +91,11 @@ export interface Harness {
   /** As `emit`, for a fragment that continues the one before it. */
   stream(type: "text" | "thinking", fragment: string): void;
   answer(text: string): void;
+  /**
+   * Says how the turn went as soon as the CLI has told, since some stay on afterwards. The turn ends so if the driver
+   * has not returned within `waitMs`. Undefined takes it back, for a CLI that has gone back to work.
+   */
+  conclude(outcome: Outcome | undefined, waitMs?: number): void;
   /** Notes the id to resume by. Call it on first sight, since the turn may be cut short. */
   remember(conversation: string): void;
   spend(usage: Partial<Usage>): void;

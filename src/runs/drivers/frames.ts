@@ -11,8 +11,13 @@ export async function* framesOf<Frame>(agent: AgentProcess, harness: Harness): A
 }
 
 /** The outcome of a CLI that has exited in the middle of its turn. */
-export function withoutResult({ exitMessage }: Exit): Outcome {
-  return { error: `${exitMessage} It gave no result.`, crashed: true };
+export function withoutResult(exit: Exit): Outcome {
+  return { ...failedExit(exit), error: `${exit.exitMessage} It gave no result.` };
+}
+
+export function failedExit({ code, exitMessage }: Exit): Outcome {
+  // These are the codes of a shell or of `env` for a program that it cannot run.
+  return { error: exitMessage, crashed: true, cause: code === 126 || code === 127 ? "cannot_start" : undefined };
 }
 
 /** A tool's input or result as text: a string, the text of a list of content blocks, or else JSON. */

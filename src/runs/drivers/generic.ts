@@ -1,4 +1,5 @@
 import type { Driver } from "./driver.ts";
+import { failedExit } from "./frames.ts";
 
 /** Any command: the prompt goes on stdin or in place of `{prompt}`, and stdout is the answer. */
 export const driveGeneric: Driver = async ({ prompt, model, effort, args }, harness) => {
@@ -10,9 +11,9 @@ export const driveGeneric: Driver = async ({ prompt, model, effort, args }, harn
     // A leading space keeps a prompt such as "--help" from being read as a flag.
     return filled.startsWith("-") && !arg.startsWith("-") && index < endOfFlags ? ` ${filled}` : filled;
   });
-  const agent = harness.launch([], { fixedArgs });
+  const agent = harness.launch([], { fixedArgs, printsAnswer: true });
   agent.end(inArguments ? "" : prompt);
   for await (const text of agent.lines) harness.emit({ type: "text", text });
-  const { code, exitMessage } = await agent.exit;
-  return code === 0 ? {} : { error: exitMessage, crashed: true };
+  const exit = await agent.exit;
+  return exit.code === 0 ? {} : failedExit(exit);
 };

@@ -28,6 +28,8 @@ export interface Frame {
     readonly tool_name: string;
     readonly input?: Readonly<Record<string, unknown>> & { readonly tool_input?: Readonly<Record<string, unknown>> };
   };
+  readonly task_id?: string;
+  readonly task_type?: string;
   readonly attempt?: number;
   readonly error_status?: number;
   readonly error?: unknown;
@@ -55,6 +57,7 @@ const WATCH_EDITS = {
   subtype: "initialize",
   hooks: { PreToolUse: [{ matcher: "Edit|Write|MultiEdit|NotebookEdit", hookCallbackIds: ["edit"] }] },
 };
+const NEXT_RESULT_MS = 120_000;
 const READING_TOOLS = ["Read", "Glob", "Grep", "WebSearch"];
 
 /** The flags that both CLIs take for the turn's tools, folders and MCP servers. */
@@ -100,8 +103,14 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
 
   let outcome: Outcome | undefined;
   let limit: Outcome = {};
+  // While a subagent works in the background, the CLI stays and gives another result afterwards.
+  const subagents = new Set<string | undefined>();
   for await (const frame of framesOf<Frame>(agent, harness)) {
     if (frame.subtype === "init" && frame.session_id) harness.remember(frame.session_id);
+    if (frame.subtype === "task_started" && frame.task_type !== "local_bash") subagents.add(frame.task_id);
+    if (frame.subtype === "task_notification" && subagents.delete(frame.task_id) && subagents.size === 0)
+      harness.conclude(outcome, NEXT_RESULT_MS);
+    if (frame.subtype === "init" || frame.type === "assistant") harness.conclude(undefined);
     if (frame.type === "assistant" || frame.type === "user") emitBlocks(turn, harness, frame);
     const { request, request_id } = frame;
     const respond = (response: object | undefined): void =>
@@ -116,13 +125,14 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
     }
     if (frame.rate_limit_info) limit = limitOf(frame.rate_limit_info);
     if (frame.type === "result" || frame.type === "error") {
-      outcome = { ...limit, ...outcomeOf(harness, frame) };
+      outcome = withResumeCheck({ ...limit, ...outcomeOf(harness, frame) });
       dialect.spend(frame);
+      if (subagents.size === 0) harness.conclude(outcome);
       agent.end();
     }
   }
   const exit = await agent.exit;
-  return withResumeCheck(outcome ?? withoutResult(exit));
+  return outcome ?? withResumeCheck(withoutResult(exit));
 }
 
 function withResumeCheck(outcome: Outcome): Outcome {

@@ -1,11 +1,13 @@
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import type { Readable } from "node:stream";
 import { BusError, systemCode } from "../../errors.ts";
 import { lineSplitter } from "../../line-splitter.ts";
+import { exists } from "../../system/files.ts";
 import { HAS_PROCESS_GROUPS } from "../../system/platform.ts";
 import type { AgentProcess, Exit } from "../drivers/driver.ts";
 
 const MAX_LINE_BYTES = 16 * 1024 * 1024;
+const NEWLINE = 10;
 const EXIT_MESSAGE_CHARS = 1_000;
 /** How long after the agent's exit its output may stay open before what it left behind is stopped. */
 const LINGER_MS = 100;
@@ -19,6 +21,8 @@ interface Launch {
   onStart(pid: number): void;
   onOutput(bytes: number): void;
   onLog(line: string): void;
+  /** Sees each part of a line of stdout that has not ended yet. */
+  readonly onUnfinishedLine?: ((part: Buffer) => void) | undefined;
   /** The agent has exited, but something that it started still holds its output open. */
   onLinger(): Promise<void>;
   onFailure(error: unknown): void;
@@ -27,7 +31,8 @@ interface Launch {
 export function launchAgent(launch: Launch): AgentProcess {
   const [program = "", ...args] = launch.command;
   const child = spawnOrExplain(program, args, launch);
-  if (child.pid !== undefined) launch.onStart(child.pid);
+  if (child.pid === undefined) return neverStarted(child, program, launch);
+  launch.onStart(child.pid);
   // An agent may exit without reading its prompt. Its exit tells the story.
   child.stdin.on("error", () => {});
   let stderr = "";
@@ -41,7 +46,6 @@ export function launchAgent(launch: Launch): AgentProcess {
   })().catch(launch.onFailure);
   const exit = new Promise<Exit>((resolve) => {
     let linger: ReturnType<typeof setTimeout> | undefined;
-    child.on("error", (error) => resolve({ code: null, exitMessage: cannotStart(program, error).message }));
     child.on("exit", () => {
       linger = setTimeout(() => launch.onLinger().catch(launch.onFailure), LINGER_MS);
     });
@@ -53,7 +57,7 @@ export function launchAgent(launch: Launch): AgentProcess {
     });
   });
   return {
-    lines: linesOf(child.stdout, launch.onOutput),
+    lines: linesOf(child.stdout, launch.onOutput, launch.onUnfinishedLine),
     exit,
     write: (text) => void child.stdin.write(text),
     end: (text) => void child.stdin.end(text),
@@ -64,11 +68,22 @@ function spawnOrExplain(program: string, args: string[], { cwd, env }: Launch) {
   try {
     return spawn(program, args, { cwd, env, detached: HAS_PROCESS_GROUPS, windowsHide: true });
   } catch (error) {
-    throw cannotStart(program, error);
+    throw cannotStart(program, cwd, error);
   }
 }
 
-function cannotStart(program: string, error: unknown): BusError {
+/** The system says why only a moment later, so that is thrown at whoever reads its output. */
+function neverStarted(child: ChildProcess, program: string, { cwd }: Launch): AgentProcess {
+  const failure = new Promise<BusError>((resolve) =>
+    child.on("error", (why) => resolve(cannotStart(program, cwd, why))),
+  );
+  const next = async (): Promise<never> => Promise.reject(await failure);
+  const exit = failure.then(({ message }) => ({ code: 127, exitMessage: message }));
+  return { lines: { [Symbol.asyncIterator]: () => ({ next }) }, exit, write() {}, end() {} };
+}
+
+function cannotStart(program: string, cwd: string, error: unknown): BusError {
+  if (!exists(cwd)) return new BusError("run_refused", `The run's folder is gone: ${cwd}. Start a new run instead.`);
   const cure =
     systemCode(error) === "E2BIG"
       ? "The prompt is too long for a command line. Put it in a file and name that."
@@ -76,7 +91,11 @@ function cannotStart(program: string, error: unknown): BusError {
   return new BusError("agent_unavailable", `Could not start ${program} (${systemCode(error) ?? error}). ${cure}`);
 }
 
-async function* linesOf(stream: Readable, onOutput: (bytes: number) => void): AsyncGenerator<string> {
+export async function* linesOf(
+  stream: Readable,
+  onOutput: Launch["onOutput"],
+  onUnfinishedLine?: Launch["onUnfinishedLine"],
+): AsyncGenerator<string> {
   const lines: string[] = [];
   const split = lineSplitter(MAX_LINE_BYTES, (line) => {
     if (line === undefined)
@@ -87,6 +106,7 @@ async function* linesOf(stream: Readable, onOutput: (bytes: number) => void): As
     onOutput(chunk.length);
     split(chunk);
     for (const line of lines.splice(0)) yield line;
+    if (chunk.at(-1) !== NEWLINE) onUnfinishedLine?.(chunk.subarray(chunk.lastIndexOf(NEWLINE) + 1));
   }
   split();
   yield* lines;

@@ -1,10 +1,12 @@
 import { closeSync, constants, fstatSync, ftruncateSync, writeFileSync } from "node:fs";
-import { ensureFolder, flushFile, openForWriting } from "../../disk/disk.ts";
+import { ensureFolder, openForWriting } from "../../disk/disk.ts";
+import { BusError } from "../../errors.ts";
 import { cut } from "../../text.ts";
 import type { AgentEvent } from "../drivers/driver.ts";
 import { countEvents, INDEX_ENTRY_BYTES } from "../output.ts";
 import type { Run } from "../run.ts";
 import { runPaths, type Store } from "../store.ts";
+import { AnswerFile } from "./answer-file.ts";
 
 /** Longer prose is split over several events, and a tool's input or result is cut, so that any event fits a page. */
 const EVENT_CHARS = 4_000;
@@ -12,20 +14,22 @@ const BATCH_CHARS = 32 * 1024;
 const BATCH_MS = 10;
 /** How long streamed fragments are gathered into one event. */
 const GATHER_MS = 200;
+/** An event costs about 80 bytes besides its text, so past this many in a turn, lines are gathered too. */
+const SINGLE_EVENTS = 2_000;
+/** Twice what the agent may print, since JSON spells some characters out. */
+const MAX_STORED_BYTES = 512 * 1024 * 1024;
 
 /** Writes a turn's events and its answer to the store. */
 export class Recorder {
-  private readonly store: Store;
-  private readonly files: { events: number; index: number; answer: number };
+  readonly answer: AnswerFile;
+  private readonly files: { events: number; index: number };
   private readonly onFailure: (error: unknown) => void;
+  private readonly start: { count: number; offset: number };
   private count: number;
   private offset: number;
   private lines = "";
   private offsets: number[] = [];
-  private gathered: { type: "text" | "thinking"; text: string } | undefined;
-  private unwrittenAnswer = "";
-  private hasAnswer = false;
-  private answerIsStale = false;
+  private gathered: AgentEvent | undefined;
   private at = "";
   private batchTimer: ReturnType<typeof setTimeout> | undefined;
   private gatherTimer: ReturnType<typeof setTimeout> | undefined;
@@ -34,49 +38,45 @@ export class Recorder {
     const paths = runPaths(store, run.id);
     ensureFolder(store, paths.output);
     const open = (path: string): number => openForWriting(store, path, constants.O_APPEND);
-    this.store = store;
+    this.answer = new AnswerFile(store, paths.answer(run.turns.length), onFailure);
     this.onFailure = onFailure;
-    this.files = { events: open(paths.events), index: open(paths.index), answer: open(paths.answer(run.turns.length)) };
+    this.files = { events: open(paths.events), index: open(paths.index) };
     this.count = countEvents(store, run.id);
     // The last turn's supervisor may have died in the middle of a write.
     ftruncateSync(this.files.index, this.count * INDEX_ENTRY_BYTES);
     this.offset = fstatSync(this.files.events).size;
+    this.start = { count: this.count, offset: this.offset };
   }
 
   emit(event: AgentEvent): void {
-    this.endGathering();
-    if (event.type === "text") this.addToAnswer(event.text, "\n");
-    if (event.type === "tool_use") this.answerIsStale = true;
-    this.record(event);
+    const { type, text } = event;
+    if (type === "text") this.answer.add(text, "\n");
+    if (type === "tool_use") this.answer.markStale();
+    const isProse = type === "text" || type === "thinking" || type === "log";
+    if (isProse && this.count - this.start.count >= SINGLE_EVENTS) this.gather(type, text, "\n");
+    else {
+      this.endGathering();
+      this.record(event);
+    }
   }
 
   stream(type: "text" | "thinking", fragment: string): void {
-    if (this.gathered?.type !== type) this.endGathering();
-    if (type === "text") this.addToAnswer(fragment, "");
-    this.gathered = { type, text: (this.gathered?.text ?? "") + fragment };
-    if (this.gathered.text.length >= EVENT_CHARS) this.endGathering();
-    else this.gatherTimer ??= setTimeout(() => this.endGathering(), GATHER_MS);
-  }
-
-  replaceAnswer(text: string): void {
-    this.answerIsStale = true;
-    this.addToAnswer(text, "");
+    if (type === "text") this.answer.add(fragment, "");
+    this.gather(type, fragment, "");
   }
 
   close(): void {
+    this.answer.close();
     this.endGathering();
     this.write();
-    flushFile(this.store, this.files.answer);
     for (const fd of Object.values(this.files)) closeSync(fd);
   }
 
-  private addToAnswer(text: string, separator: string): void {
-    if (this.answerIsStale) {
-      ftruncateSync(this.files.answer, 0);
-      [this.unwrittenAnswer, this.hasAnswer, this.answerIsStale] = ["", false, false];
-    }
-    this.unwrittenAnswer += this.hasAnswer ? separator + text : text;
-    this.hasAnswer = true;
+  private gather(type: AgentEvent["type"], text: string, separator: string): void {
+    if (this.gathered?.type !== type) this.endGathering();
+    this.gathered = { type, text: this.gathered ? this.gathered.text + separator + text : text };
+    if (this.gathered.text.length >= EVENT_CHARS) this.endGathering();
+    else this.gatherTimer ??= setTimeout(() => this.endGathering(), GATHER_MS);
   }
 
   private endGathering(): void {
@@ -116,13 +116,14 @@ export class Recorder {
     const index = Buffer.allocUnsafe(this.offsets.length * INDEX_ENTRY_BYTES);
     for (const [entry, offset] of this.offsets.entries()) index.writeDoubleLE(offset, entry * INDEX_ENTRY_BYTES);
     try {
-      writeFileSync(this.files.answer, this.unwrittenAnswer);
+      if (this.offset - this.start.offset > MAX_STORED_BYTES)
+        throw new BusError("too_large", "The agent's output took over 512 MiB to store. Have it write to files.");
       // The index goes last, since it is what tells readers that an event exists.
       writeFileSync(this.files.events, this.lines);
       writeFileSync(this.files.index, index);
     } catch (error) {
       this.onFailure(error);
     }
-    [this.lines, this.offsets, this.unwrittenAnswer, this.at, this.batchTimer] = ["", [], "", "", undefined];
+    [this.lines, this.offsets, this.at, this.batchTimer] = ["", [], "", undefined];
   }
 }

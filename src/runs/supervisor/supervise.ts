@@ -1,4 +1,7 @@
+import { logFailure } from "../../config/failure-log.ts";
+import { removeFile } from "../../disk/disk.ts";
 import { waitFor } from "../../disk/watch.ts";
+import { BusError } from "../../errors.ts";
 import { sleep } from "../../sleep.ts";
 import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
@@ -6,12 +9,13 @@ import { FAMILIES } from "../../vendors/table.ts";
 import { type CancelRequest, cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
 import type { Turn } from "../drivers/driver.ts";
-import { endTurn, runningRuns } from "../lifecycle.ts";
+import { endTurn, type KnownEnding, runningRuns } from "../lifecycle.ts";
+import { keepEnvironment } from "../persons-environment.ts";
 import { contains } from "../policy.ts";
 import { isRunning, lastTurn, type Run } from "../run.ts";
 import { spawnBackground } from "../spawn-internal.ts";
 import type { TurnSpec } from "../start.ts";
-import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withStoreLock } from "../store.ts";
+import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withRunLock } from "../store.ts";
 import { changesOf } from "../worktree.ts";
 import { Supervision } from "./supervision.ts";
 import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
@@ -23,35 +27,51 @@ const defaultIdleMs = ({ family }: Descriptor): number => FAMILIES[family]?.idle
 
 /** Runs the latest turn of a run to its end. This is all that a supervisor process does. */
 export async function supervise(store: Store, id: string): Promise<void> {
-  const run = withStoreLock(store, () => takeSlot(store, id));
-  const spec = readStored<TurnSpec>(runPaths(store, id).spec);
-  if (!run || !spec) return;
+  const run = withRunLock(store, id, () => takeSlot(store, id));
+  if (!run) return;
   const guard = spawnBackground("guard", store, id);
-  const turn = new Supervision(store, run, spec);
-  const unwatch = watchOver(store, turn, spec);
-  const driving = drive(turn, spec).catch(verdictOfError);
-  const stopped = await Promise.race([turn.stopped, driving.then(() => undefined)]);
-  const verdict = stopped ?? (await driving);
-  turn.stop(verdict);
-  if (stopped) await interrupt(store, turn, driving, spec.graceMs);
-  else await turn.descendants.stop(spec.graceMs);
-  unwatch();
-  turn.emit({ type: verdict.status === "failed" ? "error" : "status", text: verdict.error ?? verdict.status });
-  const figures = { ...turn.close(), changes: changesOf(run) };
-  withStoreLock(store, () => {
+  const [latest, ending] = await runTurn(store, run).catch((error): [Run, KnownEnding] => {
+    logFailure("supervisor", error, { bus: run.bus?.root, who: id });
+    return [run, verdictOfError(error)];
+  });
+  const changes = changesOf(run);
+  withRunLock(store, id, () => {
     // Where we cannot be seen, a long pause is taken for our death, and the run may have moved on.
     if (readSlot(store, id)?.supervisor.pid === process.pid && isSameTurn(readRun(store, id), run)) {
-      endTurn(store, turn.run, { ...verdict, ...figures });
+      endTurn(store, latest, { ...ending, changes });
     }
   });
   guard.kill("SIGKILL");
+}
+
+async function runTurn(store: Store, run: Run): Promise<[Run, KnownEnding]> {
+  const paths = runPaths(store, run.id);
+  const spec = readStored<TurnSpec>(paths.spec);
+  if (!spec) throw new BusError("run_refused", "The process that was starting this run died. Nothing was run.");
+  removeFile(paths.spec);
+  keepEnvironment(store, run.id);
+  const turn = new Supervision(store, run, spec);
+  const unwatch = watchOver(store, turn, spec);
+  const driving = drive(turn, spec).catch((error) => {
+    if (!(error instanceof BusError)) turn.fail(error);
+    return verdictOfError(error);
+  });
+  const stopped = await Promise.race([turn.stopped, driving.then(() => undefined)]);
+  const verdict = stopped ?? (await driving);
+  turn.stop(verdict);
+  turn.keepEnding(verdict);
+  if (stopped) await interrupt(store, turn, driving, spec.graceMs);
+  else await turn.descendants.stop(spec.graceMs);
+  unwatch();
+  const ending = turn.close(verdict);
+  return [turn.run, ending];
 }
 
 function isSameTurn(stored: Run | undefined, ours: Run): boolean {
   return stored !== undefined && isRunning(stored) && stored.turns.length === ours.turns.length;
 }
 
-/** Its starter may have died before it took the slot for us, and the turn may have been settled since. */
+/** Its starter may have died before it took the slot for us, and the turn may have been ended since. */
 function takeSlot(store: Store, id: string): Run | undefined {
   const run = readRun(store, id);
   const holder = readSlot(store, id)?.supervisor.pid;
@@ -75,12 +95,16 @@ async function drive(supervision: Supervision, { descriptor, prompt }: TurnSpec)
     );
   const note = (text: string): void => supervision.emit({ type: "status", text });
   if (lastTurn(supervision.run).resumed === false) note("There is no conversation to resume, so a new one begins.");
-  let outcome = await driver({ ...turn, conversation: conversation?.id }, supervision);
-  if (outcome.cannotResume && conversation) {
+  let outcome = await supervision.attempt(() => driver({ ...turn, conversation: conversation?.id }, supervision));
+  // Nobody chose to continue a wake's conversation, so one that is full can give way to a new one.
+  const isFull =
+    supervision.run.wokenAs && !supervision.hasUsedTools && verdictOf(outcome, descriptor).cause === "too_long";
+  if (conversation && (outcome.cannotResume || isFull)) {
     note(`The conversation could not be resumed, so a new one begins. ${outcome.error ?? ""}`);
+    supervision.conclude(undefined);
     await supervision.descendants.stop(0);
     supervision.startAfresh();
-    outcome = await driver(turn, supervision);
+    outcome = await supervision.attempt(() => driver(turn, supervision));
   }
   return verdictOf(outcome, descriptor);
 }
@@ -93,7 +117,7 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): (
   const cancel = (reason?: string): void =>
     turn.stop({ status: "cancelled", error: reason ? `Cancelled: ${reason}` : "Cancelled." });
   const timeOut = (error: string): void =>
-    turn.stop({ status: "timeout", error: `${error} Continue with agents send, or start a run with a longer limit.` });
+    turn.timeOut(`${error} Continue with agents send, or start a run with a longer limit.`);
 
   waitFor(
     () => [paths.turn],

@@ -1,12 +1,15 @@
+import { logFailure } from "../../config/failure-log.ts";
+import { removeFile } from "../../disk/disk.ts";
 import { replaceUnflushed } from "../../disk/publish.ts";
-import { bestEffort } from "../../errors.ts";
+import { BusError } from "../../errors.ts";
 import { pathOf } from "../../system/files.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
 import { shorten } from "../../text.ts";
-import type { AgentEvent, AgentProcess, Harness, LaunchOptions, Usage } from "../drivers/driver.ts";
-import { agentEnvironment, RUN_VARIABLE } from "../environment.ts";
+import type { AgentEvent, AgentProcess, Harness, LaunchOptions, Outcome, Usage } from "../drivers/driver.ts";
+import { agentEnvironment, type Environment, RUN_VARIABLE, withoutParent } from "../environment.ts";
+import type { KnownEnding } from "../lifecycle.ts";
 import { holdBlockingEdit } from "../participant.ts";
-import { type Ending, type Run, withLastTurn } from "../run.ts";
+import { type Run, withLastTurn } from "../run.ts";
 import type { TurnSpec } from "../start.ts";
 import { runPaths, type Store, saveRun, saveSlot } from "../store.ts";
 import { addUsage, NO_USAGE, totalTokens } from "../usage.ts";
@@ -15,25 +18,31 @@ import { launchAgent } from "./agent-process.ts";
 import { Descendants } from "./descendants.ts";
 import { Idleness } from "./idleness.ts";
 import { Recorder } from "./recorder.ts";
-import { type Verdict, verdictOfError } from "./verdict.ts";
+import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const MAX_DENIALS = 20;
+/** Time for a CLI to save its conversation and exit, once it has given its result. */
+const EXIT_WAIT_MS = 5_000;
 
 /** The state of one turn as it runs, and what its driver may do to it. */
 export class Supervision implements Harness {
   run: Run;
-  readonly env: Record<string, string | undefined>;
+  readonly env: Environment;
   readonly descendants: Descendants;
   readonly idleness: Idleness;
   /** Resolves when something other than the agent ends the turn. The first cause counts. */
   readonly stopped: Promise<Verdict>;
+  hasUsedTools = false;
   cancelInProtocol: (() => unknown) | undefined;
   private readonly store: Store;
   private readonly spec: TurnSpec;
   private readonly recorder: Recorder;
   private readonly denials: string[] = [];
   private announceStop: ((verdict: Verdict) => void) | undefined;
+  private endAttempt: ((outcome: Outcome) => void) | undefined;
+  private concluded: { outcome: Outcome; timer: ReturnType<typeof setTimeout> } | undefined;
+  private recordingError: unknown;
   private isStopping = false;
   private isClosed = false;
   private usage: Usage | undefined;
@@ -46,9 +55,13 @@ export class Supervision implements Harness {
     this.spec = spec;
     this.idleness = new Idleness(pathOf(run.writableDirs?.[0] ?? store.dir, "tmp"));
     const own = { ...spec.descriptor.command.env, ...run.env, PWD: run.cwd, [RUN_VARIABLE]: run.id };
-    this.env = { ...agentEnvironment(spec.program), ...own, [WAIT_MARK_VARIABLE]: this.idleness.waitMark };
+    this.env = { ...agentEnvironment(withoutParent(), spec.program), ...own, [WAIT_MARK_VARIABLE]: this.idleness.waitMark };
     this.descendants = new Descendants(store, run.id, thisProcess());
-    this.recorder = new Recorder(store, run, (error) => this.fail(error));
+    this.recorder = new Recorder(store, run, (error) => {
+      if (this.recordingError) return;
+      this.recordingError = error;
+      this.fail(error);
+    });
     this.stopped = new Promise((resolve) => {
       this.announceStop = resolve;
     });
@@ -59,14 +72,46 @@ export class Supervision implements Harness {
     this.announceStop?.(verdict);
   }
 
+  /** An agent that has given its result is not late. */
+  timeOut(error: string): void {
+    if (this.concluded) this.endAttempt?.(this.concluded.outcome);
+    else this.stop({ status: "timeout", error });
+  }
+
   fail(error: unknown): void {
+    this.log(error);
     this.stop(verdictOfError(error));
+  }
+
+  /** The driver's outcome, or the one that it concluded if it takes too long to return. */
+  attempt(driving: () => Promise<Outcome>): Promise<Outcome> {
+    return new Promise((resolve, reject) => {
+      this.endAttempt = resolve;
+      driving().then(resolve, reject);
+    });
+  }
+
+  conclude(outcome: Outcome | undefined, waitMs = EXIT_WAIT_MS): void {
+    if (this.isStopping || (!outcome && !this.concluded)) return;
+    clearTimeout(this.concluded?.timer);
+    this.concluded = outcome && { outcome, timer: setTimeout(() => this.endAttempt?.(outcome), waitMs) };
+    if (outcome) this.keepEnding(verdictOf(outcome, this.spec.descriptor));
+    else removeFile(runPaths(this.store, this.run.id).ending);
+  }
+
+  /** Stores how the turn ends, for whoever finds us dead before we have ended it. */
+  keepEnding(verdict: Verdict): void {
+    this.logIfFails(() => {
+      this.recorder.answer.flush();
+      const { ending } = runPaths(this.store, this.run.id);
+      replaceUnflushed(this.store, ending, JSON.stringify({ v: 1, ending: this.endingFor(verdict) }));
+    });
   }
 
   /** Renews the slot with the processes that are alive now. */
   renew(): void {
     this.descendants.find();
-    bestEffort(() => saveSlot(this.store, this.run.id, thisProcess(), this.descendants.members));
+    this.logIfFails(() => saveSlot(this.store, this.run.id, thisProcess(), this.descendants.members));
   }
 
   /** Notes that the turn begins a new conversation after all. */
@@ -76,20 +121,16 @@ export class Supervision implements Harness {
   }
 
   /** Ends the recording. Whatever the driver does after this is dropped. */
-  close(): Omit<Ending, "status" | "endedAt"> {
+  close(verdict: Verdict): KnownEnding {
+    this.emit({ type: verdict.status === "failed" ? "error" : "status", text: verdict.error ?? verdict.status });
     this.isClosed = this.isStopping = true;
-    bestEffort(() => this.recorder.close());
+    this.logIfFails(() => this.recorder.close());
     this.idleness.removeWaitMark();
-    return {
-      leftRunning: this.descendants.leftRunning,
-      usage: this.usage,
-      exitCode: this.exitCode,
-      denied: this.denials.length > 0 ? this.denials : undefined,
-    };
+    return this.endingFor(verdict);
   }
 
-  launch(args: readonly string[], { env, fixedArgs, onLog }: LaunchOptions = {}): AgentProcess {
-    if (this.isStopping) throw new Error("The run is being stopped");
+  launch(args: readonly string[], { env, fixedArgs, printsAnswer, onLog }: LaunchOptions = {}): AgentProcess {
+    if (this.isStopping) throw new BusError("interrupted", "The run is being stopped.");
     const { program, descriptor, graceMs } = this.spec;
     const agent = launchAgent({
       command: [...program, ...(fixedArgs ?? descriptor.command.args ?? []), ...args],
@@ -105,6 +146,7 @@ export class Supervision implements Harness {
         this.emit({ type: "log", text });
         onLog?.(text);
       },
+      onUnfinishedLine: printsAnswer ? (part) => this.isClosed || this.recorder.answer.preview(part) : undefined,
       onLinger: () => this.descendants.stop(graceMs),
       onFailure: (error) => this.fail(error),
     });
@@ -125,6 +167,7 @@ export class Supervision implements Harness {
     if (this.isClosed) return;
     this.idleness.reset();
     this.idleness.notice(event);
+    this.hasUsedTools ||= event.type === "tool_use";
     this.recorder.emit(event);
   }
 
@@ -135,7 +178,9 @@ export class Supervision implements Harness {
   }
 
   answer(text: string): void {
-    if (!this.isClosed) this.recorder.replaceAnswer(text);
+    if (this.isClosed) return;
+    this.recorder.answer.markStale();
+    this.recorder.answer.add(text, "");
   }
 
   remember(id: string): void {
@@ -170,6 +215,25 @@ export class Supervision implements Harness {
 
   onCancel(cancel: () => unknown): void {
     this.cancelInProtocol = cancel;
+  }
+
+  /** A turn whose answer could not be stored has not completed. */
+  private endingFor(verdict: Verdict): KnownEnding {
+    const told = this.recordingError && verdict.status === "completed" ? verdictOfError(this.recordingError) : verdict;
+    const denied = this.denials.length > 0 ? this.denials : undefined;
+    return { ...told, usage: this.usage, exitCode: this.exitCode, denied, leftRunning: this.descendants.leftRunning };
+  }
+
+  private log(error: unknown): void {
+    logFailure("supervisor", error, { bus: this.run.bus?.root, who: this.run.id });
+  }
+
+  private logIfFails(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.log(error);
+    }
   }
 
   private save(run: Run): void {

@@ -64,6 +64,7 @@ export const driveCodex: Driver = async (turn, harness) => {
       spend(harness, frame.usage ?? {});
       outcome = {};
     }
+    if (frame.type === "turn.failed" || frame.type === "turn.completed") harness.conclude(outcome);
   }
   const exit = await agent.exit;
   const cannotResume = !started && /no rollout|not found|no (saved )?(session|thread)/i.test(exit.exitMessage);

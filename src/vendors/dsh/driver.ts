@@ -3,7 +3,7 @@ import { parseJson } from "../../disk/text.ts";
 import { SANDBOX_MODES } from "../../permission.ts";
 import { withoutDotEnv } from "../../runs/drivers/dot-env.ts";
 import type { Driver, Harness, Turn, Usage } from "../../runs/drivers/driver.ts";
-import { textOf } from "../../runs/drivers/frames.ts";
+import { failedExit, textOf } from "../../runs/drivers/frames.ts";
 import { noteUnsupported } from "../../runs/drivers/options.ts";
 
 interface Block {
@@ -47,15 +47,24 @@ export const driveDsh: Driver = async (turn, harness) => {
   const agent = harness.launch(args, { env: { DSH_PERMISSION_MODE: SANDBOX_MODES[turn.permission] } });
   agent.end();
   const printed: string[] = [];
+  let hasSpoken = false;
   for await (const line of agent.lines) {
-    const event = line.startsWith(MARK) && parseJson(line.slice(MARK.length));
-    if (event) emitEvent(harness, event as SessionEvent);
-    else printed.push(line);
+    const event = (line.startsWith(MARK) && parseJson(line.slice(MARK.length))) as SessionEvent | false | undefined;
+    if (event) {
+      emitEvent(harness, event);
+      hasSpoken = event.type === "assistant/message";
+      harness.conclude(undefined);
+      continue;
+    }
+    printed.push(line);
+    // It prints the model's last message again as it ends.
+    if (hasSpoken) harness.conclude({});
+    hasSpoken = false;
   }
-  const { code, exitMessage } = await agent.exit;
+  const exit = await agent.exit;
   const answer = printed.join("\n");
   if (answer) harness.answer(answer);
-  if (code !== 0) return { error: exitMessage, crashed: true };
+  if (exit.code !== 0) return failedExit(exit);
   // It also exits 0 when a signal ends it.
   return answer ? {} : { error: "DSH ended without an answer.", crashed: true };
 };

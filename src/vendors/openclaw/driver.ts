@@ -31,15 +31,23 @@ export const driveOpenClaw: Driver = async (turn, harness) => {
   const common = ["--json", "--timeout=0", `--message-file=${harness.file("prompt.txt", turn.prompt)}`];
   const args = [...common, ...option("model", turn.model), ...option("thinking", turn.effort)];
   const env = overlay(turn, harness);
-  const report = await runCommand(harness, ["agent", "--local", `--session-id=${session}`, ...args], env);
-  const error = report.error?.message;
-  if (!STATE_IN_USE.test(error ?? "")) {
-    harness.remember(session);
-    return conclude(harness, report);
-  }
-  if (turn.conversation) return { error, cannotResume: true };
+  const runAgent = async (command: string[], conversation?: string): Promise<Outcome> => {
+    let outcome: Outcome | undefined;
+    const read = (report: Report): Outcome => {
+      const error = report.error?.message;
+      if (conversation && STATE_IN_USE.test(error ?? "")) return { error, cannotResume: true };
+      if (conversation) harness.remember(conversation);
+      outcome = outcomeOf(harness, report);
+      harness.conclude(outcome);
+      return outcome;
+    };
+    const report = await runCommand(harness, ["agent", ...command, ...args], env, read);
+    return outcome ?? read(report);
+  };
+  const outcome = await runAgent(["--local", `--session-id=${session}`], session);
+  if (!outcome.cannotResume || turn.conversation) return outcome;
   harness.emit({ type: "status", text: "OpenClaw is in use, so this turn runs apart and cannot be resumed." });
-  return conclude(harness, await runCommand(harness, ["agent", "exec", `--cwd=${turn.cwd}`, ...args], env));
+  return runAgent(["exec", `--cwd=${turn.cwd}`]);
 };
 
 /** A config that includes the user's own and then sets this turn's folder, tools and MCP servers. */
@@ -68,6 +76,7 @@ export async function runCommand<T = object>(
   harness: Harness,
   args: string[],
   env: Record<string, string>,
+  onReport?: (report: Report) => void,
 ): Promise<Report & Partial<T>> {
   const agent = harness.launch(args, { env });
   agent.end();
@@ -78,13 +87,14 @@ export async function runCommand<T = object>(
     // Older builds linger after printing, so the document's end is not waited past.
     const report = /^[{}]/.test(line) && parseJson(document);
     if (!report) continue;
+    onReport?.(report);
     await Promise.race([agent.exit, sleep(5_000)]);
     return report as Report & T;
   }
   return { crashed: true, error: { message: withoutResult(await agent.exit).error } } as Report & T;
 }
 
-function conclude(harness: Harness, report: Report): Outcome {
+function outcomeOf(harness: Harness, report: Report): Outcome {
   const { payloads = [], meta, usage = meta?.agentMeta?.usage } = report;
   for (const { text } of payloads) if (text) harness.emit({ type: "text", text });
   spend(harness, usage);

@@ -14,6 +14,7 @@ interface History {
   }[];
 }
 
+const CALL_TIMEOUT_MS = 60_000;
 const SESSION_MODES: Record<Permission, string> = { "read-only": "read-only", edit: "workspace", full: "full" };
 
 /**
@@ -27,7 +28,7 @@ export const driveOpenClawGateway: Driver = async (turn, harness) => {
   const call = <T>(method: string, params: object) =>
     runCommand<T>(
       harness,
-      ["gateway", "call", method, "--json", "--timeout=60000", `--params=${JSON.stringify(params)}`],
+      ["gateway", "call", method, "--json", `--timeout=${CALL_TIMEOUT_MS}`, `--params=${JSON.stringify(params)}`],
       env,
     );
 
@@ -55,6 +56,7 @@ export const driveOpenClawGateway: Driver = async (turn, harness) => {
     onSession() {},
   });
   if (outcome.error !== undefined) return { ...outcome, cannotResume: /no session found/i.test(outcome.error) };
+  harness.conclude(outcome, 2 * CALL_TIMEOUT_MS);
   return review(harness, await call<History>("chat.history", { sessionKey: key, limit: 1_000 }), began);
 };
 

@@ -9,6 +9,7 @@ import { loadsFolder, pluginsIn, refuseToLoad } from "./trust.ts";
 
 /** An agent of our own, whose rules come after every rule of the user's. */
 const AGENT = "agent-bus";
+const EXPORT_WAIT_MS = 30_000;
 
 export const driveOpenCode: Driver = async (turn, harness) => {
   const [plugin] = loadsFolder(turn) ? [] : foreignFolders(turn.cwd).flatMap(pluginsIn);
@@ -31,6 +32,7 @@ export const driveOpenCode: Driver = async (turn, harness) => {
       if (REFUSAL.test(said.slice(0, 200))) harness.denied(said);
     },
   });
+  harness.conclude(outcome, EXPORT_WAIT_MS);
   if (session && outcome.error === undefined) await countUsage(session, env, harness);
   return outcome;
 };

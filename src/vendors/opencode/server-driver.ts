@@ -122,7 +122,7 @@ async function follow(
     }
     if (type === "session.idle") return { error };
   }
-  return { error: error ?? "The OpenCode server closed the connection before the turn ended." };
+  return { error: error ?? "The OpenCode server closed the connection before the turn ended.", crashed: true };
 }
 
 /** A part comes again each time that it changes. */

@@ -1,0 +1,24 @@
+// A run's agent has variables of its own, such as its key. Whatever is started from inside the run must not get them.
+
+import { readConfig } from "../config/config.ts";
+import { replaceUnflushed } from "../disk/publish.ts";
+import { listDescriptors } from "./descriptors.ts";
+import { type Environment, withoutParent } from "./environment.ts";
+import { callingRun } from "./policy.ts";
+import { readStored, runPaths, type Store } from "./store.ts";
+
+/** Keeps a supervisor's own environment for as long as its turn lasts. */
+export function keepEnvironment(store: Store, id: string): void {
+  replaceUnflushed(store, runPaths(store, id).environment, JSON.stringify({ v: 1, env: withoutParent() }));
+}
+
+/** The environment that the person started with: ours, or inside a run, the one that the run was started with. */
+export function personsEnvironment(store: Store): Environment {
+  const run = callingRun(store);
+  if (!run) return withoutParent();
+  const kept = readStored<{ v: 1; env: Environment }>(runPaths(store, run.id).environment);
+  if (kept) return kept.env;
+  // The turn has just ended, or its supervisor is of release 0.1.
+  const own = listDescriptors(readConfig().agents).find(({ id }) => id === run.agent)?.command.env ?? {};
+  return Object.fromEntries(Object.entries(withoutParent()).filter(([name, value]) => own[name] !== value));
+}
