@@ -2,13 +2,8 @@ import { leaseStatus } from "../disk/lease.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { signal } from "../system/processes/table.ts";
 import { waitForRuns } from "./lifecycle.ts";
-import { isRunning } from "./run.ts";
+import { type Canceller, type CancelRequest, isRunning } from "./run.ts";
 import { readRun, readSlot, runPaths, type Store, withStoreLock } from "./store.ts";
-
-export interface CancelRequest {
-  readonly v: 1;
-  readonly reason?: string | undefined;
-}
 
 /** Room for the protocol's own cancel and for a busy machine, on top of the grace period. */
 const PATIENCE_MS = 10_000;
@@ -19,11 +14,12 @@ export async function cancelRun(
   id: string,
   reason: string | undefined,
   graceMs: number,
+  by?: Canceller,
 ): Promise<boolean> {
   const asked = withStoreLock(store, () => {
     const run = readRun(store, id);
     if (!run || !isRunning(run)) return false;
-    replaceUnflushed(store, runPaths(store, id).cancel, JSON.stringify({ v: 1, reason } satisfies CancelRequest));
+    replaceUnflushed(store, runPaths(store, id).cancel, JSON.stringify({ v: 1, reason, by } satisfies CancelRequest));
     return true;
   });
   const ended = (): Promise<boolean> => waitForRuns(store, [id], "all", { timeoutMs: graceMs + PATIENCE_MS });

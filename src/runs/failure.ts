@@ -1,7 +1,8 @@
 // Sorts what an agent CLI says about a failure into causes that a program can act on.
 
 /** docs/agents.md ("Results") says what each means. */
-export type FailureCause = "usage_limit" | "login" | "cannot_resume" | "too_long" | "cannot_start" | "crash" | "other";
+export type FailureCause =
+  "usage_limit" | "login" | "cannot_resume" | "too_long" | "cannot_start" | "crash" | "killed" | "other";
 
 /** In order: a message about a limit may also mention an API key, and one about length may mention a limit. */
 const WORDINGS: readonly (readonly [FailureCause, RegExp])[] = [

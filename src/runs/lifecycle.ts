@@ -7,7 +7,7 @@ import { BusError, bestEffort } from "../errors.ts";
 import { exists, listNames } from "../system/files.ts";
 import { didYouMean, quote } from "../text.ts";
 import { leaveAndReport } from "./participant.ts";
-import { type Ending, isRunning, type Run, withLastTurn } from "./run.ts";
+import { type CancelRequest, cancelledEnding, type Ending, isRunning, type Run, withLastTurn } from "./run.ts";
 import {
   activeFolder,
   readRun,
@@ -61,7 +61,9 @@ export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
   const error = `The run's supervisor died${leftRunning ? `. ${leftRunning}` : ", so its agent was stopped."} Continue with agents send, or start a new run.`;
   logFailure("supervisor", "A run's supervisor died.", { bus: run.bus?.root, who: id });
   const known = readStored<{ v: 1; ending: KnownEnding }>(paths.ending)?.ending;
-  return endTurn(store, run, { ...(known ?? { status: "failed", error, cause: "crash" }), leftRunning, changes: changesOf(run) });
+  const request = readStored<CancelRequest>(paths.cancel);
+  const otherwise = request ? cancelledEnding(request) : ({ status: "failed", error, cause: "killed" } as const);
+  return endTurn(store, run, { ...(known ?? otherwise), leftRunning, changes: changesOf(run) });
 }
 
 /** Frees the slots that no live supervisor holds. */

@@ -4,6 +4,23 @@ import type { FailureCause } from "./failure.ts";
 
 export type EndStatus = "completed" | "failed" | "cancelled" | "timeout";
 
+/** Who cancelled a run. `name` is absent for one who has none on a bus. */
+export interface Canceller {
+  readonly name?: string | undefined;
+  readonly isPerson: boolean;
+}
+
+/** What `turn/cancel.json` holds. */
+export interface CancelRequest {
+  readonly v: 1;
+  readonly reason?: string | undefined;
+  readonly by?: Canceller | undefined;
+}
+
+export function cancelledEnding({ reason, by }: Omit<CancelRequest, "v">) {
+  return { status: "cancelled", error: reason ? `Cancelled: ${reason}` : "Cancelled.", cancelledBy: by } as const;
+}
+
 /** How a turn ended. Its text is in a file of its own, since it may be long. */
 export interface Ending {
   readonly status: EndStatus;
@@ -13,6 +30,7 @@ export interface Ending {
   readonly cause?: FailureCause | undefined;
   /** When the usage limit that failed it ends, where the CLI says. */
   readonly resetsAt?: string | undefined;
+  readonly cancelledBy?: Canceller | undefined;
   readonly exitCode?: number | null | undefined;
   /** Absent when the CLI reported none. */
   readonly usage?: Usage | undefined;

@@ -34,6 +34,7 @@ test("a failed run has a cause, and a usage limit the time at which it ends", ()
   expect(agents.finish("fake-claude", play(failed("Prompt is too long"))).cause).toBe("too_long");
   expect(agents.finish("fake-acp", play({ error: { code: -32000, message: "No" } })).cause).toBe("login");
   expect(agents.finish("fake-codex", play({ exit: 3 })).cause).toBe("crash");
+  expect(bridge().finish("sh", "kill -9 $$").cause).toBe("killed");
   expect(agents.finish("fake-acp", play({ result: { stopReason: "refusal" } })).cause).toBe("other");
 });
 
@@ -76,7 +77,7 @@ test("a CLI whose subagent works on after its first result is waited for", () =>
 test("a killed supervisor loses neither a result nor the half line before one", async () => {
   const agents = bridge({ descriptors: [SH, standIn("claude")] });
   const cases = [
-    ["sh", "printf 'one\\ntwo'; sleep 600", "answer-1.txt", { status: "failed", cause: "crash", text: "one\ntwo" }],
+    ["sh", "printf 'one\\ntwo'; sleep 600", "answer-1.txt", { status: "failed", cause: "killed", text: "one\ntwo" }],
     [
       "fake-claude",
       play({ type: "result", result: "all of it" }, STAY),

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run, until } from "../support/bus.ts";
 import { bridge, isAlive, pidIn, SH, script } from "./support.ts";
@@ -112,4 +112,18 @@ test("a run started by a run outlives it, unless that one is cancelled", async (
   agents("cancel", parent);
   expect(pids.map(isAlive)).toEqual([true, false]);
   agents("cancel", agents("status").sessions[0].sessionId);
+});
+
+test("a run whose supervisor dies before it has obeyed a cancel is still cancelled, and by whom is kept", async () => {
+  const agents = bridge();
+  const { sessionId } = agents("run", "sh", "echo $$ > agent; exec sleep 600");
+  await pidIn(join(agents.project, "agent"));
+  const supervisor = agents.supervisorOf(sessionId);
+  process.kill(supervisor, "SIGSTOP");
+  const cancelling = agents.start("cancel", sessionId);
+  await until(() => existsSync(join(agents.home, "runs", sessionId, "turn/cancel.json")));
+  process.kill(supervisor, "SIGKILL");
+  expect((await cancelling.done).json.status).toBe("cancelled");
+  const { turns } = await Bun.file(join(agents.home, "runs", sessionId, "run.json")).json();
+  expect(turns[0].ending.cancelledBy).toEqual({ isPerson: true });
 });

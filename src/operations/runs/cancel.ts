@@ -5,14 +5,15 @@ import { lastTurn, statusOf } from "../../runs/run.ts";
 import { shorten } from "../../text.ts";
 import { text } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
-import { openRuns } from "./caller.ts";
+import { callerOnBus, openRuns } from "./caller.ts";
 import { runId } from "./results.ts";
 
 async function stop(typed: string, reason: string | undefined, context: Context) {
   const { config, store } = openRuns();
   const { id } = getRun(store, typed);
   context.progress(`Stopping ${id}…`);
-  const asked = await cancelRun(store, id, reason && shorten(reason, 500), config.graceMs);
+  const by = { name: callerOnBus(context).name, isPerson: context.caller() === "person" };
+  const asked = await cancelRun(store, id, reason && shorten(reason, 500), config.graceMs, by);
   const run = getRun(store, id);
   const status = statusOf(run);
   const leftRunning = lastTurn(run).ending?.leftRunning;

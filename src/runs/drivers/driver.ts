@@ -56,6 +56,7 @@ export interface Turn {
 
 export interface Exit {
   readonly code: number | null;
+  readonly signal?: string | null;
   /** Why it failed, from the end of its stderr, for when it says nothing better. */
   readonly exitMessage: string;
 }

@@ -1,6 +1,9 @@
 import { parseJson } from "../../disk/text.ts";
 import type { AgentProcess, Exit, Harness, Outcome } from "./driver.ts";
 
+/** Any other signal is one that a program brings on itself. */
+const STOP_SIGNALS = ["SIGKILL", "SIGTERM", "SIGHUP", "SIGINT"];
+
 /** The JSON objects on an agent's stdout, one a line. Any other line is logged. */
 export async function* framesOf<Frame>(agent: AgentProcess, harness: Harness): AsyncGenerator<Frame> {
   for await (const line of agent.lines) {
@@ -15,9 +18,10 @@ export function withoutResult(exit: Exit): Outcome {
   return { ...failedExit(exit), error: `${exit.exitMessage} It gave no result.` };
 }
 
-export function failedExit({ code, exitMessage }: Exit): Outcome {
+export function failedExit({ code, signal, exitMessage: error }: Exit): Outcome {
+  if (signal && STOP_SIGNALS.includes(signal)) return { error, cause: "killed" };
   // These are the codes of a shell or of `env` for a program that it cannot run.
-  return { error: exitMessage, crashed: true, cause: code === 126 || code === 127 ? "cannot_start" : undefined };
+  return code === 126 || code === 127 ? { error, cause: "cannot_start" } : { error, crashed: true };
 }
 
 /** A tool's input or result as text: a string, the text of a list of content blocks, or else JSON. */

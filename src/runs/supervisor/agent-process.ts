@@ -53,7 +53,7 @@ export function launchAgent(launch: Launch): AgentProcess {
     child.on("exit", async (code, signal) => {
       await logged;
       const how = signal ? `was ended by ${signal}` : `exited with code ${code}`;
-      resolve({ code, exitMessage: `The agent ${how}${stderr ? `: ${stderr.trim()}` : "."}` });
+      resolve({ code, signal, exitMessage: `The agent ${how}${stderr ? `: ${stderr.trim()}` : "."}` });
     });
   });
   return {

@@ -6,13 +6,13 @@ import { sleep } from "../../sleep.ts";
 import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
 import { FAMILIES } from "../../vendors/table.ts";
-import { type CancelRequest, cancelRun } from "../cancel.ts";
+import { cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
 import type { Turn } from "../drivers/driver.ts";
 import { endTurn, type KnownEnding, runningRuns } from "../lifecycle.ts";
 import { keepEnvironment } from "../persons-environment.ts";
 import { contains } from "../policy.ts";
-import { isRunning, lastTurn, type Run } from "../run.ts";
+import { type CancelRequest, cancelledEnding, isRunning, lastTurn, type Run } from "../run.ts";
 import { spawnBackground } from "../spawn-internal.ts";
 import type { TurnSpec } from "../start.ts";
 import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withRunLock } from "../store.ts";
@@ -60,7 +60,7 @@ async function runTurn(store: Store, run: Run): Promise<[Run, KnownEnding]> {
   const verdict = stopped ?? (await driving);
   turn.stop(verdict);
   turn.keepEnding(verdict);
-  if (stopped) await interrupt(store, turn, driving, spec.graceMs);
+  if (stopped) await interrupt(store, turn, driving, spec.graceMs, stopped);
   else await turn.descendants.stop(spec.graceMs);
   unwatch();
   const ending = turn.close(verdict);
@@ -114,8 +114,6 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): (
   const { id, timeoutMs, idleTimeoutMs = descriptor.idleTimeoutMs ?? defaultIdleMs(descriptor) } = turn.run;
   const paths = runPaths(store, id);
   const over = new AbortController();
-  const cancel = (reason?: string): void =>
-    turn.stop({ status: "cancelled", error: reason ? `Cancelled: ${reason}` : "Cancelled." });
   const timeOut = (error: string): void =>
     turn.timeOut(`${error} Continue with agents send, or start a run with a longer limit.`);
 
@@ -124,10 +122,11 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): (
     () => readStored<CancelRequest>(paths.cancel),
     { signal: over.signal },
   ).then(
-    (request) => cancel(request?.reason),
+    (request) => turn.stop(cancelledEnding(request ?? {})),
     (error) => over.signal.aborted || turn.fail(error),
   );
-  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(name, () => cancel(`its supervisor got ${name}`));
+  for (const name of ["SIGTERM", "SIGINT", "SIGHUP"])
+    process.on(name, () => turn.stop(cancelledEnding({ reason: `its supervisor got ${name}` })));
   for (const name of ["uncaughtException", "unhandledRejection"]) process.on(name, (error) => turn.fail(error));
   const deadline = timeoutMs
     ? setTimeout(timeOut, timeoutMs, `The turn passed its timeoutMs of ${timeoutMs}.`)
@@ -151,12 +150,18 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): (
 }
 
 /** The protocol's own cancel, then signals, for this run and for those that it started. */
-async function interrupt(store: Store, turn: Supervision, driving: Promise<unknown>, graceMs: number): Promise<void> {
+async function interrupt(
+  store: Store,
+  turn: Supervision,
+  driving: Promise<unknown>,
+  graceMs: number,
+  { cancelledBy: by }: Verdict,
+): Promise<void> {
   const { id } = turn.run;
   const within = (ms: number, work: Promise<unknown>): Promise<unknown> => Promise.race([work, sleep(ms)]);
   const cancelChildren = (): Promise<unknown> => {
     const children = runningRuns(store).filter(({ parentRun }) => parentRun === id);
-    return Promise.allSettled(children.map((child) => cancelRun(store, child.id, `${id} was stopped`, graceMs)));
+    return Promise.allSettled(children.map((child) => cancelRun(store, child.id, `${id} was stopped`, graceMs, by)));
   };
   // Noted first, since they lose their parent when the agent exits.
   turn.descendants.find();

@@ -55,7 +55,11 @@ export class Supervision implements Harness {
     this.spec = spec;
     this.idleness = new Idleness(pathOf(run.writableDirs?.[0] ?? store.dir, "tmp"));
     const own = { ...spec.descriptor.command.env, ...run.env, PWD: run.cwd, [RUN_VARIABLE]: run.id };
-    this.env = { ...agentEnvironment(withoutParent(), spec.program), ...own, [WAIT_MARK_VARIABLE]: this.idleness.waitMark };
+    this.env = {
+      ...agentEnvironment(withoutParent(), spec.program),
+      ...own,
+      [WAIT_MARK_VARIABLE]: this.idleness.waitMark,
+    };
     this.descendants = new Descendants(store, run.id, thisProcess());
     this.recorder = new Recorder(store, run, (error) => {
       if (this.recordingError) return;

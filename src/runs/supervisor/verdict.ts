@@ -5,7 +5,7 @@ import type { Outcome } from "../drivers/driver.ts";
 import { causeIn, resetTimeIn } from "../failure.ts";
 import type { Ending } from "../run.ts";
 
-export type Verdict = Pick<Ending, "status" | "error" | "cause" | "resetsAt">;
+export type Verdict = Pick<Ending, "status" | "error" | "cause" | "resetsAt" | "cancelledBy">;
 
 /** How a turn ends when its driver reports this outcome. */
 export function verdictOf(outcome: Outcome, { id, name = id, login, command }: Descriptor): Verdict {

@@ -11,7 +11,7 @@ import { sleep } from "../../sleep.ts";
 export interface Report {
   readonly ok?: boolean;
   /** Set by us, when it printed no document. */
-  readonly crashed?: boolean;
+  readonly instead?: Outcome;
   readonly status?: string;
   readonly error?: { readonly message?: string };
   readonly payloads?: { readonly text?: string; readonly isError?: boolean }[];
@@ -91,7 +91,8 @@ export async function runCommand<T = object>(
     await Promise.race([agent.exit, sleep(5_000)]);
     return report as Report & T;
   }
-  return { crashed: true, error: { message: withoutResult(await agent.exit).error } } as Report & T;
+  const instead = withoutResult(await agent.exit);
+  return { instead, error: { message: instead.error } } as Report & T;
 }
 
 function outcomeOf(harness: Harness, report: Report): Outcome {
@@ -99,7 +100,7 @@ function outcomeOf(harness: Harness, report: Report): Outcome {
   for (const { text } of payloads) if (text) harness.emit({ type: "text", text });
   spend(harness, usage);
   const error = report.error ?? meta?.error;
-  if (error) return { error: error.message ?? "", crashed: report.crashed ?? false };
+  if (error) return report.instead ?? { error: error.message ?? "" };
   const failed = report.ok === false || (report.status ?? "ok") !== "ok" || meta?.aborted;
   if (!failed && (payloads.length === 0 || !payloads.every(({ isError }) => isError))) return {};
   return { error: payloads.at(-1)?.text ?? `OpenClaw ended the turn with status ${report.status ?? "error"}.` };
