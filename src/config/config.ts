@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as v from "valibot";
-import { decodeText, isObject, withoutComments } from "../disk/text.ts";
+import { decodeText, isObject, parseLenientJson } from "../disk/text.ts";
 import { BusError, ignoreCodes } from "../errors.ts";
 import { PERMISSIONS } from "../permission.ts";
 import { ABSENT } from "../system/files.ts";
@@ -142,7 +142,7 @@ export function parseConfig(text: string): Config {
 
 function parseCommented(text: string): unknown {
   try {
-    return JSON.parse(withoutComments(text).trim() || "{}");
+    return parseLenientJson(text) ?? {};
   } catch (error) {
     const hint = text.includes("\\") ? ". In a Windows path, write \\\\ or / for each \\" : "";
     throw new BadConfig(`it is not valid JSON (${shorten((error as Error).message, 200)})${hint}`);

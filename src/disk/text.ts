@@ -1,5 +1,5 @@
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import stripJsonComments from "strip-json-comments";
+import { evaluate, parse, tokenize } from "@humanwhocodes/momoa";
 
 /** Decodes as editors do: by the byte order mark, else as UTF-8. Undefined when the bytes are not valid text. */
 export function decodeText(bytes: Uint8Array): string | undefined {
@@ -23,16 +23,23 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** JSON as people write it, with its comments and trailing commas blanked out. */
-export function withoutComments(text: string): string {
-  return stripJsonComments(text, { trailingCommas: true });
+/** JSON as people write it, with comments and trailing commas. Undefined when it holds no value. Throws on a mistake. */
+export function parseLenientJson(text: string): unknown {
+  const strict = parseJson(text);
+  if (strict !== undefined) return strict;
+  if (tokenize(text, { mode: "jsonc" }).every(({ type }) => type.endsWith("Comment"))) return undefined;
+  return evaluate(parse(text, { mode: "jsonc", allowTrailingCommas: true }));
 }
 
 /** For the files that people edit: comments and trailing commas pass, and top-level keys are lower-cased. */
 export function parseEditedObject(text: string | undefined): Record<string, unknown> | undefined {
-  const value = parseJson(text) ?? parseJson(withoutComments(text ?? ""));
-  if (!isObject(value)) return undefined;
-  return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
+  try {
+    const value = parseLenientJson(text ?? "");
+    if (!isObject(value)) return undefined;
+    return Object.fromEntries(Object.entries(value).map(([key, field]) => [key.toLowerCase(), field]));
+  } catch {
+    return undefined;
+  }
 }
 
 export function formatJson(value: unknown): string {

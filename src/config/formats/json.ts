@@ -1,50 +1,50 @@
 import { isDeepStrictEqual } from "node:util";
 import {
   type ArrayNode,
-  type ElementNode,
   evaluate,
+  type Token as JsonToken,
   type MemberNode,
   type ObjectNode,
   parse,
-  type Token,
   type ValueNode,
 } from "@humanwhocodes/momoa";
 import { isObject } from "../../disk/text.ts";
+import type { Format, Table } from "./format.ts";
+import { type Bracketed, editUntilDone, Source, type Span, type Token } from "./source.ts";
 
-/** JSON, JSONC and JSON5. Edits are splices, so that every byte that they do not concern stays as it was. */
-export const json = {
-  parse: (text: string): unknown => (text.trim() ? evaluate(parse(text, { mode: "json5" })) : {}),
-  rewrite(original: string, wanted: Record<string, unknown>): string {
-    let text = original.trim() ? original : "{}\n";
-    for (;;) {
+/** JSON, JSONC and JSON5. */
+export const json: Format = {
+  parse: (text) => (text.trim() ? evaluate(parse(text, { mode: "json5" })) : {}),
+  rewrite: (original, wanted) =>
+    editUntilDone(original.trim() ? original : "{}\n", (text) => {
       const { body, tokens = [] } = parse(text, { mode: "json5", tokens: true });
-      const edited = new Splicer(text, tokens, body).firstEdit(body, wanted);
-      if (edited === undefined) return text;
-      text = edited;
-    }
-  },
+      return new JsonEditor(new Source(text, tokens.map(toToken)), body).firstEdit(body, wanted);
+    }),
 };
 
-type Container = ObjectNode | ArrayNode;
-type Child = MemberNode | ElementNode;
+const KINDS: Record<string, Token["kind"]> = {
+  Comma: "comma",
+  LineComment: "line-comment",
+  BlockComment: "block-comment",
+};
 
-const start = (node: Pick<Token, "loc">): number => node.loc.start.offset;
-const end = (node: Pick<Token, "loc">): number => node.loc.end.offset;
-const childrenOf = (node: Container): Child[] => (node.type === "Object" ? node.members : node.elements);
+const spanOf = ({ loc }: Pick<JsonToken, "loc">): Span => ({ start: loc.start.offset, end: loc.end.offset });
+const toToken = (token: JsonToken): Token => ({ ...spanOf(token), kind: KINDS[token.type] ?? "other" });
 const keyOf = ({ name }: MemberNode): string => (name.type === "String" ? name.value : name.name);
 
-class Splicer {
-  private readonly text: string;
-  private readonly tokens: readonly Token[];
-  private readonly newline: string;
+function bracketed(node: ObjectNode | ArrayNode): Bracketed {
+  return { ...spanOf(node), items: (node.type === "Object" ? node.members : node.elements).map(spanOf) };
+}
+
+class JsonEditor {
+  private readonly source: Source;
+  /** One level of the file's own indentation. */
   private readonly step: string;
 
-  constructor(text: string, tokens: readonly Token[], root: ValueNode) {
-    this.text = text;
-    this.tokens = tokens;
-    this.newline = text.includes("\r\n") ? "\r\n" : "\n";
+  constructor(source: Source, root: ValueNode) {
+    this.source = source;
     const first = root.type === "Object" ? root.members[0] : undefined;
-    this.step = (first && this.indentAt(start(first))) || "  ";
+    this.step = (first && source.indentAt(spanOf(first).start)) || "  ";
   }
 
   /** The text with one difference from `wanted` removed, or undefined when there is none. */
@@ -52,14 +52,17 @@ class Splicer {
     if (node.type === "Object" && isObject(wanted)) return this.editObject(node, wanted);
     if (node.type === "Array" && Array.isArray(wanted)) return this.editArray(node, wanted);
     if (isDeepStrictEqual(evaluate(node), wanted)) return undefined;
-    return this.splice(start(node), end(node), this.print(wanted, this.indentAt(start(node))));
+    const { start, end } = spanOf(node);
+    return this.source.splice(start, end, this.print(wanted, this.source.indentAt(start)));
   }
 
-  private editObject(node: ObjectNode, wanted: Record<string, unknown>): string | undefined {
+  private editObject(node: ObjectNode, wanted: Table): string | undefined {
     // Of a repeated key, the last one counts.
     const members = new Map(node.members.map((member) => [keyOf(member), member]));
     for (const [key, member] of members) {
-      const edited = Object.hasOwn(wanted, key) ? this.firstEdit(member.value, wanted[key]) : this.remove(node, member);
+      const edited = Object.hasOwn(wanted, key)
+        ? this.firstEdit(member.value, wanted[key])
+        : this.source.removeItem(bracketed(node), node.members.indexOf(member));
       if (edited !== undefined) return edited;
     }
     const added = Object.keys(wanted).find((key) => !members.has(key));
@@ -67,54 +70,17 @@ class Splicer {
   }
 
   private editArray(node: ArrayNode, wanted: unknown[]): string | undefined {
-    const stale = node.elements.find((element, at) => !isDeepStrictEqual(evaluate(element.value), wanted[at]));
-    if (stale) return this.remove(node, stale);
+    const stale = node.elements.findIndex((element, at) => !isDeepStrictEqual(evaluate(element.value), wanted[at]));
+    if (stale >= 0) return this.source.removeItem(bracketed(node), stale);
     return wanted.length > node.elements.length ? this.append(node, "", wanted[node.elements.length]) : undefined;
   }
 
-  private append(node: Container, label: string, value: unknown): string {
-    const last = childrenOf(node).at(-1);
-    const outer = this.indentAt(start(node));
-    const closer = end(node) - 1;
-    const lastToken = end(this.tokens.findLast((token) => end(token) <= closer) ?? node);
-    const closesOnOwnLine = this.text.slice(lastToken, closer).includes("\n");
-    const indent = last && closesOnOwnLine ? this.indentAt(start(last)) : outer + this.step;
-    const line = this.newline + indent + label + this.print(value, indent);
-    if (!last) return this.splice(lastToken, lastToken, closesOnOwnLine ? line : line + this.newline + outer);
-    const entry = closesOnOwnLine ? line : ` ${label}${JSON.stringify(value)}`;
-    if (this.commaAfter(last)) return this.splice(lastToken, lastToken, `${entry},`);
-    return this.splice(end(last), lastToken, `,${this.text.slice(end(last), lastToken)}${entry}`);
+  private append(node: ObjectNode | ArrayNode, label: string, value: unknown): string {
+    return this.source.appendItem(bracketed(node), this.step, (indent) => label + this.print(value, indent));
   }
 
-  private remove(node: Container, child: Child): string {
-    const siblings = childrenOf(node);
-    const previous = siblings[siblings.indexOf(child) - 1];
-    const before = this.tokens.findLast((token) => end(token) <= start(child)) ?? node;
-    const ownComma = this.commaAfter(child);
-    const [from, to] = [end(before), end(ownComma ?? child)];
-    const rest = this.text.slice(to, end(node) - 1);
-    if (before.type !== "LineComment" && from === start(node) + 1 && !rest.trim())
-      return this.splice(from, end(node) - 1, "");
-    // What follows on the same line must not slide into a comment.
-    const gap = before.type === "LineComment" && !/^[ \t]*\r?\n/.test(rest) ? this.newline : "";
-    const comma = !ownComma && previous && this.commaAfter(previous);
-    return comma ? this.splice(start(comma), to, this.text.slice(end(comma), from) + gap) : this.splice(from, to, gap);
-  }
-
-  private commaAfter(child: Child): Token | undefined {
-    const next = this.tokens.find((token) => start(token) >= end(child) && !token.type.endsWith("Comment"));
-    return next?.type === "Comma" ? next : undefined;
-  }
-
-  private print(value: unknown, indent: string): string {
-    return JSON.stringify(value, null, this.step).replaceAll("\n", this.newline + indent);
-  }
-
-  private indentAt(offset: number): string {
-    return /^[ \t]*/.exec(this.text.slice(this.text.lastIndexOf("\n", offset) + 1, offset))?.[0] ?? "";
-  }
-
-  private splice(from: number, to: number, inserted: string): string {
-    return this.text.slice(0, from) + inserted + this.text.slice(to);
+  private print(value: unknown, indent: string | undefined): string {
+    if (indent === undefined) return JSON.stringify(value);
+    return JSON.stringify(value, null, this.step).replaceAll("\n", this.source.newline + indent);
   }
 }

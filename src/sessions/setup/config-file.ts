@@ -1,6 +1,7 @@
 import { accessSync, constants, lstatSync, mkdirSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Format, Table } from "../../config/formats/format.ts";
 import { json } from "../../config/formats/json.ts";
 import { toml } from "../../config/formats/toml.ts";
 import { yaml } from "../../config/formats/yaml.ts";
@@ -12,7 +13,7 @@ import { ABSENT, exists } from "../../system/files.ts";
 import { upward } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
 import type { Setting } from "../host.ts";
-import { addSetting, type Format, hasSetting, removeSetting, type Table } from "./settings.ts";
+import { addSetting, hasSetting, removeSetting } from "./settings.ts";
 
 const BOM = "\uFEFF";
 

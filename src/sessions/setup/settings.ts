@@ -1,15 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Table } from "../../config/formats/format.ts";
 import { isObject } from "../../disk/text.ts";
 import type { Setting } from "../host.ts";
-
-export type Table = Record<string, unknown>;
-
-export interface Format {
-  /** Throws when the text is not in this format. */
-  parse(text: string): unknown;
-  /** Changes `text` as little as it takes for it to hold `wanted`. */
-  rewrite(text: string, wanted: Table): string;
-}
 
 export function valueAt(config: unknown, at: readonly string[]): unknown {
   return at.reduce((value, key) => (isObject(value) ? value[key] : undefined), config);
