@@ -77,6 +77,8 @@ export interface Plan {
   readonly root: string;
   /** The command that runs agent-bus. */
   readonly program: readonly [string, ...string[]];
+  /** The same by its full path, for where PATH may be short. */
+  readonly fullProgram: readonly [string, ...string[]];
   /** The bus's own folder, as a file in `from` should name it: relative wherever that holds on other machines. */
   busFolder(from: string): string;
   /** The tools that only talk. Those that start programs are never approved for the user. */
@@ -101,6 +103,8 @@ export type Setting =
   | {
       readonly at: readonly string[];
       readonly items: readonly unknown[];
+      /** What doctor accepts in their place. */
+      readonly orItems?: readonly unknown[];
       readonly isOurs?: (item: unknown) => boolean;
       readonly replacesUsers?: boolean;
     };

@@ -44,7 +44,8 @@ function pairsIn(nodes: readonly AST.TOMLKeyValue[], parent: Path, header: Path)
 function firstDifference(present: Table, wanted: Table, parent: Path = []): [Path, unknown] | undefined {
   for (const key of new Set([...Object.keys(present), ...Object.keys(wanted)])) {
     const [from, to, path] = [present[key], wanted[key], [...parent, key]];
-    if (!isDeepStrictEqual(from, to)) return (isObject(from) && isObject(to) && firstDifference(from, to, path)) || [path, to];
+    if (!isDeepStrictEqual(from, to))
+      return (isObject(from) && isObject(to) && firstDifference(from, to, path)) || [path, to];
   }
   return undefined;
 }
@@ -59,10 +60,18 @@ class TomlEditor {
     this.program = parseText(text);
     const { tokens, comments, body } = this.program;
     const all = [
-      ...tokens.map((token): Token => ({ ...spanOf(token), kind: token.type === "Punctuator" && token.value === "," ? "comma" : "other" })),
+      ...tokens.map(
+        (token): Token => ({
+          ...spanOf(token),
+          kind: token.type === "Punctuator" && token.value === "," ? "comma" : "other",
+        }),
+      ),
       ...comments.map((comment): Token => ({ ...spanOf(comment), kind: "line-comment" })),
     ];
-    this.source = new Source(text, all.sort((a, b) => a.start - b.start));
+    this.source = new Source(
+      text,
+      all.sort((a, b) => a.start - b.start),
+    );
     this.tables = body[0].body.filter((node) => node.type === "TOMLTable");
     this.pairs = body[0].body.flatMap((node) =>
       node.type === "TOMLTable" ? pairsIn(node.body, node.resolvedKey, node.resolvedKey) : pairsIn([node], [], []),
@@ -97,15 +106,20 @@ class TomlEditor {
     const { text } = this.source;
     const [above, below] = [text.slice(0, this.source.lineStart(start)), text.slice(this.source.lineEnd(end))];
     const lineBreaks = `(\\r?\\n){1,${breaks}}`;
-    return above ? above.replace(new RegExp(`${lineBreaks}$`), "") + below : below.replace(new RegExp(`^${lineBreaks}`), "");
+    return above
+      ? above.replace(new RegExp(`${lineBreaks}$`), "") + below
+      : below.replace(new RegExp(`^${lineBreaks}`), "");
   }
 
   /** TOML lets nothing be added to a table in braces from outside, so its pairs move under a header, as they were typed. */
   private giveHeader({ path, node }: Pair, table: AST.TOMLInlineTable): string {
     const textOf = (part: { range: [number, number] }): string => this.source.text.slice(...part.range);
     const block = (at: Path, { body }: AST.TOMLInlineTable): string[] => {
-      const isLong = (pair: AST.TOMLKeyValue): boolean => pair.value.type === "TOMLInlineTable" && textOf(pair).length > WIDTH;
-      const below = body.filter(isLong).flatMap((pair) => ["", ...block([...at, ...keysOf(pair)], pair.value as AST.TOMLInlineTable)]);
+      const isLong = (pair: AST.TOMLKeyValue): boolean =>
+        pair.value.type === "TOMLInlineTable" && textOf(pair).length > WIDTH;
+      const below = body
+        .filter(isLong)
+        .flatMap((pair) => ["", ...block([...at, ...keysOf(pair)], pair.value as AST.TOMLInlineTable)]);
       return [`[${printKey(at)}]`, ...body.filter((pair) => !isLong(pair)).map(textOf), ...below];
     };
     const comments = this.commentsIn(node.range[0], this.source.lineEnd(node.range[1]))
@@ -122,7 +136,9 @@ class TomlEditor {
     const outgrowsLine = isOneLine && printed.includes("\n");
     if (value.type !== "TOMLArray" || !Array.isArray(wanted) || value.elements.length === 0 || outgrowsLine)
       return this.source.splice(start, end, printed);
-    const stale = value.elements.findIndex((item, index) => !isDeepStrictEqual(getStaticTOMLValue(item), wanted[index]));
+    const stale = value.elements.findIndex(
+      (item, index) => !isDeepStrictEqual(getStaticTOMLValue(item), wanted[index]),
+    );
     if (stale >= 0) return this.source.removeItem(bracketed(value), stale);
     return this.source.appendItem(bracketed(value), "  ", () => printValue(wanted[value.elements.length]));
   }
@@ -135,7 +151,10 @@ class TomlEditor {
     const below = (offset: number, header: Path): string =>
       this.source.splice(this.source.lineEnd(offset), this.source.lineEnd(offset), newline + line(header));
     const sibling = this.pairs.findLast(
-      (pair) => pair.node.parent.type !== "TOMLInlineTable" && startsWith(pair.path, parent) && pair.header.length <= parent.length,
+      (pair) =>
+        pair.node.parent.type !== "TOMLInlineTable" &&
+        startsWith(pair.path, parent) &&
+        pair.header.length <= parent.length,
     );
     if (sibling) return below(sibling.node.range[1], sibling.header);
     if (parent.length === 0) return line([]) + newline + text;
@@ -176,7 +195,9 @@ function printKey(path: Path): string {
 /** Given a `newline`, a long list gets a line for each item. */
 function printValue(value: unknown, newline?: string): string {
   if (isObject(value))
-    return `{ ${Object.entries(value).map(([key, field]) => `${printKey([key])} = ${printValue(field)}`).join(", ")} }`;
+    return `{ ${Object.entries(value)
+      .map(([key, field]) => `${printKey([key])} = ${printValue(field)}`)
+      .join(", ")} }`;
   if (!Array.isArray(value)) return JSON.stringify(value);
   const items = value.map((item) => printValue(item));
   const oneLine = `[${items.join(", ")}]`;

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { isObject, parseJson, withoutComments } from "../../disk/text.ts";
+import { isObject, parseLenientJson } from "../../disk/text.ts";
 import { BusError, explain } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
 import { text } from "../fields.ts";
@@ -30,12 +30,14 @@ function launchMany(items: readonly unknown[], context: Context) {
 
 /** A list, `{"runs": […]}`, one run, or one run a line. */
 function parseRuns(json: string): unknown[] {
-  const clean = withoutComments(json);
-  const whole = parseJson(clean) as { runs?: unknown } | null | undefined;
-  if (whole) return [whole.runs ?? whole].flat();
-  const lines = clean.split("\n").filter((line) => line.trim());
-  const runs = lines.map(parseJson);
-  if (!runs.includes(undefined)) return runs;
+  for (const parts of [[json], json.split("\n")]) {
+    try {
+      const values = parts.map(parseLenientJson).filter((value) => value !== undefined);
+      return values.flatMap((value) => (isObject(value) && value.runs) || value);
+    } catch {
+      // It is not of this form.
+    }
+  }
   throw new BusError(
     "invalid_input",
     'FILE is not valid JSON. It should hold a list such as [{"agent": "claude", "prompt": "…"}].',

@@ -9,6 +9,7 @@ import { explain } from "../../errors.ts";
 import type { Host, Plan } from "../../sessions/host.ts";
 import { isLive } from "../../sessions/presence.ts";
 import { allSeats } from "../../sessions/seats/seats.ts";
+import { checkCommitGuard } from "../../sessions/setup/commit-hook.ts";
 import { missingSettings } from "../../sessions/setup/config-file.ts";
 import { configuredServer, isConfigured } from "../../sessions/setup/configure.ts";
 import { recordedHosts } from "../../sessions/setup/requested-hosts.ts";
@@ -34,6 +35,7 @@ async function checkHosts(bus: Bus, cwd: string): Promise<Finding[]> {
       return wasAsked || isConfigured(host, plan) ? checkHost(host, plan, probe) : [];
     }),
   );
+  for (const folder of folders) findings.push(...checkCommitGuard(planFor(bus.root, folder, program)));
   for (const seat of allSeats(bus))
     if (seat.doorbell === "failed" && isLive(bus, seat))
       findings.push({

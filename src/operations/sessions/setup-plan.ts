@@ -19,5 +19,12 @@ export function programForHosts(): Plan["program"] {
 }
 
 export function planFor(root: string, folder: string, program: Plan["program"]): Plan {
-  return makePlan({ root, folder, program, home: homedir(), tools: BUS_TOOLS.map(({ name }) => name) });
+  return makePlan({
+    root,
+    folder,
+    program,
+    fullProgram: thisProgram(),
+    home: homedir(),
+    tools: BUS_TOOLS.map(({ name }) => name),
+  });
 }

@@ -98,7 +98,10 @@ export const setup = defineOperation({
     const problems = outcomes.flatMap(({ problem }) => problem ?? []);
     if (problems.length > 0 && !outcomes.some(({ problem }) => !problem))
       throw new BusError("host_config", [...new Set(problems)].join(" "));
-    const config = { mcpServers: { [SERVER]: serverCommand(plan, "--root", root, "--peer", "NAME") } };
+    // Desktop apps start with a short PATH.
+    const config = {
+      mcpServers: { [SERVER]: serverCommand({ program: plan.fullProgram }, "--root", root, "--peer", "NAME") },
+    };
     return {
       root,
       folder,

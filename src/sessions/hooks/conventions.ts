@@ -1,8 +1,8 @@
-// What Claude Code began and the other hosts took over.
+// Claude Code's form of hooks and config, which the other hosts have copied.
 
 import { join } from "node:path";
 import type { Permission } from "../../permission.ts";
-import { shellCommand } from "../../system/shell.ts";
+import { commandInAnyShell } from "../../system/shell.ts";
 import { type ConfigFile, type Fields, HOOK_TOOL, type HookPhase, type Plan, SERVER, type Setting } from "../host.ts";
 
 export const HOOK_TIMEOUT_S = 10;
@@ -64,7 +64,7 @@ export function approvals({ tools }: Plan): Setting[] {
 }
 
 export function commandHook({ program }: Plan, host: string, timeout = HOOK_TIMEOUT_S): Fields {
-  return { type: "command", command: `${shellCommand(program)} hook ${host}`, timeout };
+  return { type: "command", command: `${commandInAnyShell(program)} hook ${host}`, timeout };
 }
 
 /** A hook that calls the running MCP server with these fields of its input, and so starts no process. */
@@ -73,15 +73,27 @@ export function toolHook(...fields: string[]): Fields {
   return { type: "mcp_tool", server: SERVER, tool: HOOK_TOOL, input, timeout: HOOK_TIMEOUT_S };
 }
 
-export function hookSetting(host: string, event: string, handler: Fields, matcher?: string): Setting {
-  const isOurHandler = (other: Fields | null): boolean =>
-    (other?.server === SERVER && other.tool === HOOK_TOOL) || String(other?.command).endsWith(` hook ${host}`);
+export function hookSetting(
+  host: string,
+  event: string,
+  handler: Fields,
+  matcher?: string,
+  orHandler?: Fields,
+): Setting {
+  const groupOf = (only: Fields): Fields[] => [{ ...(matcher && { matcher }), hooks: [only] }];
   return {
     at: ["hooks", event],
-    items: [{ ...(matcher && { matcher }), hooks: [handler] }],
-    isOurs(group) {
-      const handlers = (group as Fields | null)?.hooks;
-      return Array.isArray(handlers) && handlers.length === 1 && isOurHandler(handlers[0]);
-    },
+    items: groupOf(handler),
+    ...(orHandler && { orItems: groupOf(orHandler) }),
+    isOurs: (group) => isOurHook(host, group),
   };
+}
+
+/** Whether an item of a list under `hooks` is one that setup wrote, in this release or an earlier one. */
+export function isOurHook(host: string, group: unknown): boolean {
+  const handlers = (group as Fields | null)?.hooks;
+  const handler: Fields | null = Array.isArray(handlers) && handlers.length === 1 ? handlers[0] : null;
+  return (
+    (handler?.server === SERVER && handler.tool === HOOK_TOOL) || String(handler?.command).endsWith(` hook ${host}`)
+  );
 }

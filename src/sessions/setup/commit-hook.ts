@@ -1,18 +1,20 @@
 // The pre-commit hook that runs `guard --staged`, beside whatever hook is there.
 
 import { chmodSync, lstatSync, readFileSync, renameSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { MARKER_FILE } from "../../bus/layout.ts";
+import type { Finding } from "../../bus/upkeep/finding.ts";
 import { BusError, explain, resultOrError } from "../../errors.ts";
+import { exists } from "../../system/files.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
 import { runGit } from "../../system/git/run.ts";
 import { isWithin } from "../../system/paths.ts";
 import { HAS_FILE_MODES } from "../../system/platform.ts";
-import { shellWord } from "../../system/shell.ts";
+import { shellCommand, shellWord } from "../../system/shell.ts";
 import { oneLine } from "../../text.ts";
 import type { Plan } from "../host.ts";
-import { applyEdit, checkWritable } from "./config-file.ts";
-import type { ConfigureOptions, FileChange, HostOutcome } from "./configure.ts";
+import { applyEdit, checkWritable, planEdit } from "./config-file.ts";
+import { type ConfigureOptions, changeOf, type FileChange, type HostOutcome } from "./configure.ts";
 
 const MARK = "# added by agent-bus setup git";
 const OUR_LINE = /^.*# added by agent-bus setup git\r?\n/m;
@@ -21,75 +23,150 @@ const SHELL_SHEBANG = /^#!.*\b(ba|da|k|z)?sh\b.*\n/;
 const KEPT = ".before-agent-bus";
 const NEW_HOOK = "#!/bin/sh\n";
 const WRAPPER = `${NEW_HOOK}[ ! -x "$0${KEPT}" ] || exec "$0${KEPT}" "$@"\n`;
+/** In the `.git` folder, so never committed. It holds the program's full path, since git GUIs have a short PATH. */
+const LAUNCHER = "agent-bus-launcher";
 
-/** Git starts a hook at the top, and the committer's name is that of its own folder. Commits work on without the program. */
-function guardLine({ program, root }: Plan, top: string): string {
-  const isBelowTop = !isWithin(top, root);
-  const needs = [
-    `command -v ${shellWord(program[0])} >/dev/null`,
-    ...(isBelowTop ? [`[ -e ${shellWord(join(root, MARKER_FILE))} ]`] : []),
-  ];
-  const guard = [...program, "guard", "--staged", ...(isBelowTop ? ["--root", root] : [])].map(shellWord).join(" ");
-  return `if ${needs.join(" && ")}; then (cd "./$GIT_PREFIX" 2>/dev/null || :; ${guard}) || exit 1; fi ${MARK}\n`;
+function launcherText({ fullProgram }: Plan): string {
+  const paths = fullProgram.filter((word) => word === resolve(word));
+  const isThere = paths.map((path) => `[ -e ${shellCommand([path])} ]`).join(" && ");
+  return `${NEW_HOOK}${isThere} && exec ${shellCommand(fullProgram)} "$@"
+command -v agent-bus >/dev/null && exec agent-bus "$@"
+echo "agent-bus has moved or is gone, so held files were not checked. Run agent-bus setup git again." >&2
+`;
 }
 
-function findHook(plan: Plan): { path: string; line: string; isHusky: boolean } {
+/**
+ * It names no path of this machine, since the hook may be tracked. In a clone with no launcher it tries PATH.
+ * Git starts a hook at the top, and the committer's name is that of the folder where the commit was typed.
+ */
+function guardLine({ root }: Plan, top: string): string {
+  const below = isWithin(top, root) ? "" : `"$top"/${shellWord(relative(top, root).replaceAll(sep, "/"))}`;
+  const steps = [
+    "top=$PWD",
+    `launcher="$(CDPATH= cd "$(git rev-parse --git-common-dir)" && pwd)/${LAUNCHER}"`,
+    `if [ -f "$launcher" ]; then set -- sh "$launcher"; elif command -v agent-bus >/dev/null; then set -- agent-bus; else exit 0; fi`,
+    ...(below ? [`[ -e ${below}/${MARKER_FILE} ] || [ -e ${below}/.agent-bus/format.json ] || exit 0`] : []),
+    `cd "./$GIT_PREFIX" 2>/dev/null || :`,
+    `"$@" guard --staged${below && ` --root ${below}`}`,
+  ];
+  return `(${steps.join("; ")}) || exit 1 ${MARK}\n`;
+}
+
+interface HookPlace {
+  readonly path: string;
+  readonly launcher: string;
+  readonly line: string;
+  readonly isHusky: boolean;
+}
+
+function findHook(plan: Plan): HookPlace {
   const checkout = findCheckout(plan.folder);
   const found = runGit(checkout?.top, ["rev-parse", "--git-path", "hooks"]);
   if (!checkout || found.status !== 0)
     throw new BusError("host_config", `git finds no repository at ${oneLine(plan.folder)}. Run setup git inside one.`);
   const folder = resolve(checkout.top, found.stdout.replace(/\r?\n$/, ""));
-  const line = guardLine(plan, checkout.main ?? checkout.top);
-  if (![checkout.top, checkout.commonDir, checkout.main ?? checkout.top].some((own) => isWithin(folder, own)))
+  const top = checkout.main ?? checkout.top;
+  const line = guardLine({ ...plan, root: isWithin(plan.root, top) ? plan.root : top }, top);
+  if (![checkout.top, checkout.commonDir, top].some((own) => isWithin(folder, own)))
     throw new BusError(
       "host_config",
       `core.hooksPath is ${oneLine(folder)}, which other repositories may share, so it was left as it is. Put this in its pre-commit yourself: ${line.trim()}`,
     );
   // Husky writes its `_` folder anew at each install, and gives the file above it to sh.
   const isHusky = basename(folder) === "_";
-  return { path: join(isHusky ? dirname(folder) : folder, "pre-commit"), line, isHusky };
+  const path = join(isHusky ? dirname(folder) : folder, "pre-commit");
+  return { path, launcher: join(checkout.commonDir, LAUNCHER), line, isHusky };
 }
 
-function withLine(script: string, line: string): string {
-  // At the top, since a hook may end with `exit` or `exec`.
-  const shebang = SHELL_SHEBANG.exec(script)?.[0] ?? "";
-  return shebang + line + script.slice(shebang.length);
+/** `foreign` cannot take our line: it is a link, is switched off, or is no shell script. */
+type PresentHook =
+  | { readonly kind: "none" | "foreign" }
+  | { readonly kind: "script"; readonly text: string; readonly withoutOurs: string; readonly mode: number };
+
+function readHook({ path, isHusky }: HookPlace): PresentHook {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) return { kind: "none" };
+  const bytes = stats.isFile() ? readFileSync(path) : undefined;
+  if (!bytes?.equals(Buffer.from(bytes.toString()))) return { kind: "foreign" };
+  const text = bytes.toString();
+  const isOn = !HAS_FILE_MODES || (stats.mode & 0o100) !== 0;
+  if (!(isHusky || OUR_LINE.test(text) || (isOn && SHELL_SHEBANG.test(text)))) return { kind: "foreign" };
+  return { kind: "script", text, withoutOurs: text.replace(OUR_LINE, ""), mode: stats.mode };
+}
+
+interface HookChange {
+  readonly change: FileChange["change"];
+  readonly note?: string;
+  apply(): void;
+}
+
+function writing(path: string, before: string | undefined, after: string | undefined, mode = 0o755): HookChange {
+  const edit = { path, before, after };
+  if (before !== undefined) checkWritable(edit);
+  const apply = (): void => {
+    applyEdit(edit);
+    if (after !== undefined) chmodSync(path, mode);
+  };
+  return { change: changeOf(edit), apply };
+}
+
+/**
+ * | The hook       | What setup does                                                   |
+ * | none           | Makes one with our line.                                          |
+ * | a shell script | Puts our line at its top, since it may end with `exit` or `exec`. |
+ * | anything else  | Renames it, and makes one that runs our line and then the user's. |
+ */
+function addGuard({ path, line }: HookPlace, hook: PresentHook): HookChange | undefined {
+  const withLine = (script: string): string => {
+    const shebang = SHELL_SHEBANG.exec(script)?.[0] ?? "";
+    return shebang + line + script.slice(shebang.length);
+  };
+  if (hook.kind === "none") return writing(path, undefined, withLine(NEW_HOOK));
+  if (hook.kind === "script") {
+    const after = withLine(hook.withoutOurs);
+    return after === hook.text ? undefined : writing(path, hook.text, after, hook.mode);
+  }
+  if (lstatSync(path + KEPT, { throwIfNoEntry: false }))
+    throw new BusError("host_config", `${oneLine(path + KEPT)} is in the way. Remove it, then run setup git again.`);
+  const apply = (): void => {
+    renameSync(path, path + KEPT);
+    writing(path, undefined, withLine(WRAPPER)).apply();
+  };
+  return { change: "updated", note: `Your own hook is now pre-commit${KEPT}, and runs after the guard.`, apply };
+}
+
+/**
+ * | The hook                     | What `--remove` does           |
+ * | lacks our line               | Nothing.                       |
+ * | runs the one that we renamed | Gives that one its name back.  |
+ * | holds nothing but ours       | Deletes it.                    |
+ * | holds the user's lines too   | Takes our line out.            |
+ */
+function removeGuard({ path }: HookPlace, hook: PresentHook): HookChange | undefined {
+  if (hook.kind !== "script" || hook.text === hook.withoutOurs) return undefined;
+  const { text, withoutOurs, mode } = hook;
+  if (withoutOurs === WRAPPER && lstatSync(path + KEPT, { throwIfNoEntry: false }))
+    return { change: "updated", apply: () => renameSync(path + KEPT, path) };
+  if (withoutOurs === WRAPPER || withoutOurs === NEW_HOOK) return writing(path, text, undefined);
+  return writing(path, text, withoutOurs, mode);
 }
 
 function changeHook(plan: Plan, { remove, dryRun }: ConfigureOptions): Pick<HostOutcome, "files" | "notes"> {
-  const hook = resultOrError(() => findHook(plan));
+  const place = resultOrError(() => findHook(plan));
   // Where no hook could have been added, there is none to take out.
-  if (hook instanceof Error && remove) return { files: [], notes: [] };
-  if (hook instanceof Error) throw hook;
-  const { path, line, isHusky } = hook;
-  const stats = lstatSync(path, { throwIfNoEntry: false });
-  const bytes = stats?.isFile() ? readFileSync(path) : undefined;
-  const before = bytes?.equals(Buffer.from(bytes.toString())) ? bytes.toString() : undefined;
-  const theirs = before?.replace(OUR_LINE, "");
-  if (remove && theirs === before) return { files: [], notes: [] };
-  const isOn = !HAS_FILE_MODES || ((stats?.mode ?? 0) & 0o100) !== 0;
-  const takesLine = theirs !== undefined && (isHusky || theirs !== before || (isOn && SHELL_SHEBANG.test(theirs)));
-  const movesAside = stats !== undefined && !takesLine;
-  if (movesAside && lstatSync(path + KEPT, { throwIfNoEntry: false }))
-    throw new BusError("host_config", `${oneLine(path + KEPT)} is in the way. Remove it, then run setup git again.`);
-  const rest = movesAside ? WRAPPER : (theirs ?? NEW_HOOK);
-  const isAllOurs = rest === NEW_HOOK || rest === WRAPPER;
-  const after = remove ? (isAllOurs ? undefined : rest) : withLine(rest, line);
-  if (after === before) return { files: [], notes: [] };
-  if (takesLine) checkWritable({ path, before, after });
+  if (place instanceof Error && remove) return { files: [], notes: [] };
+  if (place instanceof Error) throw place;
+  const hook = (remove ? removeGuard : addGuard)(place, readHook(place));
+  const launcher = planEdit({ path: place.launcher, text: launcherText(plan) }, remove);
   if (!dryRun) {
-    if (movesAside) renameSync(path, path + KEPT);
-    if (remove && rest === WRAPPER && lstatSync(path + KEPT, { throwIfNoEntry: false })) renameSync(path + KEPT, path);
-    else applyEdit({ path, before: takesLine ? before : undefined, after });
-    if (after !== undefined) chmodSync(path, takesLine && stats ? stats.mode : 0o755);
+    if (launcher) applyEdit(launcher);
+    hook?.apply();
   }
-  const change: FileChange["change"] = !stats
-    ? "created"
-    : after === undefined && rest !== WRAPPER
-      ? "removed"
-      : "updated";
-  const notes = movesAside ? [`Your own hook is now pre-commit${KEPT}, and runs after the guard.`] : [];
-  return { files: [{ path, host: "git", change }], notes };
+  // The launcher is part of the hook, and is named only when it alone changes.
+  const file = hook
+    ? { path: place.path, change: hook.change }
+    : launcher && { path: launcher.path, change: changeOf(launcher) };
+  return { files: file ? [{ ...file, host: "git" }] : [], notes: hook?.note ? [hook.note] : [] };
 }
 
 export function setUpGit(plan: Plan, options: ConfigureOptions): HostOutcome {
@@ -99,4 +176,22 @@ export function setUpGit(plan: Plan, options: ConfigureOptions): HostOutcome {
   } catch (error) {
     return { ...outcome, problem: explain(error).message };
   }
+}
+
+/** Whether `setup git` was run in this clone, and not undone. */
+export function hasCommitGuard(folder: string): boolean {
+  const checkout = findCheckout(folder);
+  return checkout !== undefined && exists(join(checkout.commonDir, LAUNCHER));
+}
+
+/** Hook managers such as lefthook write pre-commit anew, without our line. */
+export function checkCommitGuard(plan: Plan): Finding[] {
+  if (!hasCommitGuard(plan.folder)) return [];
+  const place = resultOrError(() => findHook(plan));
+  const hook = place instanceof Error ? undefined : readHook(place);
+  if (hook?.kind === "script" && hook.text !== hook.withoutOurs) return [];
+  const cure = `In ${oneLine(plan.folder)}, run: agent-bus setup git. If a hook manager keeps replacing the hook, have it run agent-bus guard --staged, and run: agent-bus setup git --remove`;
+  return [
+    { status: "fault", detail: "git: the pre-commit hook has lost the guard, so held files can be committed.", cure },
+  ];
 }

@@ -14,6 +14,7 @@ import { upward } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
 import type { Setting } from "../host.ts";
 import { addSetting, hasSetting, removeSetting } from "./settings.ts";
+import { noteToRestore, restore, type UndoNote } from "./undo-notes.ts";
 
 const BOM = "\uFEFF";
 
@@ -34,7 +35,7 @@ function untouched(path: string, problem: string, cure = "Correct it"): BusError
   return new BusError("host_config", `${oneLine(path)} was left as it is: ${problem}. ${cure}, then run setup again.`);
 }
 
-function read(path: string): string | undefined {
+export function readHostFile(path: string): string | undefined {
   const stats = ignoreCodes(ABSENT, () => statSync(path));
   if (!stats) return undefined;
   if (!stats.isFile()) throw untouched(path, "it is not a regular file");
@@ -56,7 +57,7 @@ function explained<T>(path: string, action: () => T): T {
   }
 }
 
-export function readHostConfig(path: string, text = read(path) ?? ""): Table {
+export function readHostConfig(path: string, text = readHostFile(path) ?? ""): Table {
   const config = explained(path, () => formatOf(path).parse(text.replace(BOM, "")));
   if (!isObject(config)) throw untouched(path, "it does not hold an object");
   return config;
@@ -71,28 +72,34 @@ export function isPresent(target: Target): boolean {
 
 /** In words, what setup would add to the file or change in it. */
 export function missingSettings(target: Target): string[] {
-  if ("text" in target) return read(target.path) === target.text ? [] : ["the plugin of this release"];
+  if ("text" in target) return readHostFile(target.path) === target.text ? [] : ["the plugin of this release"];
   const config = readHostConfig(target.path);
   return target.settings.flatMap((setting) => {
-    const wanted = structuredClone(config);
-    explained(target.path, () => addSetting(wanted, setting));
-    if (isDeepStrictEqual(config, wanted)) return [];
+    const holds = (each: Setting): boolean => {
+      const wanted = structuredClone(config);
+      explained(target.path, () => addSetting(wanted, each));
+      return isDeepStrictEqual(config, wanted);
+    };
+    if (holds(setting) || ("items" in setting && setting.orItems && holds({ ...setting, items: setting.orItems })))
+      return [];
     return setting.at[0] === "hooks" ? `the ${setting.at[1]} hook` : `our "${setting.at.join(".")}"`;
   });
 }
 
-/** What the file must become. Undefined when it is that already. `blank` is what it becomes when nothing is left. */
-export function planEdit(target: Target, remove: boolean, blank?: string): Edit | undefined {
+/** What the file must become. Undefined when it is that already. */
+export function planEdit(target: Target, remove: boolean, note: UndoNote = {}): Edit | undefined {
   const { path } = target;
-  const before = read(path);
-  const after = "text" in target ? (remove ? undefined : target.text) : edited(path, before, target.settings, remove);
-  return after === before ? undefined : { path, before, after: after ?? blank };
+  const before = readHostFile(path);
+  const changed = "text" in target ? (remove ? undefined : target.text) : edited(path, before, target.settings, remove);
+  if (changed === before) return undefined;
+  return { path, before, after: remove ? restore(changed, note) : changed };
 }
 
-/** The text that the edit replaces, if removal would take that for a file of our making and delete it. */
-export function blankBefore(target: Target, { before, after }: Edit): string | undefined {
-  if ("text" in target || before === undefined || isPresent(target)) return undefined;
-  return edited(target.path, after, target.settings, true) === undefined ? before : undefined;
+/** The note with which a removal after `edit` gives the same bytes as a removal before it would have. */
+export function undoNoteAfter(target: Target, { path, before, after }: Edit, note: UndoNote): UndoNote {
+  if ("text" in target) return {};
+  const strip = (text: string | undefined): string | undefined => edited(path, text, target.settings, true);
+  return noteToRestore(strip(after), isPresent(target) ? restore(strip(before), note) : before);
 }
 
 function edited(

@@ -3,20 +3,21 @@ import { BUS_FOLDER } from "../../bus/layout.ts";
 import { bestEffort, explain, resultOrError } from "../../errors.ts";
 import { isWithin } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
-import type { Host, Plan, Setting } from "../host.ts";
+import { type Host, type Plan, SERVER, type Setting } from "../host.ts";
 import {
   applyEdit,
-  blankBefore,
   checkWritable,
   type Edit,
   isPresent,
   planEdit,
   readHostConfig,
+  readHostFile,
+  undoNoteAfter,
 } from "./config-file.ts";
-import { excludeFile } from "./git.ts";
+import { hideFromGit, showToGit } from "./git.ts";
 import { valueAt } from "./settings.ts";
 import { type Placed, placeFiles } from "./targets.ts";
-import { type Entry, entryOf, setEntry } from "./undo-notes.ts";
+import { saveUndoNote, type UndoNote, undoNoteFor } from "./undo-notes.ts";
 
 export interface FileChange {
   path: string;
@@ -60,13 +61,14 @@ export function configure(
       for (const { edit } of steps) if (edit) checkWritable(edit);
       const notes = steps.flatMap(({ note }) => note ?? []);
       outcome.notes = options.remove ? notes.slice(-1) : [host.advice, ...placed.flatMap(shadowed), ...notes];
-      // A file may name those before it.
-      for (const { target, edit, entry } of options.remove ? steps.toReversed() : steps) {
+      // A later file may refer to an earlier one, which must then be there: so they are removed in reverse.
+      for (const { target, edit, undo } of options.remove ? steps.toReversed() : steps) {
         const excluded = target.excluded && !options.remove;
         if (!options.dryRun) {
-          if (edit && (excluded || options.remove)) excludeFile(edit.path, excluded);
+          if (excluded) hideFromGit(target.path);
+          else if (edit && options.remove && target.usersPath) showToGit(target.path);
           if (edit) applyEdit(edit);
-          bestEffort(() => setEntry(target.path, entry));
+          bestEffort(() => saveUndoNote(target.path, undo));
         }
         if (edit)
           outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
@@ -81,34 +83,44 @@ export function configure(
 interface Step {
   readonly target: Placed;
   readonly edit: Edit | undefined;
-  /** What the ledger holds of the file afterwards. */
-  readonly entry: Entry;
+  /** The file's undo note afterwards. */
+  readonly undo: UndoNote;
   readonly note?: string | undefined;
 }
 
-function planStep(target: Placed, { folder, root }: Plan, { remove, byName }: ConfigureOptions): Step {
+function planStep(target: Placed, plan: Plan, options: ConfigureOptions): Step {
+  return options.remove ? planRemoval(target, plan, options) : planAddition(target, plan);
+}
+
+function planAddition(target: Placed, { folder }: Plan): Step {
   const { path, everywhere, standsIn } = target;
-  const { folders = [], blank } = entryOf(path);
-  const others = folders.filter((other) => other !== folder);
-  if (!remove) {
-    const edit = planEdit(target, false);
-    const entry = {
-      folders: everywhere ? [...others, folder].sort() : [],
-      blank: (edit && blankBefore(target, edit)) ?? blank,
-    };
-    const note = `${oneLine(path)} applies in all your projects. With agent-bus on PATH, this project's own file would do.`;
-    return { target, edit, entry, note: everywhere && standsIn ? note : undefined };
-  }
+  const earlier = undoNoteFor(path);
+  const edit = planEdit(target, false);
+  const folders = everywhere ? [...new Set([...earlier.folders, folder])].sort() : earlier.folders;
+  const undo = { ...earlier, ...(edit && undoNoteAfter(target, edit, earlier)), folders };
+  const note = `${oneLine(path)} applies in all your projects. With agent-bus on PATH, this project's own file would do.`;
+  return { target, edit, undo, note: everywhere && standsIn ? note : undefined };
+}
+
+function planRemoval(target: Placed, { folder, root }: Plan, { byName }: ConfigureOptions): Step {
+  const { path, everywhere, standsIn } = target;
+  const earlier = undoNoteFor(path);
+  const others = everywhere ? earlier.folders.filter((other) => other !== folder) : [];
   // A host that has no other files is taken from every project by naming it.
-  if (others.length === 0 || (byName && !standsIn)) return { target, edit: planEdit(target, true, blank), entry: {} };
+  if (others.length === 0 || (byName && !standsIn)) {
+    const edit = planEdit(target, true, earlier);
+    // Claude Code's own file has an entry for each project, and the note serves whichever goes last.
+    const isLast = !(edit?.after ?? (edit ? "" : readHostFile(path)))?.includes(SERVER);
+    return { target, edit, undo: isLast ? {} : { ...earlier, folders: everywhere ? [] : earlier.folders } };
+  }
   const opensThisBus = (setting: Setting): boolean =>
     "items" in setting && setting.items.includes(join(root, BUS_FOLDER)) && !others.some((at) => isWithin(at, root));
   const edit = "text" in target ? undefined : planEdit({ path, settings: target.settings.filter(opensThisBus) }, true);
   const note = `agent-bus stays in ${oneLine(path)}, since it is also set up in ${oneLine(others.join(", "))}.`;
-  return { target, edit, entry: { folders: others, blank }, note };
+  return { target, edit, undo: { ...earlier, folders: others }, note };
 }
 
-function changeOf({ before, after }: Edit): FileChange["change"] {
+export function changeOf({ before, after }: Edit): FileChange["change"] {
   return after === undefined ? "removed" : before === undefined ? "created" : "updated";
 }
 

@@ -1,12 +1,16 @@
-import { dirname, relative, sep } from "node:path";
-import { findCheckout } from "../../system/git/checkout.ts";
+// Keeps the files that name a path of this machine out of commits.
+
+import { basename, dirname, join, relative, sep } from "node:path";
+import { exists } from "../../system/files.ts";
+import { type Checkout, findCheckout } from "../../system/git/checkout.ts";
 import { setExcluded } from "../../system/git/exclude.ts";
 import { runGit } from "../../system/git/run.ts";
+import { applyEdit, readHostFile } from "./config-file.ts";
 
 /** `outside`: it is in no repository, or there is no git to ask. */
-type Standing = "tracked" | "ignored" | "untracked" | "outside";
+export type GitStatus = "tracked" | "ignored" | "untracked" | "outside";
 
-export function statusInGit(path: string): Standing {
+export function statusInGit(path: string): GitStatus {
   const top = findCheckout(dirname(path))?.top;
   if (!top) return "outside";
   const git = (...args: string[]): number | null => runGit(top, [...args, "--", path]).status;
@@ -15,10 +19,38 @@ export function statusInGit(path: string): Standing {
   return git("check-ignore", "--quiet") === 0 ? "ignored" : "untracked";
 }
 
-/** Keeps one file out of this clone's commits, or lets it in again. */
-export function excludeFile(path: string, excluded: boolean): void {
+const ignoreFileBeside = (path: string): string => join(dirname(path), ".gitignore");
+const ignoreText = (path: string): string => `# added by agent-bus setup\n/.gitignore\n/${basename(path)}\n`;
+
+function patternFor({ top }: Checkout, path: string): string {
+  return `/${relative(top, path).replaceAll(sep, "/")}`.replace(/[\\*?[]/g, "\\$&");
+}
+
+/**
+ * All of a repository's worktrees share `info/exclude`, so a linked one cannot use it. There a `.gitignore` of our own,
+ * in the host's folder, hides the file and itself.
+ */
+export function canHideFromGit(path: string): boolean {
+  const checkout = findCheckout(dirname(path));
+  if (!checkout?.main) return true;
+  const present = dirname(path) === checkout.top ? "" : readHostFile(ignoreFileBeside(path));
+  return present === undefined || present === ignoreText(path);
+}
+
+export function hideFromGit(path: string): void {
   const checkout = findCheckout(dirname(path));
   if (!checkout) return;
-  const pattern = `/${relative(checkout.top, path).replaceAll(sep, "/")}`.replace(/[\\*?[]/g, "\\$&");
-  setExcluded(checkout, pattern, excluded);
+  if (!checkout.main) setExcluded(checkout, patternFor(checkout, path), true);
+  else if (!exists(ignoreFileBeside(path)))
+    applyEdit({ path: ignoreFileBeside(path), before: undefined, after: ignoreText(path) });
+}
+
+export function showToGit(path: string): void {
+  const checkout = findCheckout(dirname(path));
+  if (!checkout) return;
+  const before = readHostFile(ignoreFileBeside(path));
+  if (before === ignoreText(path)) applyEdit({ path: ignoreFileBeside(path), before, after: undefined });
+  // Release 0.1 wrote the pattern from a linked worktree too. It stays while the main checkout's file may need it.
+  else if (!checkout.main || !exists(join(checkout.main, relative(checkout.top, path))))
+    setExcluded(checkout, patternFor(checkout, path), false);
 }

@@ -7,9 +7,10 @@ import { exists } from "../../system/files.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
 import { isWithin, writeTarget } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
-import type { ConfigFile, Plan } from "../host.ts";
+import type { ConfigFile, Plan, Setting } from "../host.ts";
 import { isPresent, type Target } from "./config-file.ts";
-import { statusInGit } from "./git.ts";
+import { canHideFromGit, statusInGit } from "./git.ts";
+import { undoNoteFor } from "./undo-notes.ts";
 
 export type Placed = Target & {
   /** It must be kept out of git. */
@@ -50,48 +51,66 @@ function namesThisMachine(target: Target, { program }: Plan): boolean {
   return isPath(target.settings);
 }
 
-function withoutSandboxSettings(target: Target): Target {
-  return "text" in target
-    ? target
-    : { ...target, settings: target.settings.filter((setting) => !("replacesUsers" in setting)) };
+const opensSandbox = (setting: Setting): boolean => "replacesUsers" in setting;
+
+function withSettings(target: Target, keep: (setting: Setting) => boolean): Target {
+  return "text" in target ? target : { ...target, settings: target.settings.filter(keep) };
 }
 
-/**
- * What opens the sandbox to the bus, where it can stay in the project's file, and the rest.
- * In the user's own file it would open this bus to the sandboxes of all their projects.
- */
-function splitSandboxSettings(project: Target, plan: Plan): [Target | undefined, Target] {
-  if ("text" in project) return [undefined, project];
-  const opening = { ...project, settings: project.settings.filter((setting) => "replacesUsers" in setting) };
-  return opening.settings.length > 0 && !namesThisMachine(opening, plan)
-    ? [opening, withoutSandboxSettings(project)]
-    : [undefined, project];
+/** `hidden` is the project's file, kept out of git. */
+type Destination = "project" | "hidden" | "user";
+
+/** The first row that fits decides. */
+function chooseDestination(file: ConfigFile, project: Target, plan: Plan): Destination {
+  const isPrivate = namesThisMachine(project, plan);
+  const status = isPrivate || file.local ? statusInGit(project.path) : "outside";
+  const ifPrivate = isPrivate ? "user" : "project";
+  const isLinkedWorktree = findCheckout(plan.folder)?.main !== undefined;
+  const rows: [boolean, Destination][] = [
+    [status === "outside", "project"],
+    [status === "tracked", ifPrivate],
+    // In a linked worktree, what ignores it may be the main checkout's setup, which can be undone.
+    [status === "ignored", isLinkedWorktree && canHideFromGit(project.path) ? "hidden" : "project"],
+    // A file that the user made may be meant for a commit, so it is not ours to hide.
+    [exists(project.path) && !file.local, ifPrivate],
+    [canHideFromGit(project.path), "hidden"],
+  ];
+  return rows.find(([fits]) => fits)?.[1] ?? ifPrivate;
 }
 
-/** Where each of a host's files goes. To `remove`, where it is now. */
-export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, remove: boolean): Placed[] {
+/** Where an earlier setup in this folder put the settings. */
+function findDestination(file: ConfigFile, project: Target, users: Target, { folder }: Plan): Destination {
+  if (isPresent(project) || resultOrError(() => isPresent(users)) !== true) return "project";
+  const { folders } = undoNoteFor(users.path);
+  const isForThisFolder =
+    file.userFile?.under || folders.includes(folder) || (folders.length === 0 && exists(project.path));
+  return isForThisFolder ? "user" : "project";
+}
+
+/** Where each of a host's files goes. With `present`, where it is now. */
+export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, present: boolean): Placed[] {
   const absolutes = files({ ...plan, busFolder: () => join(plan.root, BUS_FOLDER) });
   return files(plan).flatMap((file, index): Placed | Placed[] => {
     const project = inProject(file);
     const users = inUsersFile(absolutes[index] ?? file);
     if (!users) return checked({ ...project, excluded: false, everywhere: !!file.everywhere }, plan);
-    const isPrivate = namesThisMachine(project, plan);
-    const standing = isPrivate || file.local ? statusInGit(project.path) : "outside";
-    // A file that the user made may be meant for a commit, so it is not ours to hide from git.
-    const isShared = standing === "tracked" || (standing === "untracked" && exists(project.path) && !file.local);
-    const [opening, rest] = splitSandboxSettings(project, plan);
-    const isInUsers = (): boolean =>
-      exists(project.path) && !isPresent(rest) && resultOrError(() => isPresent(users)) === true;
-    if ((isPrivate && isShared && !(remove && isPresent(rest))) || (remove && isInUsers())) {
-      const standIn = {
-        ...(opening ? withoutSandboxSettings(users) : users),
-        excluded: false,
-        standsIn: true,
-        everywhere: !file.userFile?.under,
-      };
-      return opening ? [checked({ ...opening, excluded: false, usersPath: users.path }, plan), standIn] : standIn;
-    }
-    return checked({ ...project, excluded: standing === "untracked", usersPath: users.path }, plan);
+    // In the user's file, the sandbox setting would open this bus to all their projects. So where it can, it stays here.
+    const sandbox = withSettings(project, opensSandbox);
+    const sandboxStays = "settings" in sandbox && sandbox.settings.length > 0 && !namesThisMachine(sandbox, plan);
+    const moves = (setting: Setting): boolean => !(sandboxStays && opensSandbox(setting));
+    const destination = present
+      ? findDestination(file, withSettings(project, moves), users, plan)
+      : chooseDestination(file, project, plan);
+    const here = (target: Target): Placed =>
+      checked({ ...target, excluded: destination === "hidden", usersPath: users.path }, plan);
+    if (destination !== "user") return here(project);
+    const standIn = {
+      ...withSettings(users, moves),
+      excluded: false,
+      standsIn: true,
+      everywhere: !file.userFile?.under,
+    };
+    return sandboxStays ? [here(sandbox), standIn] : standIn;
   });
 }
 

@@ -1,4 +1,5 @@
-// What undoing a setup must know, and the files themselves do not tell. It is kept with the user's state, not on a bus.
+// What undoing a setup must know, and the files themselves do not tell. It is kept in the private store, not on a bus.
+import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
@@ -10,39 +11,56 @@ import { formatJson } from "../../disk/text.ts";
 import { exists } from "../../system/files.ts";
 import { stateFolder } from "../../system/user-folders.ts";
 
-const EntrySchema = v.object({
+const NoteSchema = v.object({
   /** For a file that serves many projects: the folders in which setup asked for it. */
   folders: v.optional(v.array(v.string())),
   /** Its text before setup, when it was there and held no value. */
   blank: v.optional(v.string()),
+  /** Where taking our settings out leaves a text with this hash, `text` in place of `from`…`to` gives the original. */
+  repair: v.optional(v.object({ hash: v.string(), from: v.number(), to: v.number(), text: v.string() })),
 });
-const LedgerSchema = v.object({ files: v.record(v.string(), EntrySchema) });
+const NotesSchema = v.object({ files: v.record(v.string(), NoteSchema) });
 
-export type Entry = v.InferOutput<typeof EntrySchema>;
+export type UndoNote = v.InferOutput<typeof NoteSchema>;
 
-const ledgerPath = (): string => join(stateFolder(), "setup.json");
+const notesPath = (): string => join(stateFolder(), "setup.json");
+const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex");
 
-function readLedger(): Record<string, Entry> {
-  return unlessDamaged(() => readEditedFile(ledgerPath(), LedgerSchema))?.files ?? {};
+function readNotes(): Record<string, UndoNote> {
+  return unlessDamaged(() => readEditedFile(notesPath(), NotesSchema))?.files ?? {};
 }
 
-export function entryOf(path: string): Entry {
-  const { folders = [], blank } = (exists(path) && readLedger()[path]) || {};
-  return { folders: folders.filter(exists), blank };
+export function undoNoteFor(path: string): UndoNote & { folders: string[] } {
+  const note = (exists(path) && readNotes()[path]) || {};
+  return { ...note, folders: note.folders?.filter(exists) ?? [] };
 }
 
-export function setEntry(path: string, { folders = [], blank }: Entry): void {
-  const before = readLedger();
-  const entry = folders.length > 0 ? { folders, blank } : blank === undefined ? undefined : { blank };
-  const files = { ...before, [path]: entry };
+export function saveUndoNote(path: string, { folders = [], blank, repair }: UndoNote): void {
+  const before = readNotes();
+  const note = { folders: folders.length > 0 ? folders : undefined, blank, repair };
+  const files = { ...before, [path]: Object.values(note).some((field) => field !== undefined) ? note : undefined };
   if (formatJson(files) === formatJson(before)) return;
-  const ledger = ledgerPath();
-  if (!Object.values(files).some(Boolean)) return void removeFile(ledger);
-  mkdirSync(dirname(dirname(ledger)), { recursive: true });
-  replace(
-    openDisk(dirname(ledger), { mode: 0o700 }),
-    ledger,
-    formatJson({ v: 1, files }),
-    `${ledger}.${newToken()}.tmp`,
-  );
+  const file = notesPath();
+  if (!Object.values(files).some(Boolean)) return void removeFile(file);
+  mkdirSync(dirname(dirname(file)), { recursive: true });
+  replace(openDisk(dirname(file), { mode: 0o700 }), file, formatJson({ v: 1, files }), `${file}.${newToken()}.tmp`);
+}
+
+/** The note with which `restore` turns `stripped`, the file without our settings, into `original`. Undefined is no file. */
+export function noteToRestore(stripped: string | undefined, original: string | undefined): UndoNote {
+  if (original === undefined || stripped === original) return {};
+  if (stripped === undefined) return { blank: original };
+  // Only the part that differs is kept, since the rest may hold secrets.
+  const shorter = Math.min(stripped.length, original.length);
+  let [from, tail] = [0, 0];
+  while (from < shorter && stripped[from] === original[from]) from++;
+  while (from + tail < shorter && stripped.at(-1 - tail) === original.at(-1 - tail)) tail++;
+  const text = original.slice(from, original.length - tail);
+  return { repair: { hash: hashOf(stripped), from, to: stripped.length - tail, text } };
+}
+
+export function restore(stripped: string | undefined, { blank, repair }: UndoNote): string | undefined {
+  if (stripped === undefined) return blank;
+  if (repair?.hash !== hashOf(stripped)) return stripped;
+  return stripped.slice(0, repair.from) + repair.text + stripped.slice(repair.to);
 }

@@ -1,17 +1,8 @@
 import { join } from "node:path";
 import { BUS_FOLDER } from "../../bus/layout.ts";
-import {
-  approvals,
-  commandHook,
-  EVENTS,
-  filesWritten,
-  GUARDED_TOOLS,
-  hookSetting,
-  mcpJson,
-  permissionOf,
-  toolHook,
-} from "../../sessions/hooks/conventions.ts";
-import type { Fields, Host, Setting } from "../../sessions/host.ts";
+import { approvals, EVENTS, filesWritten, mcpJson, permissionOf } from "../../sessions/hooks/conventions.ts";
+import type { Host } from "../../sessions/host.ts";
+import { hookSettings } from "./hook-settings.ts";
 
 const RING_TIMEOUT_MS = 5_000;
 
@@ -49,24 +40,17 @@ export const host: Host = {
   trust: { folderKey: "hasTrustDialogAccepted", trusted: true },
   files(plan) {
     const configHome = process.env.CLAUDE_CONFIG_DIR;
-    const on = (event: string, hook: Fields, matcher?: string): Setting => hookSetting("claude", event, hook, matcher);
+    const local = join(plan.folder, ".claude", "settings.local.json");
     return [
       mcpJson(plan, join(configHome || plan.home, ".claude.json")),
       {
-        paths: [join(plan.folder, ".claude", "settings.local.json")],
+        paths: [local],
         local: true,
         userFile: { path: join(configHome || join(plan.home, ".claude"), "settings.json") },
         settings: [
           ...approvals(plan),
           { at: ["sandbox", "filesystem", "allowWrite"], items: [join(plan.root, BUS_FOLDER)] },
-          // These two come while the MCP server is not connected.
-          on("SessionStart", commandHook(plan, "claude")),
-          on("SessionEnd", commandHook(plan, "claude")),
-          on("UserPromptSubmit", toolHook("permission_mode", "prompt")),
-          on("PreToolUse", toolHook("permission_mode", "agent_id", "cwd", "tool_name", "tool_input"), GUARDED_TOOLS),
-          on("PostToolUse", toolHook("permission_mode", "agent_id")),
-          on("PostToolUseFailure", toolHook("agent_id")),
-          on("Stop", toolHook()),
+          ...hookSettings(plan, local),
         ],
       },
     ];

@@ -33,6 +33,23 @@ export const claude: Vendor = {
       "CLAUDE_CODE_OAUTH_TOKEN",
       "CLAUDE_CONFIG_DIR",
       "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+      "ANTHROPIC_CUSTOM_HEADERS",
+      // A cloud or a gateway has its own names for the models.
+      ...["MODEL", "SMALL_FAST_MODEL", "DEFAULT_OPUS_MODEL", "DEFAULT_SONNET_MODEL", "DEFAULT_HAIKU_MODEL"].map(
+        (name) => `ANTHROPIC_${name}`,
+      ),
+      ...["BEDROCK", "VERTEX", "FOUNDRY"].flatMap((cloud) => [
+        `CLAUDE_CODE_USE_${cloud}`,
+        `CLAUDE_CODE_SKIP_${cloud}_AUTH`,
+        `ANTHROPIC_${cloud}_BASE_URL`,
+      ]),
+      ...["PROFILE", "REGION", "DEFAULT_REGION", "CONFIG_FILE", "SHARED_CREDENTIALS_FILE"].map((name) => `AWS_${name}`),
+      ...["ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN", "BEARER_TOKEN_BEDROCK"].map((name) => `AWS_${name}`),
+      "ANTHROPIC_VERTEX_PROJECT_ID",
+      "CLOUD_ML_REGION",
+      "GOOGLE_APPLICATION_CREDENTIALS",
+      "ANTHROPIC_FOUNDRY_API_KEY",
+      "ANTHROPIC_FOUNDRY_RESOURCE",
     ],
   },
 };

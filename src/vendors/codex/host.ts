@@ -22,9 +22,9 @@ const FORWARDED = [
   "AGENT_BUS_PEER",
   "AGENT_BUS_RUN",
   "AGENT_BUS_HOME",
-
   "XDG_CONFIG_HOME",
   "XDG_STATE_HOME",
+  "XDG_DATA_HOME",
   // The agents that the server runs or wakes sign in with these.
   ...vendorVariables("login"),
   ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]),
@@ -80,7 +80,8 @@ export const host: Host = {
         paths: [join(project, "config.toml")],
         userFile: { path: join(user, "config.toml") },
         settings: [
-          { at: ["mcp_servers", SERVER], fields: { ...serverCommand(plan), env_vars: FORWARDED, tools } },
+          { at: ["mcp_servers", SERVER], fields: { ...serverCommand(plan), tools } },
+          { at: ["mcp_servers", SERVER, "env_vars"], items: FORWARDED },
           { at: ["sandbox_workspace_write", "writable_roots"], items: [plan.busFolder(project)], replacesUsers: true },
         ],
       },

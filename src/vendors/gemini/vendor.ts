@@ -10,6 +10,14 @@ export const gemini: Vendor = {
   variables: {
     inSession: "GEMINI_CLI",
     ofSession: ["GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR"],
-    login: ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"],
+    login: [
+      "GEMINI_API_KEY",
+      "GOOGLE_GEMINI_BASE_URL",
+      "GEMINI_CLI_HOME",
+      "GOOGLE_API_KEY",
+      "GOOGLE_GENAI_USE_VERTEXAI",
+      "GOOGLE_CLOUD_PROJECT",
+      "GOOGLE_CLOUD_LOCATION",
+    ],
   },
 };
