@@ -1,5 +1,5 @@
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
-import { evaluate, parse, tokenize } from "@humanwhocodes/momoa";
+import { loadJsonParser } from "./load-json-parser.cjs";
 
 /** Decodes as editors do: by the byte order mark, else as UTF-8. Undefined when the bytes are not valid text. */
 export function decodeText(bytes: Uint8Array): string | undefined {
@@ -27,6 +27,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 export function parseLenientJson(text: string): unknown {
   const strict = parseJson(text);
   if (strict !== undefined) return strict;
+  const { evaluate, parse, tokenize } = loadJsonParser();
   if (tokenize(text, { mode: "jsonc" }).every(({ type }) => type.endsWith("Comment"))) return undefined;
   return evaluate(parse(text, { mode: "jsonc", allowTrailingCommas: true }));
 }

@@ -1,16 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import {
-  type ArrayNode,
-  evaluate,
-  type Token as JsonToken,
-  type MemberNode,
-  type ObjectNode,
-  parse,
-  type ValueNode,
-} from "@humanwhocodes/momoa";
+import type { ArrayNode, Token as JsonToken, MemberNode, ObjectNode, ValueNode } from "@humanwhocodes/momoa";
+import { loadJsonParser } from "../../disk/load-json-parser.cjs";
 import { isObject } from "../../disk/text.ts";
 import type { Format, Table } from "./format.ts";
 import { type Bracketed, editUntilDone, Source, type Span, type Token } from "./source.ts";
+
+const { evaluate, parse } = loadJsonParser();
 
 /** JSON, JSONC and JSON5. */
 export const json: Format = {

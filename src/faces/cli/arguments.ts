@@ -11,6 +11,7 @@ export interface Arguments {
 
 /**
  * citty's own parser passes unknown flags, cannot repeat one, and drops a value that starts with `--no-`.
+ * Loading `util.parseArgs` would slow every start.
  * Here the word after a flag that takes a value is that value, whatever it looks like.
  */
 export function scanArguments(argv: readonly string[], ownFlags: readonly Flag[]): Arguments {
