@@ -14,6 +14,7 @@ import { didYouMean, oneLine, quote } from "../../text.ts";
 import { HOST_IDS, loadHosts } from "../../vendors/table.ts";
 import { texts, toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
+import { requireCallerMay } from "../participants/who-may.ts";
 import { next, type View } from "../text/view.ts";
 import { planFor, programForHosts } from "./setup-plan.ts";
 
@@ -75,6 +76,7 @@ export const setup = defineOperation({
   }),
   positionals: ["hosts"],
   async run({ hosts: typed = [], dry_run: dryRun = false, remove = false }, context) {
+    requireCallerMay(context, "setup");
     const names = checkNames(typed);
     const folder = realpathSync.native(context.cwd);
     const { bus, root, created } = busFor(context, dryRun, remove);

@@ -2,7 +2,7 @@
 
 import { chmodSync, lstatSync, readFileSync, renameSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { MARKER_FILE } from "../../bus/layout.ts";
+import { BUS_FOLDER, FORMAT_FILE, MARKER_FILE } from "../../bus/layout.ts";
 import type { Finding } from "../../bus/upkeep/finding.ts";
 import { BusError, explain, resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
@@ -45,7 +45,7 @@ function guardLine({ root }: Plan, top: string): string {
     "top=$PWD",
     `launcher="$(CDPATH= cd "$(git rev-parse --git-common-dir)" && pwd)/${LAUNCHER}"`,
     `if [ -f "$launcher" ]; then set -- sh "$launcher"; elif command -v agent-bus >/dev/null; then set -- agent-bus; else exit 0; fi`,
-    ...(below ? [`[ -e ${below}/${MARKER_FILE} ] || [ -e ${below}/.agent-bus/format.json ] || exit 0`] : []),
+    ...(below ? [`[ -e ${below}/${MARKER_FILE} ] || [ -e ${below}/${BUS_FOLDER}/${FORMAT_FILE} ] || exit 0`] : []),
     `cd "./$GIT_PREFIX" 2>/dev/null || :`,
     `"$@" guard --staged${below && ` --root ${below}`}`,
   ];

@@ -1,4 +1,4 @@
-import { basename, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { permissionOfSandbox } from "../../permission.ts";
 import {
   EVENTS,
@@ -57,14 +57,15 @@ export const host: Host = {
     },
     async ring(text, { session = "", hostPid = 0 }) {
       const { execFile } = await import("node:child_process");
+      const { commandFor, installFolders } = await import("../../system/programs.ts");
       // The host's own program starts sooner than npm's launcher, and is there when PATH has neither.
       const own = executableOf(hostPid) ?? "";
-      const [command, ...leading] = /^codex(\.exe)?$/i.test(basename(own))
-        ? [own]
-        : (await import("../../system/programs.ts")).commandFor("codex");
+      const [command, ...leading] = /^codex(\.exe)?$/i.test(basename(own)) ? [own] : commandFor("codex");
+      // A desktop app's PATH lacks the folders where npm puts Codex, and the Node that runs it.
+      const env = { ...process.env, PATH: [process.env.PATH, ...installFolders()].filter(Boolean).join(delimiter) };
       const args = [...leading, "queue", "--thread", session, "--message", text];
       await new Promise((resolve, reject) => {
-        const options = { timeout: RING_TIMEOUT_MS, windowsHide: true };
+        const options = { env, timeout: RING_TIMEOUT_MS, windowsHide: true };
         execFile(command, args, options, (error) => (error ? reject(error) : resolve(undefined))).stdin?.end();
       });
     },
