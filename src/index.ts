@@ -37,6 +37,9 @@ import type { Roster } from "./sessions/roster.ts";
 
 export type { Artifact, Kind, Recipient } from "./bus/mail/message.ts";
 export type { Phase, StateItem } from "./bus/participants/state.ts";
+export type { TaskDraft } from "./bus/tasks/adding.ts";
+export type { TakenTask, Task, TaskEvent, TaskInput, TaskStatus } from "./bus/tasks/task.ts";
+export * from "./faces/library/tasks.ts";
 export type { Participant } from "./sessions/roster.ts";
 export type {
   Board,

@@ -11,6 +11,7 @@ import { waitTool } from "./mail/wait.ts";
 import type { Tool } from "./operation.ts";
 import { joinTool } from "./participants/membership.ts";
 import { readStateTool, setStateTool } from "./participants/state.ts";
+import { taskTool } from "./tasks/tool.ts";
 
 export const BUS_TOOLS: readonly Tool[] = [
   recvTool,
@@ -30,6 +31,7 @@ export const BUS_TOOLS: readonly Tool[] = [
   groupTool,
   holdTool,
   releaseTool,
+  taskTool,
 ];
 
 /** Some hosts show only the first 250 characters, so those stand alone. */

@@ -6,6 +6,7 @@ import { peerWord, plural, quotePeer } from "../text.ts";
 import type { NewMail } from "./new-mail.ts";
 import { type Participant, readRoster } from "./roster.ts";
 import type { Seat } from "./seats/seats.ts";
+import { taskReminder } from "./task-reminder.ts";
 
 const OTHERS_SHOWN = 8;
 const BODY_SHOWN = 500;
@@ -51,6 +52,7 @@ export function greeting(bus: Bus, seat: Seat, news: NewMail | undefined): strin
     mine.length > 0 && `Your groups: ${few(mine)}.`,
     to_me.length + from_me.length > 0 &&
       `You owe ${plural(to_me.length, "answer")} and await ${from_me.length}: see the pending tool.`,
+    taskReminder(bus, seat.name),
     news && preview(seat.name, news, BODY_SHOWN_AT_START),
   ]
     .filter(Boolean)

@@ -75,7 +75,7 @@ async function isSeen(folder: string, change: () => void): Promise<boolean> {
 
 /** The folders of the layout, as paths below the bus folder. */
 const FOLDER =
-  /^(tmp|locks|holds|log|answers|deleted|quarantine|replies|participants|groups|participants\/[^/]+\/(inbox|archive|claims|asks)|groups\/[^/]+\/(order|broadcast))$/;
+  /^(tmp|locks|holds|log|answers|deleted|quarantine|replies|tasks|tasks\/(ended|earlier|texts)|participants|groups|participants\/[^/]+\/(inbox|archive|claims|asks)|groups\/[^/]+\/(order|broadcast))$/;
 /** The folders that hold folders of the layout. */
 const PARENT = /^(participants|groups)(\/[^/]+)?$/;
 

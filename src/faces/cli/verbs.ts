@@ -14,6 +14,7 @@ export const VERBS: Catalog = {
 /** The first words of two-word verbs. */
 export const VERB_GROUPS: Readonly<Record<string, string>> = {
   group: "Make and change groups",
+  task: "Share out tasks",
   agents: "Run other agent CLIs",
 };
 
@@ -23,6 +24,9 @@ const ALIASES: Readonly<Record<string, string>> = {
   group: "group ls",
   "group list": "group ls",
   "group remove": "group rm",
+  task: "task ls",
+  tasks: "task ls",
+  "task list": "task ls",
   "agents ls": "agents status",
   "agents list": "agents status",
 };

@@ -11,7 +11,7 @@ import {
   parseInput,
   withoutNulls,
 } from "../../operations/operation.ts";
-import { shellCaller, speakerOf } from "../../sessions/speaker.ts";
+import { shellCaller, shellSeat, speakerOf } from "../../sessions/speaker.ts";
 import { exists } from "../../system/files.ts";
 
 let lastOpened: { key: string; bus: Bus } | undefined;
@@ -52,7 +52,12 @@ export function onBus(root: string): Context {
 export function asParticipant(root: string, name: string): Context {
   const context = onBus(root);
   const bus = context.bus();
-  const me = speakerOf(bus, requireSpeaker(bus, checkText(name, "The participant's name")), "the library");
+  const me = speakerOf(
+    bus,
+    requireSpeaker(bus, checkText(name, "The participant's name")),
+    "the library",
+    () => shellSeat(bus)?.permission,
+  );
   return { ...context, me: () => me };
 }
 

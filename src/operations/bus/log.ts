@@ -18,6 +18,7 @@ function renderEvent({ at, op, ...fields }: LogEvent, view: View): string {
     relay: () => `${who("from")} → ${field("to")} ${view.dim(field("id"))}`,
     state: () => `${who("name")} ${field("from")} → ${field("to")}`,
     group: () => `#${field("group")} ${field("change")} ${field("names")}`,
+    task: () => `${field("task")} ${field("change")} by ${who("name")}: ${field("title")}`,
     board: () => `${who("from")} wrote on #${field("group")} ${view.dim(`[${field("kind")}]`)}`,
   };
   const sentence = Object.hasOwn(sentences, op) ? sentences[op]?.() : Object.values(fields).map(show).join(" ");

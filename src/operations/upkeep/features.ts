@@ -9,6 +9,7 @@ import { runUpkeep } from "../../runs/upkeep.ts";
 import { sessionUpkeep } from "../../sessions/upkeep.ts";
 import { wakeUpkeep } from "../../wake/upkeep.ts";
 import { hostUpkeep } from "../sessions/check-hosts.ts";
+import { taskUpkeep } from "../tasks/upkeep.ts";
 
 /** In the order of doctor's report and of gc's work: a member's copy of a broadcast goes after the broadcast. */
 export const FEATURES: readonly Upkeep[] = [
@@ -17,6 +18,7 @@ export const FEATURES: readonly Upkeep[] = [
   groupUpkeep,
   mailUpkeep,
   holdUpkeep,
+  taskUpkeep,
   sessionUpkeep,
   hostUpkeep,
   wakeUpkeep,

@@ -3,6 +3,7 @@ import type { Bus } from "../../../bus/layout.ts";
 import { pendingAsks } from "../../../bus/mail/open-asks.ts";
 import { listParticipants } from "../../../bus/participants/participants.ts";
 import { PHASES } from "../../../bus/participants/state.ts";
+import type { TaskStatus } from "../../../bus/tasks/task.ts";
 import { openBus } from "../../../config/which-bus.ts";
 import { BusError } from "../../../errors.ts";
 import { PERMISSIONS } from "../../../permission.ts";
@@ -77,6 +78,21 @@ async function runs(): Promise<Candidate[]> {
   }));
 }
 
+function tasks(...statuses: TaskStatus[]): Source {
+  return async (place) => {
+    const [{ readTasks }, { tasksOn }] = await Promise.all([
+      import("../../../bus/tasks/list.ts"),
+      import("../../../sessions/task-owners.ts"),
+    ]);
+    const list = readTasks(tasksOn(busAt(place)));
+    return list.records
+      .filter((record) => statuses.includes(list.statusOf(record)))
+      .map(({ id, title }) => ({ word: id, about: oneLine(shorten(title, ABOUT_LENGTH)) }));
+  };
+}
+
+const openTasks = tasks("waiting", "ready", "taken", "failed");
+
 const RUN_FIELDS = ["status id", "wait ids", "output id", "usage ids", "cancel id", "send id"];
 
 async function hosts(): Promise<Candidate[]> {
@@ -99,6 +115,15 @@ const SOURCES: Readonly<Record<string, Source>> = {
   "group create group": () => [],
   "answer id": (place) => asks(place, "to_me"),
   "wait id": (place) => asks(place, "from_me"),
+  "task add after": openTasks,
+  "task add for": participants,
+  "task show id": openTasks,
+  "task take id": tasks("ready"),
+  "task note id": tasks("taken"),
+  "task done id": tasks("taken"),
+  "task fail id": tasks("taken"),
+  "task reopen id": tasks("failed", "taken"),
+  "task cancel id": openTasks,
   agent: agentIds,
   permission: () => listed(PERMISSIONS),
   ...Object.fromEntries(RUN_FIELDS.map((field) => [`agents ${field}`, runs])),
