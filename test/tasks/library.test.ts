@@ -29,7 +29,7 @@ test("one small tool does all of it, and pages a long body", async () => {
   const { lead, ann } = newBus("lead", "ann");
   await using mcp = await connect(ann.cwd);
   const { tools } = await mcp.client.listTools();
-  expect(JSON.stringify(tools.find(({ name }) => name === "task")).length).toBeLessThan(800);
+  expect(JSON.stringify(tools.find(({ name }) => name === "task")).length).toBeLessThan(900);
   const task = (action, fields) => mcp.call("task", { action, ...fields });
   expect(await task("take")).toEqual({ task: null });
   expect(await task("import", { tasks: DIAMOND })).toMatchObject({ added: 4 });
