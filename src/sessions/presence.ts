@@ -2,7 +2,13 @@ import type { Bus } from "../bus/layout.ts";
 import { hasPresence, presenceHolder } from "../bus/participants/online.ts";
 import { isRemote, readRelayStatus, remotePresence } from "../bus/sites/sites.ts";
 import { hasReachedTurnLimit, MAX_TURNS_IN_A_ROW } from "../runs/turn-limits.ts";
-import { confirmedLiveness, liveness, type ProcessId } from "../system/processes/identity.ts";
+import {
+  confirmedLiveness,
+  isFromAnotherBoot,
+  isInSight,
+  liveness,
+  type ProcessId,
+} from "../system/processes/identity.ts";
 import { readSeat, type Seat } from "./seats/seats.ts";
 
 /** What others may know of a participant's live session. */
@@ -26,9 +32,23 @@ export function liveSeat(bus: Bus, name: string): Seat | undefined {
 
 /** A session with hooks lives as long as its host, so that its name is kept while its server restarts. */
 export function isLive(bus: Bus, seat: Seat): boolean {
-  if (seat.status === "ended") return false;
-  const byServer = seat.server && (seat.shared || seat.status === "open");
-  return runs(bus, seat, byServer ? seat.server : (seat.process ?? seat.server));
+  return !hasEnded(seat) && runs(bus, seat, livesByServer(seat) ? seat.server : (seat.process ?? seat.server));
+}
+
+export function hasEnded({ status, closed }: Seat): boolean {
+  return status === "ended" || closed === true;
+}
+
+/** Whether the session ends with its MCP server, since its host's process tells nothing about it. */
+export function livesByServer({ server, shared, status }: Seat): boolean {
+  return server !== undefined && (shared === true || status === "open");
+}
+
+/** Stricter than `!isLive`: seen from a sandbox, a live host whose server has stopped looks dead too. */
+export function isKnownToBeOver(bus: Bus, seat: Seat): boolean {
+  if (isLive(bus, seat)) return false;
+  const { process } = seat;
+  return hasEnded(seat) || livesByServer(seat) || !process || isInSight(process) || isFromAnotherBoot(process);
 }
 
 export function hasServer(bus: Bus, seat: Seat): boolean {

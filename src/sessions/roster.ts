@@ -5,6 +5,7 @@ import { countUnread } from "../bus/mail/unread.ts";
 import { listParticipants } from "../bus/participants/participants.ts";
 import { readState, type State } from "../bus/participants/state.ts";
 import { resultOrError } from "../errors.ts";
+import { endDeadSessions } from "./ending.ts";
 import { presenceOf, type SessionInfo } from "./presence.ts";
 
 /** A participant whose state cannot be read has `problem` in its place. */
@@ -32,13 +33,17 @@ export function readRoster(
   count: (bus: Bus, name: string, groups: readonly Group[]) => number = countUnread,
 ): Roster {
   const { groups, problems } = readGroups(bus);
+  const everyone = listParticipants(bus).map((name) => ({ name, presence: presenceOf(bus, name) }));
+  endDeadSessions(
+    bus,
+    everyone.flatMap(({ name, presence }) => (presence.session ? [] : name)),
+  );
   const stored = resultOrError(() => readHolds(bus));
   if (stored instanceof Error) problems.push(stored.message);
   const holds = stored instanceof Error ? [] : stored;
-  const participants = listParticipants(bus).map((name): Participant => {
+  const participants = everyone.map(({ name, presence }): Participant => {
     const state = resultOrError(() => withHolds(readState(bus, name), holds));
     const unread = resultOrError(() => count(bus, name, groups));
-    const presence = presenceOf(bus, name);
     if (unread instanceof Error) return { name, problem: unread.message, unread: 0, ...presence };
     return { ...(state instanceof Error ? { name, problem: state.message } : state), unread, ...presence };
   });

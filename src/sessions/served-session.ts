@@ -1,21 +1,26 @@
 import type { Bus } from "../bus/layout.ts";
 import { goOnline } from "../bus/participants/online.ts";
-import { hasLeft, join } from "../bus/participants/participants.ts";
+import { findParticipant, hasLeft, join } from "../bus/participants/participants.ts";
+import { isPerson } from "../bus/participants/person.ts";
 import type { Speaker } from "../bus/participants/speaker.ts";
 import { projectWorkspace, type Workspace } from "../bus/participants/workspace.ts";
+import { isStillThere } from "../bus/root.ts";
+import { logFailure } from "../config/failure-log.ts";
 import { openBus } from "../config/which-bus.ts";
-import { BusError, bestEffort, resultOrError } from "../errors.ts";
+import { BusError, bestEffort, explain, resultOrError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
 import { thisProcess } from "../system/processes/identity.ts";
 import { keepRinging } from "./doorbell/keep-ringing.ts";
+import { endDeadHolders, endSession } from "./ending.ts";
 import { readEvent } from "./hooks/event.ts";
 import { NOT_FOR_SUBAGENTS } from "./hooks/refusals.ts";
 import { respond } from "./hooks/respond.ts";
 import type { Fields, Host, HostConnection } from "./host.ts";
+import { hasEnded, livesByServer } from "./presence.ts";
 import { checkNameIsFree, moveSeat, takeSeat, vacateSeat } from "./seats/assign.ts";
 import { refreshSeat, type Seat, seatOfSession, updateSeat } from "./seats/seats.ts";
 import { describeThisSession } from "./seats/this-session.ts";
-import { fixedName, isRun, refuseRenamingRun, speakerOf } from "./speaker.ts";
+import { fixedName, isRun, refuseRenamingRun, seatedSpeaker } from "./speaker.ts";
 
 interface SessionOptions {
   readonly cwd: string;
@@ -46,6 +51,7 @@ interface Introduction {
 
 /** Codex also starts a server for each subagent and cleared conversation, which say what they are within this time. */
 const INTRODUCTION_MS = 1_000;
+const TIDY_EVERY_MS = 3_000;
 
 /** Whom one MCP server speaks for. The bus is looked for until it is found, since it may be made after we start. */
 export class ServedSession implements ServedSessions {
@@ -59,6 +65,8 @@ export class ServedSession implements ServedSessions {
   private id: string | undefined;
   private isSubagent: boolean;
   private held: Seat | undefined;
+  /** Outlasts `held`, for when the bus folder is deleted. */
+  private lastName: string | undefined;
   private goOffline: (() => void) | undefined;
   private ringing: AbortController | undefined;
   private calls = 0;
@@ -84,20 +92,21 @@ export class ServedSession implements ServedSessions {
     this.host = host;
     this.id = process.env[this.host?.sessionVariable ?? ""] || undefined;
     this.host?.prepare?.(this.options.cwd);
-    const sit = (): void => bestEffort(() => this.seat());
+    const sit = (): void => this.inBackground("MCP server", () => this.seat());
+    setInterval(() => bestEffort(() => this.tidy()), TIDY_EVERY_MS).unref();
     if (this.host?.shared) setTimeout(() => this.id ?? sit(), INTRODUCTION_MS).unref();
     else sit();
   }
 
   bus(): Bus {
-    this.opened ??= openBus(this.options.root, this.options.cwd);
+    if (!this.opened || !isStillThere(this.opened)) this.opened = openBus(this.options.root, this.options.cwd);
     return this.opened;
   }
 
   me(): Speaker {
     const { name } = this.seat();
     if (hasLeft(this.bus(), name)) join(this.bus(), name);
-    return speakerOf(this.bus(), name, "this session's seat", () => this.permission);
+    return seatedSpeaker(this.bus(), name, "this session's seat", () => this.permission);
   }
 
   workspace(): Workspace {
@@ -141,20 +150,56 @@ export class ServedSession implements ServedSessions {
       const seat = this.isSubagent ? seatOfSession(this.bus(), event.session) : this.seat(event.follows);
       const reply = seat && (await respond(this.bus(), this.host, seat, { ...event, isSubagent }));
       return reply ? JSON.stringify(reply) : "";
-    } catch {
+    } catch (error) {
+      this.log(`${this.host?.id} hook`, error);
       return "";
     }
   }
 
+  /** The server is stopping. A session whose host can start another server goes on. */
   close(): void {
+    const { held, opened } = this;
+    const endsWithUs = (seat: Seat): boolean => livesByServer(seat) && !this.isGuest(seat);
+    if (held && opened && isStillThere(opened))
+      this.inBackground("MCP server", () => endSession(opened, held, endsWithUs));
     this.occupy(undefined);
   }
 
   /** Gives up the seat while this process lives on. */
   end(): void {
     const { held } = this;
-    if (held) bestEffort(() => updateSeat(this.bus(), held, () => ({ status: "ended" })));
+    if (held)
+      this.inBackground("MCP server", () => {
+        updateSeat(this.bus(), held, () => ({ status: "ended" }));
+        endSession(this.bus(), held);
+      });
     this.occupy(undefined);
+  }
+
+  /** What a server does for others while it idles. It never makes a deleted bus folder anew by itself. */
+  private tidy(): void {
+    if (!this.opened || !isStillThere(this.opened)) return;
+    if (this.lostName(this.opened)) this.seat();
+    // A run or a sandboxed command that meets a dead session's hold cannot end that session.
+    endDeadHolders(this.opened);
+  }
+
+  private lostName(bus: Bus): string | undefined {
+    return this.lastName && !findParticipant(bus, this.lastName) ? this.lastName : undefined;
+  }
+
+  private inBackground(source: string, action: () => unknown): void {
+    try {
+      action();
+    } catch (error) {
+      this.log(source, error);
+    }
+  }
+
+  /** Hosts start us in folders with no bus, and for runs and subagents with no name. That is no failure. */
+  private log(source: string, error: unknown): void {
+    if (!["no_bus", "no_peer"].includes(explain(error).code))
+      logFailure(source, error, { bus: this.opened?.root, who: this.lastName });
   }
 
   private learn(id: string | undefined, root: string | undefined): void {
@@ -179,10 +224,13 @@ export class ServedSession implements ServedSessions {
     const [peer, cwd] = [fixedName(this.options.peer), this.options.cwd];
     if (peer === undefined && isRun()) throw new BusError("no_peer", "This run has no name on the bus.");
     const isKnown = this.id === undefined || current?.sessions.includes(this.id) || this.isGuest(current);
-    if (current && current.status !== "ended" && isKnown) return this.occupy(current);
+    if (current && !hasEnded(current) && isKnown && !isPerson(bus, current.name)) return this.occupy(current);
+    // Our presence may have gone with the seat.
+    if (!current) this.occupy(undefined);
 
     const request = {
       ...describeThisSession(this.host, cwd, peer),
+      lostName: this.lostName(bus),
       ...(this.preferred && { preferred: this.preferred }),
     };
     const seat = takeSeat(bus, { ...request, session: this.id, server: thisProcess(), held: current, follows });
@@ -214,6 +262,7 @@ export class ServedSession implements ServedSessions {
     }
     if (!seat) this.ringing?.abort();
     this.held = seat;
+    this.lastName = seat?.name ?? this.lastName;
     return seat;
   }
 }

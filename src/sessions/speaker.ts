@@ -10,6 +10,7 @@ import type { Permission } from "../permission.ts";
 import { ancestors } from "../system/processes/ancestry.ts";
 import { quote } from "../text.ts";
 import { VENDORS, vendorVariables } from "../vendors/table.ts";
+import { endDeadSessions } from "./ending.ts";
 import { isLive } from "./presence.ts";
 import { allSeats, type Seat, seatOfSession } from "./seats/seats.ts";
 
@@ -51,8 +52,20 @@ export function readerOf(bus: Bus, name: string): Reader {
   return { name, marking: isRun() && isWaking(bus, name) ? "leave-to-waker" : "archive" };
 }
 
-/** This process, speaking as the participant `name`. Most commands need neither its kind nor its permission. */
+/** This process, speaking as the participant `name`. */
 export function speakerOf(bus: Bus, name: string, source: string, permission?: () => Permission | undefined): Speaker {
+  // Now, or what this process takes under the name would be given up along with what a dead session left.
+  endDeadSessions(bus, [name]);
+  return seatedSpeaker(bus, name, source, permission);
+}
+
+/** As `speakerOf`, for the live session of that name. Most commands need neither its kind nor its permission. */
+export function seatedSpeaker(
+  bus: Bus,
+  name: string,
+  source: string,
+  permission?: () => Permission | undefined,
+): Speaker {
   return {
     ...readerOf(bus, name),
     source,
@@ -66,15 +79,13 @@ export function speakerOf(bus: Bus, name: string, source: string, permission?: (
   };
 }
 
-/** Who a command in a shell speaks as. Throws when nobody who has joined. */
-export function shellSpeaker(bus: Bus, peer: string | undefined, cwd: string): Speaker {
-  const [name, source] = nameInShell(bus, peer, cwd);
-  return speakerOf(bus, requireSpeaker(bus, name), source, () => shellSeat(bus)?.permission);
+/** Who a command in a shell speaks as. `seat` gives its `shellSeat`. Throws when it is nobody who has joined. */
+export function shellSpeaker(bus: Bus, peer: string | undefined, cwd: string, seat = () => shellSeat(bus)): Speaker {
+  const [name, source] = peer === undefined ? nameInShell(bus, cwd, seat()) : [peer, "--peer"];
+  return speakerOf(bus, requireSpeaker(bus, name), source, () => seat()?.permission);
 }
 
-function nameInShell(bus: Bus, peer: string | undefined, cwd: string): [name: string, source: string] {
-  if (peer !== undefined) return [peer, "--peer"];
-  const seat = shellSeat(bus);
+function nameInShell(bus: Bus, cwd: string, seat: Seat | undefined): [name: string, source: string] {
   if (seat) return [seat.name, `the seat of this ${seat.host} session`];
   const inherited = environmentName();
   if (inherited) return [inherited, "AGENT_BUS_PEER"];

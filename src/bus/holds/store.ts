@@ -64,6 +64,21 @@ export function releaseHolds(bus: Bus, name: string, choose = (own: Hold[]): Hol
   return released;
 }
 
+export function releaseHoldsSince(bus: Bus, name: string, since: number): Hold[] {
+  return releaseHolds(bus, name, (own) => own.filter((hold) => isTakenSince(hold, since)));
+}
+
+/** Hands the holds that `from` has taken since that time to `to`. */
+export function moveHolds(bus: Bus, from: string, to: string, since: number): void {
+  const moves = (hold: Hold): boolean => hold.holder === from && isTakenSince(hold, since);
+  if (readHolds(bus).some(moves))
+    changeHolds(bus, (holds) => holds.map((hold) => (moves(hold) ? { ...hold, holder: to } : hold)));
+}
+
+function isTakenSince({ created_at }: Hold, since: number): boolean {
+  return !(Date.parse(created_at) < since);
+}
+
 /** A state as others see it, with the paths that its participant holds after what it listed itself. */
 export function withHolds(state: State, holds: readonly Hold[]): State {
   return {

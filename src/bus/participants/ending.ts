@@ -4,20 +4,25 @@ import { replace } from "../../disk/publish.ts";
 import { unlessDamaged } from "../../disk/read.ts";
 import { formatJson } from "../../disk/text.ts";
 import { leaveGroups } from "../groups/changes.ts";
-import { releaseHolds } from "../holds/store.ts";
+import { releaseHoldsSince } from "../holds/store.ts";
 import { type Bus, busPath, participantPath, RUN_ID, runningNames } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { findParticipant, hasLeft, readProfile, requireSpeaker } from "./participants.ts";
+import { stopShowingWork } from "./state.ts";
 
 /** What each feature gives up for a participant that has stopped work. Each step is safe to repeat. */
-const ENDINGS: readonly ((bus: Bus, name: string) => unknown)[] = [
-  releaseHolds,
+const ENDINGS: readonly ((bus: Bus, name: string, since: number) => unknown)[] = [
+  releaseHoldsSince,
+  stopShowingWork,
   (bus, name) => RUN_ID.test(name) && leaveGroups(bus, name),
 ];
 
-/** The one step for a participant that stops, whether its session or run exits or crashes, or it leaves. */
-export function endParticipant(bus: Bus, name: string): void {
-  for (const end of ENDINGS) unlessDamaged(() => end(bus, name));
+/**
+ * The one step for a participant that stops, whether its session or run exits or crashes, or it leaves.
+ * `since` is when its session began, in epoch milliseconds. What a script took under the name before then stays.
+ */
+export function endParticipant(bus: Bus, name: string, since = 0): void {
+  for (const end of ENDINGS) unlessDamaged(() => end(bus, name, since));
 }
 
 /** Ends a participant and marks it as gone: sends to it are refused, and its mail is there if it joins again. */

@@ -12,8 +12,9 @@ import { findParticipant, join, kindOf } from "./participants.ts";
 const BATCH = 100;
 
 /** Whether a person goes by this name, so that showing its mail on a screen is reading it. */
-export function isPerson(bus: Bus, name: string): boolean {
-  return kindOf(bus, name) === "person";
+export function isPerson(bus: Bus, typed: string): boolean {
+  const name = findParticipant(bus, typed);
+  return name !== undefined && kindOf(bus, name) === "person";
 }
 
 /** Joins as `wanted`, or as `wanted-2` and so on where that name is an agent's, unless `exactly`. */

@@ -77,6 +77,12 @@ export function updateState(bus: Bus, name: string, patch: StatePatch): State {
   });
 }
 
+/** Makes a participant idle, if it has said since that time that it is not. Its role and lists stay. */
+export function stopShowingWork(bus: Bus, name: string, since: number): void {
+  const { phase, updated_at } = readState(bus, name);
+  if (phase !== "idle" && !(Date.parse(updated_at) < since)) updateState(bus, name, { phase: "idle", now: "" });
+}
+
 export function checkState(fields: Record<string, unknown>): State {
   const parsed = v.safeParse(StateSchema, fields);
   if (!parsed.success) {

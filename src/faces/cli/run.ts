@@ -7,6 +7,7 @@ import { findBus, openBus } from "../../config/which-bus.ts";
 import { BusError, explain, resultOrError } from "../../errors.ts";
 import { type Context, type Operation, parseInput } from "../../operations/operation.ts";
 import { bindShellToName } from "../../sessions/seats/assign.ts";
+import type { Seat } from "../../sessions/seats/seats.ts";
 import { refuseRenamingRun, shellCaller, shellSeat, shellSpeaker } from "../../sessions/speaker.ts";
 import { keepStartingWakes, startDueWakes } from "../../wake/due.ts";
 import { type Arguments, assignArguments, globalValue, scanArguments, usage } from "./arguments.ts";
@@ -101,6 +102,11 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
   if (root === "") throw usage("--root is empty. Give the folder that holds bus.json.");
   let bus: Bus | undefined;
   let me: Speaker | undefined;
+  let found: { seat: Seat | undefined } | undefined;
+  const seat = (): Seat | undefined => {
+    found ??= { seat: shellSeat(context.bus()) };
+    return found.seat;
+  };
   const context: CliContext = {
     startsWakes: true,
     grantsAnyWake: true,
@@ -121,12 +127,11 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
     },
     openedBus: () => bus,
     permission() {
-      const found = resultOrError(context.bus);
-      return found instanceof Error ? undefined : shellSeat(found)?.permission;
+      return resultOrError(context.bus) instanceof Error ? undefined : seat()?.permission;
     },
-    me: () => (me ??= shellSpeaker(context.bus(), peer, context.cwd)),
+    me: () => (me ??= shellSpeaker(context.bus(), peer, context.cwd, seat)),
     checkName: refuseRenamingRun,
-    speakAs: (name, alone) => bindShellToName(context.bus(), context.cwd, name, alone),
+    speakAs: (name, alone) => bindShellToName(context.bus(), seat(), context.cwd, name, alone),
     afterOutput,
     emit: (item, render) => output.text(json ? JSON.stringify(item) : render(output.view)),
     progress: (text) => output.progress(text),

@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { type Conflict, describeConflict, findConflicts } from "../../bus/holds/holding.ts";
 import { placeOf } from "../../bus/holds/place.ts";
-import { readHolds } from "../../bus/holds/store.ts";
 import { findBus } from "../../config/which-bus.ts";
 import { BusError, resultOrError } from "../../errors.ts";
+import { currentHolds } from "../../sessions/ending.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
 import { oneLine } from "../../text.ts";
 import { texts, toggle } from "../fields.ts";
@@ -41,7 +41,7 @@ export const guard = defineOperation({
       );
     // A commit hook must not fail where there is no bus, nor for a person who never joined it.
     const bus = findBus(context.root, cwd);
-    const holds = bus ? readHolds(bus) : [];
+    const holds = bus ? currentHolds(bus) : [];
     if (!bus || holds.length === 0) return { conflicts: [] };
     const me = resultOrError(() => context.me().name);
     if (me instanceof Error && context.peer !== undefined) throw me;

@@ -4,6 +4,7 @@ import * as holding from "../../bus/holds/holding.ts";
 import { placeOf } from "../../bus/holds/place.ts";
 import { type Hold, holdsPath, readHolds } from "../../bus/holds/store.ts";
 import { waitFor } from "../../disk/watch.ts";
+import { currentHolds } from "../../sessions/ending.ts";
 import { oneLine, shorten, span } from "../../text.ts";
 import { duration, seconds, text, texts } from "../fields.ts";
 import { defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
@@ -44,15 +45,18 @@ export const hold = defineOperation({
     const [bus, me] = [context.bus(), context.me().name];
     const places = paths.map((path) => placeOf(bus, context.cwd, path));
     const attempt = (): ReturnType<typeof holding.tryHold> => holding.tryHold(bus, me, places, { ttlMs: ttl, why });
-    let outcome = attempt();
+    // Looked at first without the lock, since every attempt under it would disturb those who wait.
+    const attemptIfFree = (): ReturnType<typeof attempt> => {
+      const conflicts = holding.findConflicts(bus, me, places, currentHolds(bus));
+      return conflicts.length > 0 ? { holds: [], conflicts } : attempt();
+    };
+    let outcome = attemptIfFree();
     const [first] = outcome.conflicts;
     if (!first) return { holds: outcome.holds };
     if (!wait) throw holding.heldError(outcome.conflicts);
     context.progress(`Waiting: ${holding.describeConflict(first)}`);
     const look = (): Held | undefined => {
-      // Looked at first without the lock, since every attempt under it would disturb the other waiters.
-      const conflicts = holding.findConflicts(bus, me, places);
-      outcome = conflicts.length > 0 ? { holds: [], conflicts } : attempt();
+      outcome = attemptIfFree();
       return outcome.conflicts.length === 0 ? { holds: outcome.holds } : undefined;
     };
     return waitFor(() => [dirname(holdsPath(bus))], look, { timeoutMs: wait, signal: context.signal }).then(
@@ -92,7 +96,7 @@ export const holds = defineOperation({
   summary: "List who holds which files",
   examples: ["holds"],
   input: v.strictObject({}),
-  run: (_, context) => ({ holds: readHolds(context.bus()) }),
+  run: (_, context) => ({ holds: currentHolds(context.bus()) }),
   render: ({ holds }, view) => (holds.length > 0 ? renderHolds(holds, view) : "Nothing is held."),
 });
 

@@ -5,7 +5,9 @@ import { boundRecipients } from "../../bus/mail/wake-flags.ts";
 import { draftFrom, type Speaker } from "../../bus/participants/speaker.ts";
 import { isRemote } from "../../bus/sites/sites.ts";
 import { resultOrError } from "../../errors.ts";
+import { awaitReceipt, expectsRing } from "../../sessions/doorbell/receipt.ts";
 import { isOnline, type SessionInfo, sessionInfo } from "../../sessions/presence.ts";
+import { readSeat } from "../../sessions/seats/seats.ts";
 import { isAttended } from "../../wake/due.ts";
 import type { Context } from "../operation.ts";
 import { describeRelaying, whyNotRelayed } from "./relay-outcome.ts";
@@ -32,7 +34,14 @@ export function sendAs<T extends Partial<Draft>>(
   // A group at another site has yet to pass the message on, even to its members here.
   if (isRemote(addressOf(message.to))) return sent;
   const sleepers = boundRecipients(context.bus(), message).filter((name) => !isAttended(context.bus(), name));
-  return sleepers.length > 0 ? wake(sent, sleepers, context) : sent;
+  if (sleepers.length > 0) return wake(sent, sleepers, context);
+  const { to } = message;
+  return "direct" in to && expectsRing(context.bus(), to.direct) ? afterRing(sent, to.direct, context) : sent;
+}
+
+async function afterRing(sent: Sent, name: string, context: Context): Promise<Sent> {
+  const outcome = await awaitReceipt(context.bus(), name, sent).catch(() => "unread");
+  return { ...sent, delivery: outcome === "read" ? `${name} has read it.` : describeDelivery(sent, context) };
 }
 
 /** The message is delivered by now, so a wake that cannot be started must not make the send look failed. */
@@ -52,13 +61,14 @@ function describeDelivery({ to }: Message, context: Context): string {
     return `It is waiting for each of the other members.${reason ? ` For those at other sites it stays on this disk, since ${reason}.` : ""}`;
   }
   const session = sessionInfo(context.bus(), to.direct);
-  if (session) return describeSession(to.direct, session);
+  if (session) return describeSession(to.direct, session, readSeat(context.bus(), to.direct)?.ring === "accepted");
   if (isOnline(context.bus(), to.direct)) return `${to.direct} is online.`;
   return `${to.direct} is not running; the message is waiting in its inbox.`;
 }
 
-function describeSession(name: string, { status, cannot_wake }: SessionInfo): string {
+function describeSession(name: string, { status, cannot_wake }: SessionInfo, isRung: boolean): string {
   if (status === "busy") return `${name} is working, and will be shown it after its current step.`;
-  if (!cannot_wake) return `${name} is ${status ?? "online"}, and is being woken.`;
+  if (!cannot_wake)
+    return `${name} is ${status ?? "online"}, and ${isRung ? "is being woken" : "its host has yet to accept the ring"}.`;
   return `${name} is ${status ?? "online"}, and will see it on its next turn: ${cannot_wake}.`;
 }

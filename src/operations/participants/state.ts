@@ -3,6 +3,7 @@ import { showState } from "../../bus/holds/store.ts";
 import { findParticipant, requireParticipant, storeKind } from "../../bus/participants/participants.ts";
 import { PHASES, type Phase, readState, STATE_LISTS, updateState } from "../../bus/participants/state.ts";
 import { BusError } from "../../errors.ts";
+import { endDeadSessions } from "../../sessions/ending.ts";
 import { oneLine } from "../../text.ts";
 import { text, texts } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
@@ -51,6 +52,7 @@ export const state = defineOperation({
         "invalid_input",
         `You are ${context.me().name}, and only ${name} changes its own state. Leave the name out to change yours.`,
       );
+    if (typed !== undefined) endDeadSessions(bus, [name]);
     if (patch.role !== undefined) storeKind(bus, name);
     return showState(bus, changes ? updateState(bus, name, patch) : readState(bus, name));
   },

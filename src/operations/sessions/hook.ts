@@ -1,13 +1,12 @@
 import * as v from "valibot";
 import type { Bus } from "../../bus/layout.ts";
 import { findParticipant } from "../../bus/participants/participants.ts";
-import { logFailure } from "../../config/failure-log.ts";
 import { findBus } from "../../config/which-bus.ts";
 import { decodeText, parseJson } from "../../disk/text.ts";
 import { type HookEvent, readEvent } from "../../sessions/hooks/event.ts";
 import { respond } from "../../sessions/hooks/respond.ts";
 import type { Host } from "../../sessions/host.ts";
-import { liveSeat } from "../../sessions/presence.ts";
+import { hasEnded, liveSeat } from "../../sessions/presence.ts";
 import { type Seat, seatOfSession } from "../../sessions/seats/seats.ts";
 import { fixedName, isRun } from "../../sessions/speaker.ts";
 import { readUpTo, STDIN, STDOUT, writeAll } from "../../system/stdio.ts";
@@ -38,7 +37,7 @@ async function runHook(id: string, context: Context): Promise<undefined> {
     if (reply) writeAll(STDOUT, `${JSON.stringify(reply)}\n`);
   } catch (error) {
     // No fault of ours may stop the host. The mail stays unread.
-    logFailure(`${id} hook`, error);
+    (await import("../../config/failure-log.ts")).logFailure(`${id} hook`, error);
   }
 }
 
@@ -67,7 +66,7 @@ async function seatFor(
   const { session, phase, follows } = event;
   const name = peer === undefined ? undefined : findParticipant(bus, peer);
   const known = peer === undefined ? seatOfSession(bus, session) : name ? liveSeat(bus, name) : undefined;
-  if (phase === "end" || (known && known.status !== "ended" && phase !== "start")) return known;
+  if (phase === "end" || (known && !hasEnded(known) && phase !== "start")) return known;
   // A subagent is not a session. It needs a name only to be refused a tool.
   if (event.isSubagent && (known || phase !== "before-tool")) return known;
   const [{ takeSeat }, { describeThisSession }] = await Promise.all([

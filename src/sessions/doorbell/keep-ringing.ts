@@ -1,4 +1,6 @@
 import type { Bus } from "../../bus/layout.ts";
+import { isStillThere } from "../../bus/root.ts";
+import { logFailure } from "../../config/failure-log.ts";
 import { bestEffort } from "../../errors.ts";
 import type { Doorbell, HostConnection } from "../host.ts";
 import { type Seat, updateSeat } from "../seats/seats.ts";
@@ -27,25 +29,26 @@ export async function keepRinging(
     onSeat(current);
     return state === "ready" && !isInCall() && !(doorbell.queues && current.status === "busy");
   };
-  let shown: Seat["doorbell"];
-  const show = (doorbell: Seat["doorbell"]): void => {
-    if (shown !== doorbell) updateSeat(bus, seat, () => ({ doorbell }));
-    shown = doorbell;
+  const show = (change: Partial<Seat>): unknown => updateSeat(bus, seat, () => change);
+  const fail = (error: unknown): void => {
+    logFailure(`${seat.host} doorbell`, error, { bus: bus.root, who: seat.name });
+    if (isStillThere(bus)) bestEffort(() => show({ doorbell: "failed", ring: "none" }));
   };
   try {
-    show(state);
+    show({ doorbell: state, ring: "none" });
     for (;;) {
       const text = await awaitRing(bus, seat, { signal, mayRing, sleeps: doorbell.sleeps });
       if (text === undefined) return onSeat(undefined);
-      show(
-        await doorbell.ring(text, connection).then(
-          () => "ready",
-          () => "failed",
-        ),
-      );
+      show({ ring: "started" });
+      // A hook that ran during the ring shows that the turn has begun, so the next mail needs a ring of its own.
+      const accept = ({ status }: Seat): Partial<Seat> => ({
+        doorbell: "ready",
+        ring: status === "busy" ? "none" : "accepted",
+      });
+      await doorbell.ring(text, connection).then(() => updateSeat(bus, seat, accept), fail);
     }
-  } catch {
+  } catch (error) {
     // The bus was removed or cannot be written. Hooks and tool results still tell of mail.
-    if (!signal.aborted) bestEffort(() => show("failed"));
+    if (!signal.aborted) fail(error);
   }
 }

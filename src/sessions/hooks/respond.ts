@@ -1,8 +1,9 @@
 import type { Bus } from "../../bus/layout.ts";
 import { countUnread } from "../../bus/mail/unread.ts";
+import { endDeadHolders, endSession } from "../ending.ts";
 import type { Host } from "../host.ts";
 import { takeUnnotifiedMail } from "../new-mail.ts";
-import { isOnline } from "../presence.ts";
+import { hasEnded, isOnline } from "../presence.ts";
 import { type Seat, updateSeat } from "../seats/seats.ts";
 import type { HookEvent } from "./event.ts";
 
@@ -15,7 +16,8 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
   const refusal = await refuse(bus, host, seat.name, event);
   if (refusal || event.isSubagent) return refusal;
   const note = (change: Partial<Seat>): Seat => {
-    const wanted = { ...change, permission };
+    // Whatever the session was rung for, it has had its turn.
+    const wanted = { ...change, permission, ...(seat.ring === "accepted" && { ring: "none" as const }) };
     const isNew = Object.entries(wanted).some(([key, value]) => seat[key] !== value);
     return (isNew && updateSeat(bus, seat, () => wanted)) || seat;
   };
@@ -43,15 +45,18 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
     }
     case "idle": {
       // This hook is the doorbell, so it does not matter whether the host keeps its MCP server running.
-      const waiting = note({ status: "idle", doorbell: "ready", server: undefined });
+      const waiting = note({ status: "idle", doorbell: "ready", ring: "none", server: undefined });
       const reason = await (await import("../doorbell/await-ring.ts")).awaitRing(bus, waiting);
-      return reason === undefined ? undefined : { reason };
+      if (reason === undefined) return undefined;
+      updateSeat(bus, waiting, () => ({ ring: "accepted" }));
+      return { reason };
     }
     case "before-tool":
       note({});
       return undefined;
     default:
       note({ status: phase === "end" ? "ended" : "idle" });
+      if (phase === "end") endSession(bus, seat, hasEnded);
       return undefined;
   }
 }
@@ -59,7 +64,10 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
 /** The reply that stops a tool call of `name`'s, if it must be stopped. */
 export async function refuse(bus: Bus, host: Host, name: string, event: HookEvent): Promise<object | undefined> {
   if (event.phase !== "before-tool") return undefined;
-  const reason = (await import("./refusals.ts")).reasonToRefuse(bus, host, name, event);
+  const { reasonToRefuse } = await import("./refusals.ts");
+  const first = reasonToRefuse(bus, host, name, event);
+  // The holder may have died. That is looked into only now, since most edits meet no hold.
+  const reason = first && endDeadHolders(bus) ? reasonToRefuse(bus, host, name, event) : first;
   if (!reason) return undefined;
   return host.refusal?.(reason) ?? reply(event, { permissionDecision: "deny", permissionDecisionReason: reason });
 }

@@ -41,8 +41,12 @@ function seatSchema() {
     shared: v.optional(v.boolean()),
     /** `open`: no hook has told us more. */
     status: v.picklist(["open", "busy", "idle", "ended"]),
+    /** `false` until the session has ended and given up what it took. Absent for a run, and from release 0.1. */
+    closed: v.optional(v.boolean()),
     permission: v.optional(v.picklist(PERMISSIONS)),
     doorbell: v.optional(v.picklist(["ready", "unprompted", "failed"])),
+    /** The ring for the session's next turn. Absent where whoever rings does not tell. */
+    ring: v.optional(v.picklist(["none", "started", "accepted"])),
     greeted: v.optional(v.boolean()),
     /** Unread mailbox files for which the session got a preview, a longer turn, or a doorbell. */
     shown: files,
@@ -98,8 +102,10 @@ export function refreshSeat(bus: Bus, seat: Seat): Seat | undefined {
   return current?.id === seat.id ? current : allSeats(bus).find(({ id }) => id === seat.id);
 }
 
+export type SaveSeat = (seat: Seat, before?: Seat) => Seat;
+
 /** Runs `action` as the only writer of seats. They are not flushed: a power cut ends every session anyway. */
-export function withSeats<T>(bus: Bus, action: (save: (seat: Seat, before?: Seat) => Seat) => T): T {
+export function withSeats<T>(bus: Bus, action: (save: SaveSeat) => T): T {
   const disk = { ...bus.disk, durable: false };
   return withLock(disk, "seats", (owner) =>
     action((seat, before) => {

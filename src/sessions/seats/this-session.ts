@@ -4,7 +4,7 @@ import { callingProcess } from "../../system/processes/ancestry.ts";
 import { processId } from "../../system/processes/identity.ts";
 import type { Host } from "../host.ts";
 import { environmentName, fixedName } from "../speaker.ts";
-import { type SeatRequest, UNKNOWN_HOST } from "./assign.ts";
+import { type SeatRequest, UNKNOWN_HOST } from "./request.ts";
 
 /** What this process can tell of the session that started it. */
 export function describeThisSession(

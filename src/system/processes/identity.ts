@@ -65,6 +65,17 @@ export function isInSight(id: ProcessId): boolean {
   return inSameSpace(id, thisProcess()) && id.pid > 0;
 }
 
+/** Linux only, where such a process is out of sight as one in a sandbox is. */
+export function isFromAnotherBoot({ space, start }: ProcessId): boolean {
+  const ours = thisProcess();
+  return (
+    !!start &&
+    !!ours.start &&
+    ![space, ours.space].some((each) => each.startsWith("unknown ")) &&
+    space.split(" ")[0] !== ours.space.split(" ")[0]
+  );
+}
+
 /** Whether a row of our process table is the process that `id` names. */
 export function isProcess(row: Member, id: ProcessId): boolean {
   if (row.pid !== id.pid || !isInSight(id)) return false;

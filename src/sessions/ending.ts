@@ -1,0 +1,51 @@
+// A session that crashes tells nobody, so whoever next looks at its name or its holds ends it.
+
+import { type Hold, readHolds } from "../bus/holds/store.ts";
+import type { Bus } from "../bus/layout.ts";
+import { endParticipant } from "../bus/participants/ending.ts";
+import { isName } from "../bus/participants/names.ts";
+import { unlessDamaged } from "../disk/read.ts";
+import { bestEffort } from "../errors.ts";
+import { isKnownToBeOver } from "./presence.ts";
+import { readSeat, refreshSeat, type SaveSeat, type Seat, withSeats } from "./seats/seats.ts";
+
+/** Gives up what the session took, once. Call within `withSeats`, so that no new session takes the name meanwhile. */
+export function closeSeat(bus: Bus, seat: Seat, save: SaveSeat): void {
+  if (seat.closed !== false) return;
+  endParticipant(bus, seat.name, seat.taken_at);
+  save({ ...seat, closed: true }, seat);
+}
+
+/** Ends the session of `seat`, if `hasEnded` says so of the seat as it is now. */
+export function endSession(bus: Bus, seat: Seat, hasEnded: (current: Seat) => boolean = () => true): void {
+  withSeats(bus, (save) => {
+    const current = refreshSeat(bus, seat);
+    if (current && hasEnded(current)) closeSeat(bus, current, save);
+  });
+}
+
+/** Ends each session of these names that has died. Gives whether there was one. A reader that cannot write ends none. */
+export function endDeadSessions(bus: Bus, names: Iterable<string>): boolean {
+  const isDead = (seat: Seat | undefined): seat is Seat => seat?.closed === false && isKnownToBeOver(bus, seat);
+  let found = false;
+  for (const name of new Set(names)) {
+    bestEffort(() => {
+      const seat = isName(name) ? readSeat(bus, name) : undefined;
+      if (!isDead(seat)) return;
+      endSession(bus, seat, isDead);
+      found = true;
+    });
+  }
+  return found;
+}
+
+export function endDeadHolders(bus: Bus, holds = unlessDamaged(() => readHolds(bus)) ?? []): boolean {
+  const holders = holds.map(({ holder }) => holder);
+  return endDeadSessions(bus, holders);
+}
+
+/** The holds that are left once those of dead sessions have gone. */
+export function currentHolds(bus: Bus): Hold[] {
+  const holds = readHolds(bus);
+  return endDeadHolders(bus, holds) ? readHolds(bus) : holds;
+}
