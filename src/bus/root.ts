@@ -6,7 +6,7 @@ import { readObject, readText } from "../disk/read.ts";
 import { formatJson, parseEditedObject } from "../disk/text.ts";
 import { BusError, resultOrError } from "../errors.ts";
 import { exists, listNames, pathOf } from "../system/files.ts";
-import { findCheckout } from "../system/git/checkout.ts";
+import { findCheckout, noteMainCheckout } from "../system/git/checkout.ts";
 import { realPath, upward } from "../system/paths.ts";
 import { HAS_FILE_MODES } from "../system/platform.ts";
 import { tooNew } from "./edited-file.ts";
@@ -135,6 +135,7 @@ export function makeBus(
     throw new BusError("invalid_input", "The bus name is blank. Leave it out to use the folder's name.");
   mkdirSync(folder, { recursive: true });
   const here = realPath(folder) ?? folder;
+  noteMainCheckout(here);
   const counterpart = inMainCheckout(here);
   const root = counterpart && exists(counterpart) ? counterpart : here;
   const path = pathOf(root, MARKER_FILE);

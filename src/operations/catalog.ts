@@ -55,4 +55,7 @@ export const OPERATIONS: Catalog = {
   "agents usage": async () => (await import("./runs/usage.ts")).usage,
   "agents cancel": async () => (await import("./runs/cancel.ts")).cancel,
   "agents send": async () => (await import("./runs/run.ts")).send,
+  "agents diff": async () => (await import("./runs/land.ts")).diff,
+  "agents land": async () => (await import("./runs/land.ts")).land,
+  "agents discard": async () => (await import("./runs/land.ts")).discard,
 };

@@ -68,6 +68,8 @@ export interface Operation<Schema extends InputSchema = InputSchema, Result = un
   render(result: NonNullable<Result>, view: View, input: v.InferOutput<Schema>): string | Iterable<string>;
   /** Whether it may run for a long time with this input: a server, or a wait. */
   stays?(input: v.InferOutput<Schema>): boolean;
+  /** Whether it only looks with this input, and so starts no wake that is due either. */
+  startsNothing?(input: v.InferOutput<Schema>): boolean;
   exitCode?(result: NonNullable<Result>, input: v.InferOutput<Schema>): number;
 }
 

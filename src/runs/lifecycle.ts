@@ -22,7 +22,7 @@ import {
   withStoreLock,
 } from "./store.ts";
 import { killAbandoned } from "./supervisor/descendants.ts";
-import { changesOf } from "./worktree.ts";
+import { changesOf } from "./worktree/changes.ts";
 
 /** A turn's ending, which its supervisor keeps in the store from the moment that it is known. */
 export type KnownEnding = Omit<Ending, "endedAt">;
@@ -63,7 +63,7 @@ export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
   const known = readStored<{ v: 1; ending: KnownEnding }>(paths.ending)?.ending;
   const request = readStored<CancelRequest>(paths.cancel);
   const otherwise = request ? cancelledEnding(request) : ({ status: "failed", error, cause: "killed" } as const);
-  return endTurn(store, run, { ...(known ?? otherwise), leftRunning, changes: changesOf(run) });
+  return endTurn(store, run, { ...(known ?? otherwise), leftRunning, changes: changesOf(store, run) });
 }
 
 /** Frees the slots that no live supervisor holds. */

@@ -48,6 +48,9 @@ export interface Worktree {
   readonly base: string;
   readonly gitDir: string;
   readonly source: string;
+  /** The submodules that could not be checked out in it. */
+  readonly unfilled?: readonly string[] | undefined;
+  readonly closed?: "landed" | "discarded" | undefined;
 }
 
 /** How a worktree differs from its base. Only the first files are named. */
@@ -55,6 +58,7 @@ export interface Changes {
   readonly changedFiles: readonly string[];
   readonly changedCount: number;
   readonly uncommitted: boolean;
+  readonly ignoredFiles?: readonly string[] | undefined;
 }
 
 export interface TurnRecord {
@@ -99,6 +103,8 @@ export interface Run extends RunEnvironment, RunOptions {
   /** How many wakes in a row led to it. */
   readonly hops?: number | undefined;
   readonly worktree?: Worktree | undefined;
+  /** The task that `work` started it for. `work` needs the run for as long as the file `job` exists. */
+  readonly task?: { readonly id: string; readonly job: string } | undefined;
   /** The CLI's own id for the conversation, and how much of its running total the turns have counted. */
   readonly conversation?: { readonly id: string; readonly counted?: Usage | undefined } | undefined;
   readonly turns: readonly [TurnRecord, ...TurnRecord[]];

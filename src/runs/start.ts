@@ -37,7 +37,7 @@ import {
   withRunLock,
   withStoreLock,
 } from "./store.ts";
-import { removeWorktree } from "./worktree.ts";
+import { deleteWorktree } from "./worktree/remove.ts";
 
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
 
@@ -96,7 +96,7 @@ export function startRun(config: AgentsConfig, request: RunRequest, caller: Call
   try {
     return withRunLock(store, run.id, () => beginTurn(config, store, run, spec));
   } catch (error) {
-    if (run.worktree) removeWorktree(run.worktree);
+    if (run.worktree && !run.task) deleteWorktree(store, run.worktree, "if-unused");
     throw error;
   }
 }
@@ -117,6 +117,9 @@ export function continueRun(config: AgentsConfig, id: string, prompt: string, ca
   if (!isRunning(known)) makeRoom(config, store);
   return withRunLock(store, known.id, () => {
     const run = endIfSupervisorDied(store, known.id) ?? getRun(store, known.id);
+    if (run.worktree?.closed) {
+      throw new BusError("run_refused", `The worktree of ${run.id} was ${run.worktree.closed}. Start a new run.`);
+    }
     if (isRunning(run)) {
       throw new BusError("run_busy", `sessionId "${run.id}" is still running. Wait for it or cancel it, then send.`);
     }

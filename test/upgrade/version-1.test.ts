@@ -206,7 +206,7 @@ stored("the bus of release 0.1.0", () => {
 
   test("gc removes what is old and read, and keeps unread mail, the open ask and uncommitted work", () => {
     const { zoe, web, api, worktree } = unpack();
-    expect(zoe("gc").removed).toMatchObject({ messages: 15, broadcasts: 1, groups: 1, logs: 1, runs: 7 });
+    expect(zoe("gc", "--all").removed).toMatchObject({ messages: 15, broadcasts: 1, groups: 1, logs: 1, runs: 7 });
     expect(web.fails("show", MESSAGES.note).code).toBe("unknown_message");
     expect(web.subjects()).toEqual(UNREAD_BY_WEB);
     expect(zoe.subjects()).toHaveLength(4);

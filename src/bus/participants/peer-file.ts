@@ -6,7 +6,7 @@ import { withLock } from "../../disk/lock.ts";
 import { readText } from "../../disk/read.ts";
 import { bestEffort } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
-import { findCheckout } from "../../system/git/checkout.ts";
+import { findCheckout, findLinkedWorktree } from "../../system/git/checkout.ts";
 import { setExcluded } from "../../system/git/exclude.ts";
 import { upward } from "../../system/paths.ts";
 import type { Bus } from "../layout.ts";
@@ -33,10 +33,7 @@ export function findPeerFile(bus: Bus, cwd: string): PeerFile | undefined {
   for (const folder of upward(start)) {
     const path = join(folder, PEER_FILE);
     if (exists(path)) return { path, names: readNames(path) };
-    if (worktreeTop === undefined) {
-      const checkout = findCheckout(start);
-      worktreeTop = checkout?.main !== undefined && checkout.top;
-    }
+    worktreeTop ??= findLinkedWorktree(start)?.top ?? false;
     if (folder === bus.root || folder === worktreeTop) break;
   }
   return undefined;

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { findCheckout, worktreesOf } from "../../system/git/checkout.ts";
+import { findCheckout, findLinkedWorktree, worktreesOf } from "../../system/git/checkout.ts";
 import { isWithin } from "../../system/paths.ts";
 
 /** The folders that a speaker may deliver from or start runs in. The bus says only where mail is stored. */
@@ -18,7 +18,7 @@ export function projectWorkspace(top: string, cwd = top): Workspace {
     top,
     hasFile(realPath) {
       if (isWithin(realPath, top)) return true;
-      const checkout = findCheckout(realPath);
+      const checkout = findLinkedWorktree(realPath);
       if (!checkout?.main || !(isWithin(checkout.main, top) || isWithin(top, checkout.main))) return false;
       return worktreesOf(checkout).includes(checkout.top);
     },

@@ -11,15 +11,20 @@ export class Sweep {
   /** Only what is older than this, in epoch milliseconds, may go. */
   readonly before: number;
   readonly dryRun: boolean;
+  /** Whether runs that were started from elsewhere are covered too. */
+  readonly all: boolean;
+  /** What is old enough to go, and why it stays. */
+  readonly kept = new Map<string, string>();
   /** What was left alone because it could not be read or removed. */
   readonly problems = new Set<string>();
   private readonly pretended = new Set<string>();
   private readonly unflushed = new Set<string>();
 
-  constructor(bus: Bus, before: number, dryRun: boolean) {
+  constructor(bus: Bus, before: number, dryRun: boolean, all = false) {
     this.bus = bus;
     this.before = before;
     this.dryRun = dryRun;
+    this.all = all;
   }
 
   /** The names in a folder of the bus. Throws for a symlink, so that nothing outside is ever removed. */

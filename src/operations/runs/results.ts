@@ -3,7 +3,8 @@ import * as v from "valibot";
 import { type Answer, readAnswer, type StoredEvent } from "../../runs/output.ts";
 import { durationOf, lastTurn, type Run, statusOf } from "../../runs/run.ts";
 import type { Store } from "../../runs/store.ts";
-import { describeWorktree } from "../../runs/worktree.ts";
+import { markAnswerRead } from "../../runs/unread-answer.ts";
+import { describeWorktree } from "../../runs/worktree/changes.ts";
 import { oneLine, printable, shorten, span } from "../../text.ts";
 import { text, texts } from "../fields.ts";
 import type { Context } from "../operation.ts";
@@ -38,6 +39,8 @@ function fitAnswer(store: Store, run: Run, room: number): Answer {
 export function resultOf(store: Store, run: Run, room: number) {
   const turn = lastTurn(run);
   if (!turn.ending) return undefined;
+  markAnswerRead(store, run.id);
+  const { path, branch, unfilled, closed } = run.worktree ?? {};
   const { status, error, cause, resetsAt, exitCode, usage, denied, changes } = turn.ending;
   return {
     sessionId: run.id,
@@ -50,7 +53,7 @@ export function resultOf(store: Store, run: Run, room: number) {
     exitCode,
     usage,
     denied,
-    worktree: run.worktree && { path: run.worktree.path, branch: run.worktree.branch, ...changes },
+    worktree: path && branch ? { path, branch, unfilled, closed, ...changes } : undefined,
     resumed: turn.resumed,
     durationMs: durationOf(turn),
     backendSessionId: run.conversation?.id,

@@ -1,13 +1,15 @@
 import * as v from "valibot";
 import { MAX_DELAY_MS, readConfig } from "../../config/config.ts";
 import { openBus } from "../../config/which-bus.ts";
+import { BusError } from "../../errors.ts";
 import { PERMISSIONS } from "../../permission.ts";
 import { MODES } from "../../runs/drivers/driver.ts";
 import { countEvents } from "../../runs/output.ts";
 import { onBus } from "../../runs/participant.ts";
 import { lastTurn, type Run } from "../../runs/run.ts";
 import { continueRun, type RunRequest, startRun } from "../../runs/start.ts";
-import { inNewWorktree } from "../../runs/worktree.ts";
+import { markAnswerUnread } from "../../runs/unread-answer.ts";
+import { inNewWorktree } from "../../runs/worktree/create.ts";
 import { oneLine } from "../../text.ts";
 import { choice, duration, text, toggle } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
@@ -35,22 +37,29 @@ export const RunInput = v.strictObject({
   mode: v.optional(v.picklist(MODES)),
   permission: v.optional(v.picklist(PERMISSIONS)),
   worktree: toggle("work on a new git branch and worktree"),
+  base: v.optional(v.string()),
 });
 
 /** Every face starts its runs here. */
-export function launch({ worktree, ...request }: RunRequest & { worktree?: boolean | undefined }, context: Context) {
+export function launch(
+  { worktree, base, ...request }: RunRequest & { worktree?: boolean | undefined; base?: string | undefined },
+  context: Context,
+) {
+  if (base !== undefined && !worktree)
+    throw new BusError("invalid_input", "base chooses the commit of a worktree. Give worktree too, or leave base out.");
   const capped = (ms: number | undefined): number | undefined => ms && Math.min(ms, MAX_DELAY_MS);
   const limits = { timeoutMs: capped(request.timeoutMs), idleTimeoutMs: capped(request.idleTimeoutMs) };
   const { bus, name } = callerOnBus(context);
   return started(
     startRun(readConfig().agents, { ...request, ...limits }, callerOf(context), (planned, store) => {
       const run = bus ? onBus(planned, bus, name) : planned;
-      return worktree ? inNewWorktree(store, run) : run;
+      return worktree ? inNewWorktree(store, run, base) : run;
     }),
   );
 }
 
 function started(run: Run) {
+  markAnswerUnread(openRuns().store, run);
   const { id, agent, permission, cwd } = run;
   const [name, branch] = [run.bus && id, run.worktree?.branch];
   return { sessionId: id, agent, status: "running", startedAt: lastTurn(run).startedAt, permission, cwd, name, branch };
@@ -98,6 +107,7 @@ export const run = defineOperation({
     mode: v.optional(choice(MODES, "spawn, or connect to a running OpenClaw gateway or opencode serve", "MODE")),
     permission: v.optional(choice(PERMISSIONS, "read-only, edit (the default) or full", "LEVEL")),
     worktree: toggle("work in a new git worktree and branch, made from the last commit"),
+    base: v.optional(text("make the worktree from this branch, tag or commit", { value: "REF" })),
     wait,
   }),
   positionals: ["agent", "prompt"],

@@ -57,6 +57,7 @@ export const doctor = defineOperation({
     fix: toggle("apply the safe cures; no message is deleted"),
     log: toggle("only print what failed in the background: hooks, servers, wakers, supervisors"),
   }),
+  startsNothing: () => true,
   async run({ fix = false, log }, context): Promise<Report> {
     if (log && fix) throw new BusError("usage", "Give --fix or --log, not both.");
     if (log) return { failures: readFailures() };

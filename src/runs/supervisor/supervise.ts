@@ -16,7 +16,7 @@ import { type CancelRequest, cancelledEnding, isRunning, lastTurn, type Run } fr
 import { spawnBackground } from "../spawn-internal.ts";
 import type { TurnSpec } from "../start.ts";
 import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withRunLock } from "../store.ts";
-import { changesOf } from "../worktree.ts";
+import { changesOf } from "../worktree/changes.ts";
 import { Supervision } from "./supervision.ts";
 import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
 
@@ -34,7 +34,7 @@ export async function supervise(store: Store, id: string): Promise<void> {
     logFailure("supervisor", error, { bus: run.bus?.root, who: id });
     return [run, verdictOfError(error)];
   });
-  const changes = changesOf(run);
+  const changes = changesOf(store, run);
   withRunLock(store, id, () => {
     // Where we cannot be seen, a long pause is taken for our death, and the run may have moved on.
     if (readSlot(store, id)?.supervisor.pid === process.pid && isSameTurn(readRun(store, id), run)) {

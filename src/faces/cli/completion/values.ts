@@ -93,7 +93,17 @@ function tasks(...statuses: TaskStatus[]): Source {
 
 const openTasks = tasks("waiting", "ready", "taken", "failed");
 
-const RUN_FIELDS = ["status id", "wait ids", "output id", "usage ids", "cancel id", "send id"];
+const RUN_FIELDS = [
+  "status id",
+  "wait ids",
+  "output id",
+  "usage ids",
+  "cancel id",
+  "send id",
+  "diff id",
+  "land id",
+  "discard id",
+];
 
 async function hosts(): Promise<Candidate[]> {
   return listed((await import("../../../vendors/table.ts")).HOST_IDS);

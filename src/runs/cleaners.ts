@@ -1,0 +1,115 @@
+import { lstatSync } from "node:fs";
+import { RUN_ID } from "../bus/layout.ts";
+import type { Sweep } from "../bus/upkeep/sweep.ts";
+import { removeFile, removeTree, temporaryPath } from "../disk/disk.ts";
+import { abandonedTemporaries } from "../disk/leftovers.ts";
+import { linesForward } from "../disk/lines.ts";
+import { rename } from "../disk/link.ts";
+import { replaceUnflushed } from "../disk/publish.ts";
+import { bestEffort, explain, resultOrError, systemCode } from "../errors.ts";
+import { exists, listNames } from "../system/files.ts";
+import { isWithin } from "../system/paths.ts";
+import { currentRun } from "./lifecycle.ts";
+import { lastTurn, type Run } from "./run.ts";
+import { readRun, recentPath, runPaths, type Store, withRunLock, withStoreLock } from "./store.ts";
+import { hasUnreadAnswer } from "./unread-answer.ts";
+import { allRecords, nameOf } from "./worktree/record.ts";
+import { deleteWorktree, unsavedWork } from "./worktree/remove.ts";
+
+/** Making a worktree never takes this long, so one that is older and has no run was left by a kill. */
+const ORPHAN_MS = 3_600_000;
+
+export interface RunSweep extends Pick<Sweep, "before" | "dryRun" | "all" | "problems" | "kept"> {
+  /** The root of the bus, or the folder that gc was run in when there is none. */
+  readonly folder: string;
+}
+
+/** Whether it was started from the bus at `folder`, or with no bus from somewhere in `folder`. */
+export function belongsTo({ bus, env, worktree, cwd }: Run, folder: string): boolean {
+  const root = bus?.root ?? env?.AGENT_BUS_ROOT;
+  return root === undefined ? isWithin(worktree?.source ?? cwd, folder) : root === folder;
+}
+
+const hasEndedBy = (run: Run, time: number): boolean => Date.parse(lastTurn(run).ending?.endedAt ?? "") <= time;
+
+/** Removes the runs that ended before the cut-off and hold nothing that exists nowhere else. Gives how many. */
+export function cleanRuns(store: Store, sweep: RunSweep): number {
+  let removed = 0;
+  for (const id of listNames(store.dir).filter((name) => RUN_ID.test(name))) {
+    let outcome = resultOrError(() => cleanRun(store, id, sweep));
+    if (["ENOSPC", "EDQUOT"].includes(systemCode(outcome) ?? "")) {
+      makeRoom(store, id, sweep);
+      outcome = resultOrError(() => cleanRun(store, id, sweep));
+    }
+    if (outcome instanceof Error) sweep.problems.add(explain(outcome).message);
+    else if (outcome) removed++;
+  }
+  if (sweep.dryRun || !exists(store.dir)) return removed;
+  cleanOrphans(store, sweep);
+  for (const leftover of abandonedTemporaries(store)) bestEffort(leftover.remove);
+  if (removed > 0) bestEffort(() => forgetRemoved(store));
+  return removed;
+}
+
+function cleanRun(store: Store, id: string, sweep: RunSweep): boolean {
+  const { folder } = runPaths(store, id);
+  const stored = readRun(store, id);
+  if (!sweep.all && !(stored && belongsTo(stored, sweep.folder))) return false;
+  const run = sweep.dryRun ? stored : currentRun(store, id);
+  // With its record lost, only the folder tells its age.
+  const isOld = run
+    ? hasEndedBy(run, sweep.before)
+    : (lstatSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? Number.NaN) <= sweep.before;
+  if (!isOld) return false;
+  const reason = run && whyKept(store, run);
+  if (reason) sweep.kept.set(id, reason);
+  if (reason || sweep.dryRun) return !reason;
+  const grave = temporaryPath(store);
+  const isBuried = withRunLock(store, id, () => {
+    // A follow-up may have begun.
+    if (!exists(folder) || readRun(store, id)?.turns.length !== run?.turns.length) return false;
+    if (run?.worktree) deleteWorktree(store, run.worktree, "if-unused");
+    withStoreLock(store, () => rename(folder, grave));
+    return true;
+  });
+  removeTree(grave);
+  return isBuried;
+}
+
+function whyKept(store: Store, run: Run): string | undefined {
+  const { id, worktree, task } = run;
+  if (task && exists(task.job)) return `work has not finished its task ${task.id}. Go on with: agent-bus work`;
+  const unsaved = worktree && unsavedWork(store, worktree);
+  if (unsaved) return `its worktree holds ${unsaved}. Use agents land ${id}, or agents discard ${id}`;
+  return hasUnreadAnswer(store, run)
+    ? `nobody has read its answer. Read it with: agent-bus agents wait ${id}`
+    : undefined;
+}
+
+/** A lock needs room on the disk. A run's events are only the story of how it came to its answer, so they go first. */
+function makeRoom(store: Store, id: string, { before }: RunSweep): void {
+  const run = readRun(store, id);
+  const turn = run && lastTurn(run);
+  if (turn && Date.parse(turn.ending?.endedAt ?? turn.startedAt) > before) return;
+  const { index, events } = runPaths(store, id);
+  for (const path of [index, events]) removeFile(path);
+}
+
+/** The worktrees that no run names: their maker was killed, or their run's record is lost. */
+function cleanOrphans(store: Store, sweep: RunSweep): void {
+  for (const { worktree, createdAt, job } of allRecords(store)) {
+    const isOld = Date.parse(createdAt) <= Math.min(sweep.before, Date.now() - ORPHAN_MS);
+    if (!isOld || !(sweep.all || isWithin(worktree.source, sweep.folder))) continue;
+    if ((job && exists(job)) || readRun(store, nameOf(worktree))) continue;
+    const unsaved = unsavedWork(store, worktree);
+    if (unsaved) sweep.kept.set(worktree.path, `it holds ${unsaved}`);
+    else bestEffort(() => deleteWorktree(store, worktree, "if-unused"));
+  }
+}
+
+function forgetRemoved(store: Store): void {
+  withStoreLock(store, () => {
+    const kept = [...linesForward(recentPath(store))].filter(({ text }) => exists(runPaths(store, text).folder));
+    replaceUnflushed(store, recentPath(store), kept.map(({ text }) => `${text}\n`).join(""));
+  });
+}

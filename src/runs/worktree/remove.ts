@@ -1,0 +1,87 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
+import { removeFile, removeTree, temporaryPath } from "../../disk/disk.ts";
+import { rename } from "../../disk/link.ts";
+import { readText } from "../../disk/read.ts";
+import { bestEffort, explain, ignoreCodes, resultOrError } from "../../errors.ts";
+import { exists, listNames } from "../../system/files.ts";
+import { Git } from "../../system/git/git.ts";
+import type { Worktree } from "../run.ts";
+import type { Store } from "../store.ts";
+import { nameSome } from "./changes.ts";
+import { hasOwnCommits, inspect } from "./inspect.ts";
+import { commonDirOf, readRecord, recordPath, withRepositoryLock } from "./record.ts";
+
+/** What removing the worktree would lose, or undefined when we have seen that all of it is elsewhere. */
+export function unsavedWork(store: Store, worktree: Worktree): string | undefined {
+  const unsaved = resultOrError(() => findUnsaved(store, worktree));
+  return unsaved instanceof Error ? `whatever is in it, since ${explain(unsaved).message}` : unsaved;
+}
+
+function findUnsaved(store: Store, worktree: Worktree): string | undefined {
+  const { path, gitDir } = worktree;
+  const record = readRecord(store, worktree);
+  const hasFolder = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  if (!record.isReady || (!hasFolder && !exists(gitDir))) return undefined;
+  if (exists(join(gitDir, "locked"))) return "a worktree that is locked in git";
+  // `git worktree move` leaves the git folder where it was.
+  const movedTo = hasFolder ? undefined : readText(join(gitDir, "gitdir"))?.trim();
+  if (movedTo && exists(movedTo)) return `a worktree that was moved to ${join(movedTo, "..")}`;
+  const git = new Git(hasFolder ? path : gitDir, gitDir);
+  const { changed, leftOut } = hasFolder ? inspect(record, "HEAD") : { changed: [], leftOut: [] };
+  const staged = git.list(["diff-index", "--cached", "-z", "--name-only", "HEAD", "--"]);
+  const files = new Set([...changed, ...staged, ...leftOut.flatMap((file) => (file.isWork ? file.path : []))]);
+  if (files.size > 0) return `files that no commit has: ${nameSome([...files])}`;
+  const submodule = record.submodules.find(hasOwnCommits);
+  if (submodule) return `commits in the submodule ${submodule.path}`;
+  if (record.submodules.length === 0 && listNames(join(gitDir, "modules")).length > 0) return "a submodule's history";
+  const loose = looseCommit(git);
+  return loose && `the commit ${loose.slice(0, 12)}, which no branch has`;
+}
+
+/** One that was made in the worktree and then left behind. One that was amended or rebased lives on in its successor. */
+function looseCommit(git: Git): string | undefined {
+  const moves = git.text(["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"]).split("\n");
+  const wasRewritten = (index: number): boolean => /^\w+ (commit \(amend\)|rebase)/.test(moves[index - 1] ?? "");
+  const commits = moves.flatMap((move, index) => (!move || wasRewritten(index) ? [] : move.split(" ", 1)));
+  const rewritten = moves.flatMap((move, index) => (wasRewritten(index) ? `^${move.split(" ", 1)[0]}` : []));
+  const input = [...commits, ...rewritten].map((line) => `${line}\n`).join("");
+  const others = ["--not", "--branches", "--tags", "--remotes"];
+  const fromHead = git.text(["rev-list", "-1", "HEAD", "--glob=refs/worktree", ...others]);
+  return fromHead || git.text(["rev-list", "-1", "--stdin", ...others], { input }) || undefined;
+}
+
+/** Removes a worktree, whatever is in it. `if-unused` keeps its branch when that has a commit that no other has. */
+export function deleteWorktree(store: Store, worktree: Worktree, branchToo: "always" | "if-unused"): void {
+  const commonDir = commonDirOf(worktree);
+  const grave = temporaryPath(store);
+  // In one step, so that a kill leaves no half of it to be taken for an agent's changes.
+  ignoreCodes(["ENOENT", "EXDEV"], () => rename(worktree.path, grave));
+  removeTree(worktree.path);
+  if (exists(commonDir)) {
+    withRepositoryLock(store, commonDir, () => removeTree(worktree.gitDir));
+    deleteBranch(commonDir, worktree.branch, branchToo);
+  }
+  removeFile(recordPath(store, worktree));
+  bestEffort(() => removeTree(grave));
+}
+
+function deleteBranch(commonDir: string, branch: string, when: "always" | "if-unused"): void {
+  const git = new Git(commonDir, commonDir);
+  const ref = `refs/heads/${branch}`;
+  const tip = git.commitOf(ref);
+  if (!tip || checkedOutIn(commonDir, branch)) return;
+  const own = ["rev-list", "-1", tip, "--not", `--exclude=${branch}`, "--branches", "--tags", "--remotes"];
+  if (when === "always" || !git.text(own)) git.run(["update-ref", "-d", ref, tip]);
+}
+
+/** The folder that has this branch checked out, if one has. Read from the files, which never waits for a lock. */
+export function checkedOutIn(commonDir: string, branch: string): string | undefined {
+  const isOnIt = (gitDir: string): boolean =>
+    readText(join(gitDir, "HEAD"))?.trim() === `ref: refs/heads/${branch}` ||
+    readText(join(gitDir, "rebase-merge", "head-name"))?.trim() === `refs/heads/${branch}`;
+  if (isOnIt(commonDir)) return commonDir.replace(/[\\/]\.git$/, "");
+  const linked = listNames(join(commonDir, "worktrees")).map((name) => join(commonDir, "worktrees", name));
+  const gitDir = linked.find(isOnIt);
+  return gitDir && join(readText(join(gitDir, "gitdir"))?.trim() ?? "", "..");
+}
