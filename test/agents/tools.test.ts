@@ -6,12 +6,12 @@ import { bridge } from "./support.ts";
 
 const serve = (agents, env = {}) => connect(agents.project, ["--tools", "agents"], { env: { ...agents.env, ...env } });
 
-test("the nine tools fit in 5 KB, and say that a prompt must stand alone", async () => {
+test("the tools fit in 7 KB, and say that a prompt must stand alone", async () => {
   await using mcp = await serve(bridge());
   const { tools } = await mcp.client.listTools();
-  const names = ["probe", "run", "run_many", "status", "wait", "output", "usage", "cancel", "send"];
+  const names = ["probe", "run", "run_many", "status", "wait", "output", "usage", "cancel", "send", "worktree"];
   expect(tools.map(({ name }) => name)).toEqual(names.map((name) => `agents_${name}`));
-  expect(JSON.stringify(tools).length).toBeLessThan(5_000);
+  expect(JSON.stringify(tools).length).toBeLessThan(7_000);
   for (const text of [tools[1].description, mcp.client.getInstructions()])
     expect(text).toContain("cannot see your conversation");
 });

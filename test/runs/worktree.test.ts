@@ -109,3 +109,18 @@ test("--base chooses the commit, and a wrong one leaves nothing behind", () => {
   expect(git(root, "branch").trim()).toBe("* main");
   expect(finish("cat a.txt", "--base", "HEAD~").text).toBe("one");
 });
+
+test("gc --dry-run and doctor start no wake that is due", async () => {
+  const { root, top, api, path, prompts, asleep } = team({ bot: "true" });
+  api("wake", "api", "--agent", "bot");
+  const { openBus } = await import("../../src/config/which-bus.ts");
+  const { announce } = await import("../../src/bus/mail/send.ts");
+  announce(openBus(root), "web", "api", { subject: "Hello", body: "" });
+  expect(existsSync(path("wake/due/api"))).toBe(true);
+  top("gc", "--dry-run");
+  top.raw("doctor");
+  expect([top.raw("doctor").status, existsSync(path("participants/api/waker")), prompts()]).toEqual([0, false, []]);
+  top("list");
+  await until(() => prompts().length === 1);
+  await asleep("api");
+});

@@ -87,7 +87,7 @@ async function perform(
     for (const finish of callbacks) finish(output.written);
     stopWaking?.();
     const bus = context.openedBus();
-    if (bus) await startDueWakes(bus);
+    if (bus && !operation.startsNothing?.(input)) await startDueWakes(bus);
   }
 }
 

@@ -3,6 +3,7 @@ import { callingRun } from "../../runs/policy.ts";
 import type { Tool } from "../operation.ts";
 import { openRuns } from "./caller.ts";
 import { cancelTool } from "./cancel.ts";
+import { worktreeTool } from "./land.ts";
 import { outputTool } from "./output.ts";
 import { probeTool } from "./probe.ts";
 import { runTool, sendTool } from "./run.ts";
@@ -21,6 +22,7 @@ export const AGENT_TOOLS: readonly Tool[] = [
   usageTool,
   cancelTool,
   sendTool,
+  worktreeTool,
 ];
 
 export const AGENT_INSTRUCTIONS =
