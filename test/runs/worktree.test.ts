@@ -1,8 +1,11 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { announce } from "../../src/bus/mail/send.ts";
+import { openBus } from "../../src/config/which-bus.ts";
 import { run, scratch, shell, until } from "../support/bus.ts";
 import { git } from "../support/git.ts";
+import { team } from "../team/support.ts";
 import { addSubmodule, GIT, project } from "./repository.ts";
 
 test.each([
@@ -113,8 +116,6 @@ test("--base chooses the commit, and a wrong one leaves nothing behind", () => {
 test("gc --dry-run and doctor start no wake that is due", async () => {
   const { root, top, api, path, prompts, asleep } = team({ bot: "true" });
   api("wake", "api", "--agent", "bot");
-  const { openBus } = await import("../../src/config/which-bus.ts");
-  const { announce } = await import("../../src/bus/mail/send.ts");
   announce(openBus(root), "web", "api", { subject: "Hello", body: "" });
   expect(existsSync(path("wake/due/api"))).toBe(true);
   top("gc", "--dry-run");
