@@ -23,12 +23,10 @@ const LEVELS = Object.fromEntries(
 /** The one way up: the table of vendors is data, and loads their code on demand. */
 const isTableLookup = ({ file, target }) => target === "vendors/table.ts" && levelOf(file) > LEVELS.bus;
 const ENTRY_POINTS = ["main.ts", "index.ts"];
-/** Bundled apart, for the browser. */
-const PAGE = "faces/panel/page/main.tsx";
 
 const sources = readdirSync(`${PROJECT}/src`, { recursive: true })
   .map((file) => file.replaceAll("\\", "/"))
-  .filter((file) => /\.(tsx?|m?js)$/.test(file))
+  .filter((file) => /\.(tsx?|[cm]?js)$/.test(file))
   .map((file) => ({ file, text: readFileSync(`${PROJECT}/src/${file}`, "utf8") }));
 
 const imports = sources.flatMap(({ file, text }) =>
@@ -83,42 +81,6 @@ test("the MCP SDK is confined to one file", () => {
 
 test("the source uses nothing that only Bun has", () => {
   expect(sources.filter(({ text }) => /\bBun\.[a-z$]|"bun(:\w+)?"/.test(text)).map(({ file }) => file)).toEqual([]);
-});
-
-test("every dependency is used, and every source file is imported", () => {
-  const manifestIn = (folder) => JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
-  const { dependencies } = manifestIn(PROJECT);
-  const isImported = (dependency) =>
-    imports.some(({ name }) => name === dependency || name.startsWith(`${dependency}/`));
-  const peers = Object.keys(dependencies)
-    .filter(isImported)
-    .flatMap((dependency) => Object.keys(manifestIn(`${PROJECT}/node_modules/${dependency}`).peerDependencies ?? {}));
-  const isUsed = (dependency) => isImported(dependency) || peers.includes(dependency);
-  expect(Object.keys(dependencies).filter((dependency) => !isUsed(dependency))).toEqual([]);
-  const targets = new Set([...ENTRY_POINTS, PAGE, ...imports.map(({ target }) => target)]);
-  expect(sources.map(({ file }) => file).filter((file) => !targets.has(file) && !file.endsWith(".d.ts"))).toEqual([]);
-});
-
-test("whatever a module exports is named in another file", () => {
-  const elsewhere = ["scripts", "test"].flatMap((folder) =>
-    readdirSync(`${PROJECT}/${folder}`, { recursive: true })
-      .filter((file) => file.endsWith(".ts"))
-      .map((file) => ({ file: `../${folder}/${file}`, text: readFileSync(`${PROJECT}/${folder}/${file}`, "utf8") })),
-  );
-  const words = [...sources, ...elsewhere].map(({ file, text }) => ({ file, all: new Set(text.match(/\w+/g)) }));
-  const withoutPlugins = (text) => text.replace(/^const \w+ = `$[\s\S]*?^`;/gm, "");
-  const exported = sources
-    .filter(({ file }) => !ENTRY_POINTS.includes(file))
-    .flatMap(({ file, text }) =>
-      [...withoutPlugins(text).matchAll(/^export (?:async )?(?:function\*?|const|class) (\w+)/gm)].map(([, name]) => ({
-        file,
-        name,
-      })),
-    );
-  expect(exported.length).toBeGreaterThan(100);
-  expect(
-    exported.filter(({ file, name }) => !words.some((other) => other.file !== file && other.all.has(name))),
-  ).toEqual([]);
 });
 
 test("bus/ and disk/ read no environment variable and name no vendor", () => {

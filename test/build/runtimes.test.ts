@@ -13,7 +13,7 @@ function filesUsing(pattern) {
 
 test("the source uses nothing that UNUSED in scripts/executable.ts leaves out", () => {
   const left =
-    /\b(Bun\.\w|Intl\.\w|localeCompare|toLocale(Date|Time)?String|URLPattern|WebSocket|Temporal|node:(dgram|http2|inspector))/;
+    /\b(Intl\.\w|localeCompare|toLocale(Date|Time)?String|URLPattern|WebSocket|Temporal|node:(dgram|http2|inspector))/;
   expect(filesUsing(left)).toEqual([]);
 });
 

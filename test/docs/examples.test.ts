@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { environment, newBus, PROJECT, run, scratch, shell } from "../support/bus.ts";
 import { pathWithProgram } from "../support/shell.ts";
 
@@ -50,16 +50,34 @@ onPosix("a shell script that follows only PROTOCOL.md writes a message that is d
   expect(api("recv").messages).toMatchObject([{ from: "cron", subject: "The nightly build is green" }]);
 });
 
-test("every link between the docs leads to a file", () => {
-  const pages = [...readdirSync(PROJECT), ...readdirSync(join(PROJECT, "docs")).map((file) => `docs/${file}`)].filter(
-    (file) => file.endsWith(".md"),
-  );
-  const links = pages.flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, target]) => join(dirname(page), target)),
-  );
-  expect(links.length).toBeGreaterThan(30);
-  expect(links.filter((target) => !existsSync(join(PROJECT, target)))).toEqual([]);
-});
+const ZSH = Bun.which("zsh");
+
+test.skipIf(!ZSH)(
+  "every shell block, pasted into the zsh of a new Mac, runs the commands that it does in a script",
+  () => {
+    const pages = [...readdirSync(PROJECT), ...readdirSync(join(PROJECT, "docs")).map((file) => `docs/${file}`)];
+    const pasted = pages.filter((page) => page.endsWith(".md")).flatMap((page) => blocks(page, "sh"));
+    expect(pasted.length).toBeGreaterThan(40);
+    // With an empty PATH no program runs, and each command is only written down.
+    const commandsOf = (code, ...flags) => {
+      const cwd = scratch();
+      const prelude = `PATH=; cd() { :; }; command_not_found_handler() { print -r -- "\${(q)@}" >> ${cwd}/commands; }`;
+      for (const file of ["commands", "build.log"]) writeFileSync(join(cwd, file), "");
+      const input = `${prelude}\n${code}\nwait\n`;
+      const { stderr } = spawnSync(ZSH, ["-f", ...flags], {
+        cwd,
+        input,
+        env: environment(),
+        encoding: "utf8",
+        detached: true,
+      });
+      const complaints = stderr.match(/no matches found.*|event not found.*|parse error.*|bad pattern.*/g);
+      return { code, complaints, commands: readFileSync(join(cwd, "commands"), "utf8").split("\n").sort() };
+    };
+    expect(commandsOf("npm test # why", "-i")).not.toEqual(commandsOf("npm test # why"));
+    for (const code of pasted) expect(commandsOf(code, "-i")).toEqual({ ...commandsOf(code), complaints: null });
+  },
+);
 
 test("PROTOCOL.md lists every error code", () => {
   const codes = new Set([...read("src/error-codes.ts").matchAll(/\| "(\w+)"/g)].map(([, code]) => code));

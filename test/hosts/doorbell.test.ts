@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { newBus, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
@@ -69,6 +69,21 @@ test("a route that is missing or broken is told to the sender, and loses nothing
   await until(() => participant(web, "api").session.cannot_wake?.includes("did not work"));
   expect(web.run("doctor").stdout).toContain("The doorbell of api did not work");
   expect(api.subjects()).toEqual(["Kept"]);
+});
+
+test("Codex is rung where npm installed it, though a desktop app's PATH lacks that folder", async () => {
+  const { web, api } = newBus("web", "api");
+  const HOME = scratch();
+  const bin = join(HOME, ".nvm/versions/node/v22.1.0/bin");
+  mkdirSync(bin, { recursive: true });
+  writeFileSync(join(bin, "codex"), "#!/usr/bin/env its-node\n", { mode: 0o755 });
+  writeFileSync(join(bin, "its-node"), `#!/bin/sh\necho "$@" >> ${HOME}/rings\n`, { mode: 0o755 });
+  writeFileSync(join(HOME, "rings"), "");
+  await using mcp = await connect(api.cwd, [], { name: "codex-mcp-client", env: { HOME, PATH: HOME } });
+  for (const hook_event_name of ["UserPromptSubmit", "Stop"])
+    await mcp.raw("hook", { hook_event_name, session_id: "t1" });
+  const { id } = web("send", "api", "-s", "Idle");
+  expect(await until(() => readFileSync(join(HOME, "rings"), "utf8"))).toContain(id);
 });
 
 test("Codex is rung only after its first prompt, and never during a turn", async () => {

@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readFileSync, readlinkSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { newBus, scratch } from "../support/bus.ts";
+import { COMMAND, newBus, run, scratch } from "../support/bus.ts";
 import { commitAll, git, tryGit } from "../support/git.ts";
+import { pathWithProgram } from "../support/shell.ts";
 
 /** web holds `api/shared.txt`. */
 function project() {
@@ -77,4 +78,38 @@ test("a path through a symlink and back out of it is the file that the system me
   mkdirSync(join(root, "api/deep"));
   symlinkSync("../api/deep", join(web.cwd, "link"));
   expect(api.run("guard", "../web/link/../shared.txt").stdout).toContain("api/shared.txt is held by web");
+});
+
+test("the guard works with the short PATH of a git GUI, and a tracked hook names no path of this machine", () => {
+  const root = scratch();
+  commitAll(root);
+  git(root, "config", "core.hooksPath", ".githooks");
+  const app = join(root, "my app");
+  mkdirSync(app);
+  const inApp = (...args) => run(app, args, { env: { PATH: pathWithProgram() } });
+  inApp("init");
+  inApp("join", "web");
+  inApp("setup", "git");
+  inApp("hold", "a.txt");
+  const text = readFileSync(join(root, ".githooks/pre-commit"), "utf8");
+  for (const path of [root, COMMAND[0]]) expect(text).not.toContain(path);
+  writeFileSync(join(app, "a.txt"), "");
+  git(app, "add", "a.txt");
+  const commit = (PATH) => tryGit(root, ["commit", "-qm", "Change"], { PATH });
+  expect(commit("/usr/bin:/bin").stderr).toContain("held by web");
+
+  // A teammate's clone has the tracked hook alone.
+  rmSync(join(root, ".git/agent-bus-launcher"));
+  expect(commit(pathWithProgram()).stderr).toContain("held by web");
+  expect(commit("/usr/bin:/bin").status).toBe(0);
+});
+
+test("doctor says when a hook manager has replaced the hook, and setup puts the guard back", () => {
+  const { top, api, commit, hook } = project();
+  top("setup", "git");
+  expect(top.run("doctor").status).toBe(0);
+  writeFileSync(hook, "#!/bin/sh\necho managed\n");
+  expect(top.run("doctor")).toMatchObject({ status: 1, stdout: expect.stringContaining("has lost the guard") });
+  top("setup", "git");
+  expect([top.run("doctor").status, commit(api.cwd, "shared.txt").status]).toEqual([0, 1]);
 });

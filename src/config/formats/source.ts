@@ -58,11 +58,24 @@ export class Source {
     return this.splice(last.end, lastToken, `,${this.text.slice(last.end, lastToken)}${entry}`);
   }
 
+  /** Moves the span's first comment in front of it, so that it outlives the span. Undefined when it holds none. */
+  rescueComment({ start, end }: Span): string | undefined {
+    const comment = this.tokens.find(
+      (token) => token.kind.endsWith("comment") && token.start >= start && token.end <= end,
+    );
+    if (!comment) return undefined;
+    const moved = this.text.slice(comment.start, comment.end) + this.newline + this.indentAt(start);
+    return this.splice(start, comment.end, moved + this.text.slice(start, comment.start));
+  }
+
+  /** One step of removing the item. */
   removeItem(list: Bracketed, index: number): string {
     const [item, previous] = [list.items[index] as Span, list.items[index - 1]];
+    const ownComma = this.commaAfter(item);
+    const rescued = this.rescueComment({ start: item.start, end: (ownComma ?? item).end });
+    if (rescued) return rescued;
     const before = this.tokenBefore(item.start);
     const followsComment = before?.kind === "line-comment";
-    const ownComma = this.commaAfter(item);
     const [from, to] = [before?.end ?? item.start, (ownComma ?? item).end];
     const rest = this.text.slice(to, list.end - 1);
     if (!followsComment && from === list.start + 1 && !rest.trim()) return this.splice(from, list.end - 1, "");

@@ -91,14 +91,20 @@ class TomlEditor {
     return this.removeOne(path) ?? this.add(path, value);
   }
 
-  /** Takes out one pair at or below `path`, or once there is none, a header. Comment lines stay. */
+  /** Takes out one pair at or below `path`, or once there is none, a header. Comments stay. */
   private removeOne(path: Path): string | undefined {
     const pair = this.pairs.find((each) => startsWith(each.path, path))?.node;
     if (pair?.parent.type === "TOMLInlineTable")
       return this.source.removeItem(bracketed(pair.parent), pair.parent.body.indexOf(pair));
-    if (pair) return this.withoutLines(spanOf(pair), 1);
+    if (pair) return this.removeLines(spanOf(pair), 1);
     const table = this.tables.findLast(({ resolvedKey }) => startsWith(resolvedKey, path));
-    return table && this.withoutLines(spanOf(table), 2);
+    return table && this.removeLines(spanOf(table), 2);
+  }
+
+  private removeLines(span: Span, breaks: number): string {
+    return (
+      this.source.rescueComment({ ...span, end: this.source.lineEnd(span.end) }) ?? this.withoutLines(span, breaks)
+    );
   }
 
   /** Takes out the span's lines, with up to `breaks` line breaks before them, or at the top of the file, after them. */
@@ -134,7 +140,12 @@ class TomlEditor {
     const printed = printValue(wanted, this.source.newline);
     const isOneLine = value.loc.start.line === value.loc.end.line;
     const outgrowsLine = isOneLine && printed.includes("\n");
-    if (value.type !== "TOMLArray" || !Array.isArray(wanted) || value.elements.length === 0 || outgrowsLine)
+    if (
+      value.type !== "TOMLArray" ||
+      !Array.isArray(wanted) ||
+      (isOneLine && value.elements.length === 0) ||
+      outgrowsLine
+    )
       return this.source.splice(start, end, printed);
     const stale = value.elements.findIndex(
       (item, index) => !isDeepStrictEqual(getStaticTOMLValue(item), wanted[index]),

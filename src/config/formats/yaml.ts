@@ -40,10 +40,14 @@ function firstEdit(text: string, wanted: unknown[]): string | undefined {
   const last = list?.items.at(-1);
   if (list?.flow && last) return source.splice(last.range[1], last.range[1], `, ${JSON.stringify(added)}`);
   // The first item takes the place of `[]`.
-  if (list?.flow) return source.splice(list.range[0], list.range[1], lines(source.indentAt(list.range[0])));
-  const end = list && last ? endOfItem(source, last) : text.search(/(\r?\n)?$|\r?\n\.\.\./);
+  if (list?.flow) {
+    const [start, end] = list.range;
+    const beforeComment = source.lineEnd(end) > end ? source.newline : "";
+    return source.splice(start, end, lines(source.indentAt(start)).trimStart() + beforeComment);
+  }
+  const end = list && last ? endOfItem(source, last) : text.search(/(\r?\n)?$|(^|\r?\n)\.\.\./);
   const indent = list ? source.indentAt(list.range[0]) : "";
-  return text ? source.splice(end, end, source.newline + lines(indent)) : lines("") + source.newline;
+  return source.splice(end, end, end > 0 ? source.newline + lines(indent) : lines("") + source.newline);
 }
 
 /** Where the item's last line ends, before its line break. */

@@ -20,6 +20,7 @@ export const RELEASES = {
   claude: { name: "@anthropic-ai/claude-code", version: "2.1.358", postinstall: "install.cjs" },
   codex: { name: "@openai/codex", version: "0.177.4" },
   codebuddy: { name: "@tencent-ai/codebuddy-code", version: "2.192.0" },
+  copilot: { name: "@github/copilot", version: "1.0.102" },
   gemini: { name: "@google/gemini-cli", version: "0.72.0" },
   opencode: { name: "opencode-ai", version: "1.19.5", postinstall: "postinstall.mjs" },
   openclaw: { name: "openclaw", version: "2026.9.6", needsNewNode: true },

@@ -54,6 +54,15 @@ ${trusted ? `\n[projects.${JSON.stringify(project)}]\ntrust_level = "trusted"\n`
     env: { CODEBUDDY_BASE_URL: `${url}/v1`, CODEBUDDY_API_KEY: KEY, DISABLE_AUTOUPDATER: "1", DISABLE_TELEMETRY: "1" },
     files: { ".codebuddy/settings.json": { model: "mock-model", trustedDirectories: trusted ? [project] : [] } },
   }),
+  copilot: ({ url, project, trusted }) => ({
+    env: {
+      COPILOT_OFFLINE: "true",
+      COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
+      COPILOT_PROVIDER_API_KEY: KEY,
+      COPILOT_MODEL: "mock-model",
+    },
+    files: { ".copilot/config.json": { trustedFolders: trusted ? [project] : [] } },
+  }),
   gemini: ({ url, project, trusted }) => ({
     env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url },
     files: {

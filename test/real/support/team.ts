@@ -14,7 +14,7 @@ export const tool = (name: string, args: object = {}) => mcpCall("agent-bus", na
  * A project in which a person ran `agent-bus setup` for these hosts, and joined as `me`.
  * It lies outside the system's temporary folder, which sandboxes leave writable.
  */
-export async function team<H extends Host>(hosts: H[], { onPath = true } = {}) {
+export async function team<H extends Host>(hosts: H[], { onPath = true, setUp = hosts as string[] } = {}) {
   const s = await scratch(hosts, { parent: join(PROJECT, ".cache", "scratch") });
   const bin = join(s.dir, "bin");
   mkdirSync(bin);
@@ -26,7 +26,7 @@ export async function team<H extends Host>(hosts: H[], { onPath = true } = {}) {
   };
   const bus = (cwd: string, ...args: string[]) => run(cwd, [...args, "--json"], { env: s.env }).json;
   const me = (...args: string[]) => bus(folder("me"), ...args);
-  bus(s.project, "setup", ...hosts);
+  bus(s.project, ...(setUp.length > 0 ? ["setup", ...setUp] : ["init"]));
   me("join", "me");
   return {
     ...s,

@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import { execFileSync } from "node:child_process";
 import {
   chmodSync,
   existsSync,
@@ -11,45 +10,10 @@ import {
   symlinkSync,
   writeFileSync,
 } from "node:fs";
-import { dirname, join } from "node:path";
-import fc from "fast-check";
-import { json } from "../../src/config/formats/json.ts";
-import { COMMAND, environment, run, scratch } from "../support/bus.ts";
-
-const ALL = ["claude", "codex", "gemini", "codebuddy", "opencode", "openclaw"];
-
-function project(files = {}, { onPath = true } = {}) {
-  const [folder, home, bin] = [scratch(), scratch(), scratch()];
-  const script = (name, text) => writeFileSync(join(bin, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
-  if (onPath) script("agent-bus", `exec ${COMMAND.join(" ")} "$@"`);
-  const env = { HOME: home, PATH: `${bin}:/usr/bin:/bin` };
-  const at = (name) => (name.startsWith("~") ? join(home, name.slice(1)) : join(folder, name));
-  for (const [name, text] of Object.entries(files)) {
-    mkdirSync(dirname(at(name)), { recursive: true });
-    writeFileSync(at(name), text);
-  }
-  const git = (...args) => execFileSync("git", args, { cwd: folder, env: environment(env), encoding: "utf8" });
-  git("init", "--quiet");
-  const snapshot = () =>
-    Object.fromEntries(
-      [folder, home]
-        .flatMap((top) => readdirSync(top, { recursive: true }).map((name) => join(top, name)))
-        .filter((path) => !/\/(\.agent-bus|bus\.json)/.test(path) && statSync(path).isFile())
-        .map((path) => [path, readFileSync(path, "utf8")]),
-    );
-  const read = (name) => readFileSync(at(name), "utf8");
-  return { folder, at, git, script, snapshot, read, run: (...args) => run(folder, args, { env }) };
-}
-
-const THEIRS = {
-  ".mcp.json": '\uFEFF{\r\n\t"mcpServers": {\r\n\t\t"db": { "command": "db" }\r\n\t}\r\n}\r\n',
-  ".claude/settings.local.json":
-    '{"permissions":{"allow":["Bash(ls)"]},"hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}',
-  ".codex/config.toml": '# mine\nmodel = "x" # why\n\n[mcp_servers.db]\ncommand = "db"\n# end\n',
-  ".gemini/settings.json": '{\n    // mine\n    "ui": { "theme": "x" } // why\n}\n',
-  "opencode.jsonc": '{\n  /* mine */\n  "model": "x",\n}\n',
-  "~/.openclaw/openclaw.json": "{\n  // mine\n  gateway: { mode: 'local' },\n}\n",
-};
+import { join } from "node:path";
+import { COMMAND, run, scratch } from "../../support/bus.ts";
+import { commitAll } from "../../support/git.ts";
+import { ALL, project, THEIRS } from "./support.ts";
 
 test("with no argument it makes the bus and configures the hosts that are installed", () => {
   const { run, script, folder, at } = project();
@@ -239,18 +203,67 @@ test("any other host gets config to paste and a paragraph, and a typo gets the n
   expect(run("setup", "cluade").stderr).toContain('Did you mean "claude"');
 });
 
-test("an edit gives the wanted JSON in any layout, and taking it back gives the same bytes", () => {
-  const table = fc.dictionary(
-    fc.constantFrom("a", "b", "c"),
-    fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.parse(JSON.stringify(value).replaceAll("__proto__", "p"))),
-    { noNullPrototype: true },
+test("the config for another host names the program by its full path, which a desktop app needs", () => {
+  const { run } = project();
+  const { command } = run("setup", "other", "--json").json.other_hosts.config.mcpServers["agent-bus"];
+  expect(command).toBe(COMMAND[0]);
+});
+
+test("Codex's entry is tables with short lines, and forwards the logins of Bedrock and Vertex", () => {
+  const theirs = 'model = "m"\n\n# The manual\n[mcp_servers.docs]\ncommand = "d"\n';
+  const { run, read } = project({ ".codex/config.toml": theirs });
+  run("setup", "codex");
+  const text = read(".codex/config.toml");
+  expect(text).toStartWith(`${theirs}\n[mcp_servers.agent-bus]\ncommand = "agent-bus"\nargs = ["mcp"]\n`);
+  expect(text.split("\n").filter((line) => line.length > 60)).toEqual([]);
+  expect(Bun.TOML.parse(text).mcp_servers["agent-bus"].env_vars).toEqual(
+    expect.arrayContaining(["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "AWS_PROFILE", "AWS_REGION"]),
   );
-  fc.assert(
-    fc.property(table, table, fc.constantFrom(0, 2, 4, "\t"), (theirs, ours, indent) => {
-      const text = JSON.stringify(theirs, null, indent);
-      expect(json.parse(json.rewrite(text, ours))).toEqual(ours);
-      expect(json.rewrite(json.rewrite(text, { ...theirs, added: ours }), theirs)).toBe(text);
-    }),
-    { seed: 1, numRuns: 300 },
-  );
+  run("setup", "codex", "--remove");
+  expect(read(".codex/config.toml")).toBe(theirs);
+});
+
+test("Codex's one-line entry of release 0.1 becomes tables, and keeps what the user added to it", () => {
+  const tools = ["recv", "ask", "wait"].map((tool) => `${tool} = { approval_mode = "approve" }`).join(", ");
+  const entry = `mcp_servers.agent-bus = { command = "agent-bus", args = [ "mcp" ], env_vars = [ "MINE" ], tools = { ${tools} }, startup_timeout_sec = 20.0 }\n`;
+  const { run, read } = project({ ".codex/config.toml": `model = "m"\n${entry}\n[mcp_servers.db]\ncommand = "db"\n` });
+  run("setup", "codex");
+  const text = read(".codex/config.toml");
+  expect(text.split("\n").filter((line) => line.length > 60)).toEqual([]);
+  for (const kept of ["[mcp_servers.agent-bus]\n", '"MINE"', "= 20.0"]) expect(text).toContain(kept);
+  run("setup", "codex", "--remove");
+  expect(read(".codex/config.toml")).toBe('model = "m"\n\n[mcp_servers.db]\ncommand = "db"\n');
+});
+
+test.each([true, false])("setup in a worktree changes nothing that git sees in another (on PATH: %p)", (onPath) => {
+  const { git, folder, env, at, read } = project({ "a.txt": "" }, { onPath });
+  commitAll(folder);
+  const worktree = join(scratch(), "other");
+  git("worktree", "add", "-q", worktree);
+  const exclude = read(".git/info/exclude");
+  expect(run(worktree, ["setup", ...ALL], { env }).status).toBe(0);
+  expect(read(".git/info/exclude")).toBe(exclude);
+  git("-C", worktree, "add", "--all");
+  for (const path of [folder, COMMAND[0]]) expect(git("-C", worktree, "diff", "--cached")).not.toContain(path);
+  git("-C", worktree, "reset", "-q");
+  mkdirSync(at(".codex"));
+  writeFileSync(at(".codex/config.toml"), "");
+  expect(git("status", "--short", "-uall")).toContain(".codex/config.toml");
+
+  run(folder, ["setup", "claude"], { env });
+  run(worktree, ["setup", "--remove"], { env });
+  expect(readdirSync(worktree).sort()).toEqual([".git", "a.txt"]);
+  expect(git("status", "--short", "-uall")).not.toContain("settings.local.json");
+});
+
+test("Claude Code's hooks start no process, unless Copilot CLI would drop the file for that", () => {
+  const types = ({ run, read }) => {
+    run("setup", "claude");
+    return read(".claude/settings.local.json").includes("mcp_tool");
+  };
+  const alone = project();
+  expect([types(alone), types(project(THEIRS))]).toEqual([true, false]);
+  alone.script("copilot", "");
+  expect(alone.run("doctor").stdout).toContain("agent-bus setup claude");
+  expect(types(alone)).toBe(false);
 });
