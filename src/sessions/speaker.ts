@@ -1,5 +1,6 @@
 import type { Bus } from "../bus/layout.ts";
 import type { Reader } from "../bus/mail/mailbox.ts";
+import type { Message } from "../bus/mail/message.ts";
 import { isWaking } from "../bus/mail/wake-flags.ts";
 import { sameName } from "../bus/participants/names.ts";
 import { kindOf, requireSpeaker } from "../bus/participants/participants.ts";
@@ -11,6 +12,7 @@ import { ancestors } from "../system/processes/ancestry.ts";
 import { quote } from "../text.ts";
 import { VENDORS, vendorVariables } from "../vendors/table.ts";
 import { endDeadSessions } from "./ending.ts";
+import { vouchForPerson } from "./person-vouchers.ts";
 import { isLive } from "./presence.ts";
 import { allSeats, type Seat, seatOfSession } from "./seats/seats.ts";
 
@@ -52,8 +54,18 @@ export function readerOf(bus: Bus, name: string): Reader {
   return { name, marking: isRun() && isWaking(bus, name) ? "leave-to-waker" : "archive" };
 }
 
-/** This process, speaking as the participant `name`. */
+/** This process, speaking as the participant `name`. Only the person's own process may speak as a person. */
 export function speakerOf(bus: Bus, name: string, source: string, permission?: () => Permission | undefined): Speaker {
+  const isPerson = kindOf(bus, name) === "person";
+  if (isPerson && shellCaller() !== "person")
+    throw new BusError(
+      "not_allowed",
+      `${name} is a person, and an agent may not speak as one. Speak under a name of your own: agent-bus join NAME --default`,
+    );
+  if (isPerson)
+    return Object.assign(seatedSpeaker(bus, name, source), {
+      vouch: (message: Message) => vouchForPerson(bus, message),
+    });
   // Now, or what this process takes under the name would be given up along with what a dead session left.
   endDeadSessions(bus, [name]);
   return seatedSpeaker(bus, name, source, permission);

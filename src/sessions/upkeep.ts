@@ -2,6 +2,7 @@ import { busPath } from "../bus/layout.ts";
 import type { Sweep } from "../bus/upkeep/sweep.ts";
 import type { Upkeep } from "../bus/upkeep/upkeep.ts";
 import { readObject } from "../disk/read.ts";
+import { cleanVouchers } from "./person-vouchers.ts";
 import { isLive } from "./presence.ts";
 import { seatOfSession } from "./seats/seats.ts";
 
@@ -18,4 +19,9 @@ function cleanSessions(sweep: Sweep): number {
   });
 }
 
-export const sessionUpkeep: Upkeep = { cleaners: { sessions: { noun: "ended session", clean: cleanSessions } } };
+export const sessionUpkeep: Upkeep = {
+  cleaners: {
+    sessions: { noun: "ended session", clean: cleanSessions },
+    vouchers: { noun: "voucher", clean: cleanVouchers },
+  },
+};

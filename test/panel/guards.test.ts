@@ -122,10 +122,9 @@ inBrowser("a parent frames the panel, offers members, and ends it by closing std
 test("the person never takes the name of the agent whose folder or login it shares", async () => {
   const bus = newBus("web");
   const options = { args: ["--no-open"], cwd: bus.web.cwd, env: { USER: "web", AGENT_BUS_PEER: "web" } };
-  expect((await startPanel(bus, options)).name).toBe("web-2");
-  expect((await startPanel(bus, options)).name).toBe("web-2");
+  expect((await startPanel(bus, options)).name).toBe("user");
   expect(bus.web("whoami").name).toBe("web");
-  expect(bus.top("list").participants[1]).toMatchObject({ name: "web-2", role: "person", online: true });
+  expect(bus.top("list").participants[0]).toMatchObject({ name: "user", role: "person", online: true });
 });
 
 test("the browser is started with a link that works once, and never with the token", async () => {

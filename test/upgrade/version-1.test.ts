@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { context, denial, hooks } from "../hosts/support.ts";
 import { NATS_SERVER, natsServer } from "../relay/sites.ts";
-import { start, until } from "../support/bus.ts";
+import { run, until } from "../support/bus.ts";
 import { git, HAS_GIT, tryGit } from "../support/git.ts";
 import { connect } from "../support/mcp.ts";
 import { filesUnder, MESSAGES, RUNS, unpack } from "./fixture.ts";
@@ -41,15 +41,12 @@ stored("the bus of release 0.1.0", () => {
     expect(api("state", "--phase", "idle")).toMatchObject({ ...state, phase: "idle", blockers: [] });
   });
 
-  test.each([
-    ["Zoë", "Zoë"],
-    ["api", "api-2"],
-  ])("a person is told from an agent: the panel of the user %s speaks as %s", async (USER, name) => {
+  test("a name with the role person has become a person, and no other has", () => {
     const { at, env } = unpack();
-    const panel = start(at("shop/db"), ["ui", "--json", "--no-open"], { env: { ...env, USER } });
-    await until(() => panel.output().includes("\n") || panel.exitCode !== null);
-    panel.kill();
-    expect((await panel.done).json.name).toBe(name);
+    const asAgent = (name) =>
+      run(at("shop"), ["whoami", "--json", "--peer", name], { env: { ...env, CODEX_THREAD_ID: "t" } });
+    expect(asAgent("Zoë").error.code).toBe("not_allowed");
+    expect(asAgent("api").json.name).toBe("api");
   });
 
   test("one who left takes no mail, and finds the old mail on coming back", () => {

@@ -66,6 +66,8 @@ export interface Draft {
   /** The id of the message that this continues. */
   replyTo?: string | undefined;
   meta?: Record<string, unknown> | undefined;
+  /** Gets the finished message before anyone can read it. */
+  vouch?: ((message: Message) => void) | undefined;
 }
 
 export interface Envelope {
@@ -78,8 +80,7 @@ export interface Envelope {
 
 export function compose({ kind, from, to, artifact, ttlMs }: Envelope, draft: Draft): Message {
   const now = Date.now();
-
-  return {
+  const message: Message = {
     v: 1,
     id: newId(now),
     kind,
@@ -93,6 +94,8 @@ export function compose({ kind, from, to, artifact, ttlMs }: Envelope, draft: Dr
     expires_at: ttlMs === undefined ? null : new Date(now + ttlMs).toISOString(),
     ...(draft.meta && { meta: draft.meta }),
   };
+  draft.vouch?.(message);
+  return message;
 }
 
 export function checkSubject(typed: string): string {

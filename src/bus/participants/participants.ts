@@ -11,7 +11,7 @@ import { readEditedFile } from "../edited-file.ts";
 import { type Bus, busPath, folderOnBus, participantPath, RUN_ID, runningNames } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { isRemote, nameOf, requireLocal, withoutOwnSite } from "../sites/sites.ts";
-import { checkName, findNamedFolder, namedFolders, sameName } from "./names.ts";
+import { checkName, findNamedFolder, fold, namedFolders, sameName } from "./names.ts";
 import { newState, readState, updateState } from "./state.ts";
 
 const KINDS = ["agent", "person", "run", "remote"] as const;
@@ -54,13 +54,34 @@ export function findParticipant(bus: Bus, typed: string): string | undefined {
   return name && hasFolder(bus.disk, participantPath(bus, name)) ? name : undefined;
 }
 
+/** The address of the person at this machine: `user`, or `user-2` and so on where an agent has had that name. */
+export function personsAddress(bus: Bus): string {
+  for (let count = 1; ; count++) {
+    const name = count === 1 ? "user" : `user-${count}`;
+    const known = findParticipant(bus, name);
+    if (!known || kindOf(bus, known) === "person") return known ?? name;
+  }
+}
+
+export function isPersonsAddress(bus: Bus, typed: string): boolean {
+  return /^user(-\d+)?$/.test(fold(typed)) && sameName(typed, personsAddress(bus));
+}
+
+/** The person is on every bus with no joining: this registers the address the first time that it is needed. */
+export function ensurePerson(bus: Bus): string {
+  const name = personsAddress(bus);
+  return findParticipant(bus, name) && !hasLeft(bus, name) ? name : join(bus, name).name;
+}
+
 /** The stored spelling of a participant that has not left. */
 export function requireParticipant(bus: Bus, typed: string): string {
-  const name = findParticipant(bus, withoutOwnSite(bus, typed));
+  const local = withoutOwnSite(bus, typed);
+  if (isPersonsAddress(bus, local)) return ensurePerson(bus);
+  const name = findParticipant(bus, local);
   if (!name) {
     const others = listParticipants(bus);
     const hint =
-      didYouMean(others.find((other) => sameName(nameOf(other), typed)) ?? typed, others) ||
+      didYouMean(others.find((other) => sameName(nameOf(other), typed)) ?? typed, [...others, personsAddress(bus)]) ||
       (isRemote(typed) ? " Those at other sites become known through: agent-bus relay." : "");
     throw new BusError(
       "unknown_participant",
@@ -120,15 +141,16 @@ export interface JoinOptions {
 /** Registers a participant, or brings back one that left. Safe to repeat. */
 export function join(bus: Bus, typed: string, options: JoinOptions = {}): { name: string; created: boolean } {
   const { role, folder, parent } = options;
-  const wanted = asRunId(typed) ?? checkName(typed, "participant");
-  const state = newState(wanted, role);
+  const isThePerson = isPersonsAddress(bus, typed);
+  const wanted = isThePerson ? personsAddress(bus) : (asRunId(typed) ?? checkName(typed, "participant"));
+  const state = newState(wanted, role ?? (isThePerson ? "person" : undefined));
   // One lock for all names, since two spellings of a name are two folders.
   const joined = withLock(bus.disk, "participants", (owner) => {
     const known = findParticipant(bus, wanted);
     const name = known ?? wanted;
     const { left_at, ...profile } = readProfile(bus, name);
     const place = folder === undefined ? profile.folder : folderOnBus(bus, folder);
-    const kind = options.kind ?? kindOf(bus, name);
+    const kind = isThePerson ? "person" : (options.kind ?? kindOf(bus, name));
     if (!known || left_at || place !== profile.folder || kind !== profile.kind) {
       const text = formatJson({
         v: 1,

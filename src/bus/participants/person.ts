@@ -6,25 +6,15 @@ import { Claims } from "../mail/claims.ts";
 import { inboxFiles } from "../mail/mailbox.ts";
 import { type Message, readGoodMessage } from "../mail/message.ts";
 import type { Unread } from "../mail/unread.ts";
-import { findParticipant, join, kindOf } from "./participants.ts";
+import { findParticipant, isPersonsAddress, kindOf } from "./participants.ts";
 
 /** How much of a backlog one call looks at. */
 const BATCH = 100;
 
-/** Whether a person goes by this name, so that showing its mail on a screen is reading it. */
+/** Whether a person goes by this name. That is only a claim on the bus: sessions/person-vouchers.ts proves a message. */
 export function isPerson(bus: Bus, typed: string): boolean {
   const name = findParticipant(bus, typed);
-  return name !== undefined && kindOf(bus, name) === "person";
-}
-
-/** Joins as `wanted`, or as `wanted-2` and so on where that name is an agent's, unless `exactly`. */
-export function joinAsPerson(bus: Bus, wanted: string, exactly: boolean): string {
-  for (let count = 1; ; count++) {
-    const name = count === 1 ? wanted : `${wanted}-${count}`;
-    const known = findParticipant(bus, name);
-    if (!known || exactly || isPerson(bus, known))
-      return join(bus, name, known ? {} : { kind: "person", role: "person" }).name;
-  }
+  return name === undefined ? isPersonsAddress(bus, typed) : kindOf(bus, name) === "person";
 }
 
 /** The newest of the inbox and the next from each group, at a cost that no backlog of broadcasts raises. */

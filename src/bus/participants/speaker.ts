@@ -12,9 +12,11 @@ export interface Speaker extends Reader {
   readonly hops: number;
   /** What gave the name: a flag, a variable, a seat or the path of a file. */
   readonly source: string;
+  /** For a person: records that a message is really theirs. */
+  readonly vouch?: Draft["vouch"];
 }
 
 /** What a woken run sends carries its count of wakes, so that a loop between sites ends too. */
-export function draftFrom<T extends Partial<Draft>>({ hops }: Speaker, draft: T): T {
-  return hops > 0 ? { ...draft, meta: { ...draft.meta, hops } } : draft;
+export function draftFrom<T extends Partial<Draft>>({ hops, vouch }: Speaker, draft: T): T {
+  return { ...draft, vouch, ...(hops > 0 && { meta: { ...draft.meta, hops } }) };
 }

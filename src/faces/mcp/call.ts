@@ -1,7 +1,11 @@
+import type { Message } from "../../bus/mail/message.ts";
 import { countListed, listUnreadFor, peek } from "../../bus/mail/unread.ts";
 import { logFailure } from "../../config/failure-log.ts";
+import { isObject } from "../../disk/text.ts";
 import { explain, resultOrError } from "../../errors.ts";
 import { type Context, parseInput, type Tool, withoutNulls } from "../../operations/operation.ts";
+import { fromPersonNote } from "../../sessions/model-texts.ts";
+import { isFromPerson } from "../../sessions/person-vouchers.ts";
 
 interface CallResult {
   [key: string]: unknown;
@@ -15,13 +19,16 @@ function carriesNothing(value: unknown): boolean {
   return value === undefined || value === null || value === "" || (Array.isArray(value) && value.length === 0);
 }
 
-/** Runs out any generators, and drops the fields that carry nothing, apart from `keeps` at the top. */
-function compact(value: unknown, keeps: readonly string[] = []): unknown {
+/** Runs out any generators, and drops the fields that carry nothing, apart from `keeps` at the top. `seen` gets each message. */
+function compact(value: unknown, seen: Message[], keeps: readonly string[] = []): unknown {
   if (typeof value !== "object" || value === null) return value;
-  if (Symbol.iterator in value) return Array.from(value as Iterable<unknown>, (item) => compact(item));
+  if (Symbol.iterator in value) return Array.from(value as Iterable<unknown>, (item) => compact(item, seen));
+  // A sender writes what is inside a message, so nothing there counts as another one.
+  const isMessage = "created_at" in value && "from" in value && "to" in value && isObject(value.to);
+  if (isMessage) seen.push(value as Message);
   const fields: Record<string, unknown> = {};
   for (const key of Object.keys(value)) {
-    const field = compact(value[key as keyof typeof value]);
+    const field = compact(value[key as keyof typeof value], isMessage ? [] : seen);
     if (!carriesNothing(field) || keeps.includes(key)) fields[key] = field;
   }
   return fields;
@@ -43,11 +50,22 @@ function unreadBesides(result: Record<string, unknown>, context: Context): numbe
   return unread instanceof Error ? 0 : unread;
 }
 
+function noteOn(messages: readonly Message[], context: Context): string {
+  if (messages.length === 0) return PEER_NOTE;
+  // The mail is taken by now, so nothing may fail the call.
+  const own = resultOrError(() => {
+    const [bus, { name }] = [context.bus(), context.me()];
+    return messages.filter((message) => isFromPerson(bus, message, name));
+  });
+  return own instanceof Error || own.length === 0 ? PEER_NOTE : fromPersonNote(own);
+}
+
 /** Runs one tool call. A failure is a result too, worded for the model. */
 export async function callTool(tool: Tool, input: unknown, context: Context): Promise<CallResult> {
   try {
+    const seen: Message[] = [];
     const given = withoutNulls(input ?? {});
-    const result = compact(await tool.run(parseInput(tool.input, given), context), tool.keeps) as Record<
+    const result = compact(await tool.run(parseInput(tool.input, given), context), seen, tool.keeps) as Record<
       string,
       unknown
     >;
@@ -55,7 +73,9 @@ export async function callTool(tool: Tool, input: unknown, context: Context): Pr
       tool.quotesPeers && Object.values(result).some((field) => typeof field === "object" && !carriesNothing(field));
     const unread = unreadBesides(result, context) || undefined;
     return {
-      content: [{ type: "text", text: JSON.stringify({ ...result, unread, ...(quotes && { note: PEER_NOTE }) }) }],
+      content: [
+        { type: "text", text: JSON.stringify({ ...result, unread, ...(quotes && { note: noteOn(seen, context) }) }) },
+      ],
     };
   } catch (error) {
     const { code, message } = explain(error);

@@ -2,15 +2,14 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
-import { homedir } from "node:os";
-import { basename } from "node:path";
 import { pageAssets } from "#page-assets";
-import { nameFrom } from "../../bus/participants/names.ts";
 import { goOnline } from "../../bus/participants/online.ts";
-import { isPerson, joinAsPerson } from "../../bus/participants/person.ts";
+import { ensurePerson, findParticipant, join } from "../../bus/participants/participants.ts";
+import { isPerson } from "../../bus/participants/person.ts";
 import { projectWorkspace } from "../../bus/participants/workspace.ts";
 import { BusError, systemCode } from "../../errors.ts";
 import type { Context } from "../../operations/operation.ts";
+import { callerMay, requireCallerMay } from "../../operations/participants/who-may.ts";
 import { speakerOf } from "../../sessions/speaker.ts";
 import { openBrowser } from "../../system/browser.ts";
 import { interruption } from "../../system/stdio.ts";
@@ -33,15 +32,13 @@ export async function servePanel(
   cli: Context,
 ): Promise<void> {
   const bus = cli.bus();
+  const name = panelName(cli);
   const assets = pageAssets();
   const server = createServer();
   const port = await listen(server, wantedPort);
   const stop = new AbortController();
   let goOffline: (() => void) | undefined;
   try {
-    // Never the folder's name or AGENT_BUS_PEER: those belong to the agent that works there.
-    const login = nameFrom(process.env.USER || process.env.USERNAME || basename(homedir()));
-    const name = joinAsPerson(bus, cli.peer ?? login, cli.peer !== undefined);
     if (isPerson(bus, name)) goOffline = goOnline(bus, name);
     const context = panelContext(cli, name);
     const [token, ticket] = [randomBytes(24).toString("base64url"), randomBytes(24).toString("base64url")];
@@ -63,6 +60,15 @@ export async function servePanel(
     server.close();
     server.closeAllConnections();
   }
+}
+
+/** The person's panel never takes the folder's name, which is an agent's. An agent's panel speaks as that agent. */
+function panelName(cli: Context): string {
+  requireCallerMay(cli, "ui");
+  const [bus, { peer }] = [cli.bus(), cli];
+  if (!callerMay(cli, "speak-as-person")) return cli.me().name;
+  if (peer === undefined) return ensurePerson(bus);
+  return join(bus, peer, findParticipant(bus, peer) ? {} : { kind: "person", role: "person" }).name;
 }
 
 function panelContext(cli: Context, name: string): PanelContext {

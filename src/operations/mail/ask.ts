@@ -18,7 +18,7 @@ export const ask = defineOperation({
   summary: "Ask a participant a question that needs an answer",
   examples: ['ask api -s "Is the migration done?" -b "I want to release."', 'ask api -s "May I deploy?" --wait 10m'],
   input: v.strictObject({
-    to: text("the participant to ask"),
+    to: text("the participant to ask; user is the person"),
     subject,
     body,
     ttl: v.optional(duration("how long it can be answered; 24h by default")),
@@ -54,7 +54,7 @@ export const answer = defineOperation({
 export const askTool = defineTool({
   name: "ask",
   description:
-    "Ask one participant and wait for the answer. Only when you are blocked: try read_state and read_board first. " +
+    "Ask one participant (user is the person) and wait for the answer. Only when blocked: try read_state and read_board first. " +
     "A timeout withdraws nothing; continue with wait, do not ask again. Returns early with questions if someone asks you.",
   effect: "adds",
   input: v.strictObject({

@@ -1,16 +1,26 @@
 import { realpathSync } from "node:fs";
 import * as v from "valibot";
+import type { Bus } from "../../bus/layout.ts";
 import { countUnread } from "../../bus/mail/unread.ts";
 import * as ending from "../../bus/participants/ending.ts";
 import * as participants from "../../bus/participants/participants.ts";
+import { isPerson } from "../../bus/participants/person.ts";
+import { BusError } from "../../errors.ts";
+import { liveSeat } from "../../sessions/presence.ts";
 import { oneLine, plural } from "../../text.ts";
 import { text, toggle } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
 import { next } from "../text/view.ts";
-import { callerMay } from "./who-may.ts";
+import { requireCallerMay } from "./who-may.ts";
 
 const name = text("your name on the bus");
 const role = v.optional(text("what you are responsible for", { value: "TEXT" }));
+
+function refuseLiveSessionsName(bus: Bus, typed: string): void {
+  const name = participants.findParticipant(bus, typed);
+  if (name !== undefined && !isPerson(bus, name) && liveSeat(bus, name))
+    throw new BusError("name_taken", `An agent's live session is ${name}. Choose another name for the person.`);
+}
 
 export const join = defineOperation({
   summary: "Take a name on the bus, and speak under it from this folder",
@@ -19,10 +29,13 @@ export const join = defineOperation({
   positionals: ["name"],
   run(input, context) {
     const bus = context.bus();
+    const asPerson = input.role === "person";
+    if (asPerson || isPerson(bus, input.name)) requireCallerMay(context, "speak-as-person");
+    if (asPerson) refuseLiveSessionsName(bus, input.name);
     context.checkName?.(input.name);
     const { name, created } = participants.join(bus, input.name, {
       role: input.role,
-      kind: input.role === "person" && callerMay(context, "speak-as-person") ? "person" : undefined,
+      kind: asPerson ? "person" : undefined,
       folder: context.speakAs && realpathSync.native(context.cwd),
     });
     const others = context.speakAs?.(name, input.default ?? false) ?? [];
@@ -47,6 +60,7 @@ export const leave = defineOperation({
   positionals: ["name"],
   run(input, context) {
     const bus = context.bus();
+    if (input.name !== undefined && isPerson(bus, input.name)) requireCallerMay(context, "speak-as-person");
     const name = ending.leave(bus, input.name ?? context.me().name);
     context.forgetName?.(name);
     return { name, root: bus.root, unread: countUnread(bus, name) };

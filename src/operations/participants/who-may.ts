@@ -41,6 +41,6 @@ export function requireCallerMay(context: HasCaller, act: Act): void {
   if (callerMay(context, act)) return;
   throw new BusError(
     "not_allowed",
-    `${CALLERS[context.caller()]} may not ${ACTS[act][1]}. Ask the person to do it in a terminal of their own.`,
+    `${CALLERS[context.caller()]} may not ${ACTS[act][1]}. Only the person may, in a terminal of their own.`,
   );
 }

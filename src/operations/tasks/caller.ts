@@ -1,4 +1,4 @@
-import { joinAsPerson } from "../../bus/participants/person.ts";
+import { ensurePerson } from "../../bus/participants/participants.ts";
 import type { Speaker } from "../../bus/participants/speaker.ts";
 import type { Taker } from "../../bus/tasks/task.ts";
 import { BusError } from "../../errors.ts";
@@ -12,7 +12,7 @@ export function speakerOrPerson(context: Context): Speaker {
     return context.me();
   } catch (error) {
     if (!(error instanceof BusError && error.code === "no_peer" && context.caller() === "person")) throw error;
-    return speakerOf(context.bus(), joinAsPerson(context.bus(), "user", false), "being the person");
+    return speakerOf(context.bus(), ensurePerson(context.bus()), "being the person");
   }
 }
 

@@ -41,7 +41,7 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
     case "stop": {
       const news = takeUnnotifiedMail(bus, seat, "continued");
       note({ status: news ? "busy" : "idle" });
-      return news && { decision: "block", reason: (await notices()).preview(seat.name, news) };
+      return news && { decision: "block", reason: (await notices()).preview(bus, seat.name, news) };
     }
     case "idle": {
       // This hook is the doorbell, so it does not matter whether the host keeps its MCP server running.
@@ -84,7 +84,7 @@ async function showNews(bus: Bus, seat: Seat, event: HookEvent): Promise<object 
   if (!news && orphaned === 0) return undefined;
   const { preview, vacancy } = await notices();
   if (orphaned > 0) updateSeat(bus, seat, () => ({ wanted: undefined }));
-  const texts = [news && preview(seat.name, news), wanted && orphaned > 0 && vacancy(wanted, orphaned)];
+  const texts = [news && preview(bus, seat.name, news), wanted && orphaned > 0 && vacancy(wanted, orphaned)];
   return reply(event, { additionalContext: texts.filter(Boolean).join("\n") });
 }
 
