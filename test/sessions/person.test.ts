@@ -22,7 +22,7 @@ test("an agent asks user with no joining, and hears that the answer is really th
 test("user can be in a group, and is there again after leaving", () => {
   const { web, top } = newBus("web");
   web("group", "create", "team");
-  web("group", "add", "team", "user");
+  web("group", "add", "team", "web", "user");
   web("send", "#team", "-s", "To all");
   top("leave", "user");
   web("send", "user", "-s", "Still here");
