@@ -7,7 +7,9 @@ export function systemError(code, about = "") {
   return Object.assign(new Error(`${code}: ${about}`), { code });
 }
 
-const newFolder = () => ({ names: new Map(), flushed: new Map(), tied: [] });
+let inodes = 0;
+
+const newFolder = () => ({ ino: ++inodes, names: new Map(), flushed: new Map(), tied: [] });
 
 const routes = new Map();
 
@@ -17,7 +19,7 @@ function routeOf(path) {
 }
 
 /** The calls that change something. */
-export const WRITES = new Set(["create", "write", "fsync", "link", "rename", "unlink", "mkdir", "rmdir"]);
+export const WRITES = new Set(["create", "write", "truncate", "fsync", "link", "rename", "unlink", "mkdir", "rmdir"]);
 
 export class MemoryDisk {
   root = newFolder();
@@ -30,7 +32,10 @@ export class MemoryDisk {
     const copyOf = (node) => {
       if (!copies.has(node)) {
         const names = node.names && new Map([...node.names].map(([name, child]) => [name, copyOf(child)]));
-        copies.set(node, names ? { names, flushed: new Map(names), tied: [] } : { ...node, flushed: node.data });
+        copies.set(
+          node,
+          names ? { ino: node.ino, names, flushed: new Map(names), tied: [] } : { ...node, flushed: node.data },
+        );
       }
       return copies.get(node);
     };
@@ -97,7 +102,7 @@ export class MemoryDisk {
   }
 
   fstat({ node }) {
-    return { isFolder: !!node.names, size: node.data?.length ?? 0, mtimeMs: node.made ?? 0 };
+    return { isFolder: !!node.names, ino: node.ino, size: node.data?.length ?? 0, mtimeMs: node.made ?? 0 };
   }
 
   list(path) {
@@ -108,14 +113,16 @@ export class MemoryDisk {
   }
 
   open(path) {
-    return { node: this.existing(path).node };
+    return { path, node: this.existing(path).node };
   }
 
   create(path, flags) {
-    if (flags & constants.O_EXCL || !this.place(path).node) this.add(path, { data: EMPTY, made: this.now() });
+    if (flags & constants.O_EXCL || !this.place(path).node)
+      this.add(path, { ino: ++inodes, data: EMPTY, made: this.now() });
     const { node } = this.existing(path);
     if (node.names) throw systemError("EISDIR", path);
-    return { node, appends: !!(flags & constants.O_APPEND) };
+    if (flags & constants.O_TRUNC) node.data = EMPTY;
+    return { path, node, appends: !!(flags & constants.O_APPEND) };
   }
 
   read({ node }) {
@@ -126,6 +133,10 @@ export class MemoryDisk {
   write({ node, appends }, text) {
     const bytes = Buffer.from(text);
     node.data = Buffer.concat(appends ? [node.data, bytes] : [bytes, node.data.subarray(bytes.length)]);
+  }
+
+  truncate({ node }, length) {
+    node.data = node.data.subarray(0, length);
   }
 
   fsync({ node }) {

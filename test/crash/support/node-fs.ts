@@ -1,11 +1,16 @@
 // What the product uses of node:fs, in terms of the calls of a MemoryDisk.
 import { constants } from "node:fs";
+import { dirname } from "node:path/posix";
 import { ignoreCodes, systemCode } from "../../../src/errors.ts";
 import { systemError } from "./memory-disk.ts";
 
 function stats({ isFolder, ...rest }) {
-  return { ...rest, uid: 1000, gid: 1000, mode: 0o755, isDirectory: () => isFolder, isFile: () => !isFolder };
+  const kind = { isDirectory: () => isFolder, isFile: () => !isFolder, isSymbolicLink: () => false };
+  return { ...rest, ...kind, dev: 1, uid: 1000, gid: 1000, mode: 0o700, birthtimeMs: rest.mtimeMs };
 }
+
+const { O_APPEND, O_CREAT, O_EXCL, O_TRUNC } = constants;
+const FLAGS = { r: 0, w: O_CREAT | O_TRUNC, wx: O_CREAT | O_EXCL, a: O_CREAT | O_APPEND };
 
 /** `call(name, ...args)` reaches the disk, and `proc(path)` gives a file under /proc. */
 export function nodeFs(call, proc) {
@@ -27,29 +32,46 @@ export function nodeFs(call, proc) {
         throw error;
       }
     },
-    realpathSync: { native: (path) => stat(path) && path },
-    readdirSync: (path) => [...call("list", path)],
-    openSync(path, flags) {
-      if (flags === "wx") return call("create", path, constants.O_EXCL);
-      return flags & constants.O_CREAT ? call("create", path, flags) : call("open", path);
+    realpathSync: Object.assign((path) => stat(path) && path, { native: (path) => stat(path) && path }),
+    accessSync: (path) => void stat(path),
+    statfsSync: () => ({ type: 0xef53, bsize: 4096, bavail: 2 ** 20, blocks: 2 ** 21 }),
+    readdirSync: (path, options) =>
+      call("list", path).map((name) => (options?.withFileTypes ? { name, ...stat(`${path}/${name}`) } : name)),
+    openSync(path, named) {
+      const flags = FLAGS[named] ?? named;
+      return flags & O_CREAT ? call("create", path, flags) : call("open", path);
     },
     closeSync() {},
     // The model has no modes.
     chmodSync() {},
+    fchmodSync() {},
     readSync(file, into, offset, length, position) {
       const bytes = call("read", file).subarray(position, position + length);
       into.set(bytes, offset);
       return bytes.length;
     },
-    readFileSync: (file) => (typeof file === "string" ? proc(file) : call("read", file)),
-    readlinkSync: proc,
-    writeFileSync: (file, text) => call("write", file, text),
+    readFileSync(file, encoding) {
+      if (file.startsWith?.("/proc/")) return proc(file);
+      const bytes = call("read", file.node ? file : call("open", file));
+      return encoding ? bytes.toString() : bytes;
+    },
+    readlinkSync(path) {
+      if (path.startsWith("/proc/")) return proc(path);
+      throw systemError(stat(path) && "EINVAL", path);
+    },
+    writeFileSync: (file, text, { flag = "w" } = {}) => call("write", file.node ? file : fs.openSync(file, flag), text),
+    appendFileSync: (file, text) => fs.writeFileSync(file, text, { flag: "a" }),
+    ftruncateSync: (file, length = 0) => call("truncate", file, length),
     fsyncSync: (file) => call("fsync", file),
     linkSync: (from, to) => call("link", from, to),
     renameSync: (from, to) => call("rename", from, to),
     unlinkSync: (path) => call("unlink", path),
     rmdirSync: (path) => call("rmdir", path),
-    mkdirSync: (path, options) => ignoreCodes(options?.recursive ? ["EEXIST"] : [], () => call("mkdir", path)),
+    mkdirSync(path, options) {
+      if (!options?.recursive) return void call("mkdir", path);
+      if (!fs.existsSync(dirname(path))) fs.mkdirSync(dirname(path), options);
+      ignoreCodes(["EEXIST"], () => call("mkdir", path));
+    },
     rmSync(path) {
       ignoreCodes(["ENOENT"], () => {
         if (!stat(path).isDirectory()) return fs.unlinkSync(path);
