@@ -4,16 +4,24 @@ import { type Hold, readHolds } from "../bus/holds/store.ts";
 import type { Bus } from "../bus/layout.ts";
 import { endParticipant } from "../bus/participants/ending.ts";
 import { isName } from "../bus/participants/names.ts";
+import { removeFile } from "../disk/disk.ts";
 import { unlessDamaged } from "../disk/read.ts";
 import { bestEffort } from "../errors.ts";
 import { isKnownToBeOver } from "./presence.ts";
-import { readSeat, refreshSeat, type SaveSeat, type Seat, withSeats } from "./seats/seats.ts";
+import { hasTornSeat, readSeat, refreshSeat, type SaveSeat, type Seat, seatPath, withSeats } from "./seats/seats.ts";
 
 /** Gives up what the session took, once. Call within `withSeats`, so that no new session takes the name meanwhile. */
 export function closeSeat(bus: Bus, seat: Seat, save: SaveSeat): void {
   if (seat.closed !== false) return;
   endParticipant(bus, seat.name, seat.taken_at);
   save({ ...seat, closed: true }, seat);
+}
+
+/** As `closeSeat`, for a session of which a power cut has left no readable record. */
+export function closeTornSeat(bus: Bus, name: string): void {
+  if (!hasTornSeat(bus, name)) return;
+  endParticipant(bus, name);
+  removeFile(seatPath(bus, name));
 }
 
 /** Ends the session of `seat`, if `hasEnded` says so of the seat as it is now. */
@@ -30,7 +38,12 @@ export function endDeadSessions(bus: Bus, names: Iterable<string>): boolean {
   let found = false;
   for (const name of new Set(names)) {
     bestEffort(() => {
-      const seat = isName(name) ? readSeat(bus, name) : undefined;
+      if (!isName(name)) return;
+      const seat = readSeat(bus, name);
+      if (!seat && hasTornSeat(bus, name)) {
+        withSeats(bus, () => closeTornSeat(bus, name));
+        found = true;
+      }
       if (!isDead(seat)) return;
       endSession(bus, seat, isDead);
       found = true;

@@ -15,7 +15,7 @@ import { newToken, removeFile } from "../../disk/disk.ts";
 import { unlessDamaged } from "../../disk/read.ts";
 import { BusError } from "../../errors.ts";
 import { isSameProcess } from "../../system/processes/identity.ts";
-import { closeSeat } from "../ending.ts";
+import { closeSeat, closeTornSeat } from "../ending.ts";
 import { hasServer, isLive, liveSeat } from "../presence.ts";
 import { isRun } from "../speaker.ts";
 import { ownSeat } from "./own-seat.ts";
@@ -42,6 +42,7 @@ export function takeSeat(bus: Bus, request: SeatRequest): Seat {
       const choice = kept === undefined ? chooseName(bus, request, rival) : { name: kept };
       const folder = findParticipant(bus, choice.name) ? undefined : request.folder;
       const { name, created } = join(bus, choice.name, { folder });
+      closeTornSeat(bus, name);
       const last = readSeat(bus, name);
       if (last && (last.id !== own?.id || isNewHost(bus, own, request))) closeSeat(bus, last, save);
       const made = name === own?.name ? own.made : created && choice.made;

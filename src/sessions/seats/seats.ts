@@ -77,6 +77,11 @@ export function readSeat(bus: Bus, name: string): Seat | undefined {
   return v.is(schema, stored) ? Object.assign(stored, { name }) : undefined;
 }
 
+/** Whether a power cut has left half a seat. */
+export function hasTornSeat(bus: Bus, name: string): boolean {
+  return exists(seatPath(bus, name)) && readObject(seatPath(bus, name)) === undefined;
+}
+
 export function allSeats(bus: Bus): Seat[] {
   return [...listNames(busPath(bus, "participants")), ...runningNames(bus)].flatMap(
     (name) => readSeat(bus, name) ?? [],
@@ -104,16 +109,18 @@ export function refreshSeat(bus: Bus, seat: Seat): Seat | undefined {
 
 export type SaveSeat = (seat: Seat, before?: Seat) => Seat;
 
-/** Runs `action` as the only writer of seats. They are not flushed: a power cut ends every session anyway. */
+/** Runs `action` as the only writer of seats. Only a new seat is flushed, so that its holds can be ended after a power cut. */
 export function withSeats<T>(bus: Bus, action: (save: SaveSeat) => T): T {
   const disk = { ...bus.disk, durable: false };
   return withLock(disk, "seats", (owner) =>
     action((seat, before) => {
       const { name, ...stored } = seat;
-      replace(disk, seatPath(bus, name), `${JSON.stringify(stored)}\n`, owner.stage());
+      // The index goes first, since nothing would write it later for a seat that lists the session already.
       const known = before?.name === name ? before.sessions : [];
       for (const session of seat.sessions.filter((id) => SESSION_ID.test(id) && !known.includes(id)))
         replace(disk, sessionPath(bus, session), `${JSON.stringify({ v: 1, name, at: Date.now() })}\n`, owner.stage());
+      const isNew = before?.id !== seat.id || before.name !== name;
+      replace(isNew ? bus.disk : disk, seatPath(bus, name), `${JSON.stringify(stored)}\n`, owner.stage());
       return seat;
     }),
   );

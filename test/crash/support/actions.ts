@@ -160,11 +160,14 @@ export const hold = (name, path) =>
 /** With a cut-off in the future, so that it takes all that it may. */
 export const gc = action("gc", (product, bus) => {
   const sweep = new product.Sweep(bus, Number.POSITIVE_INFINITY, false);
-  const cleaners = [product.cleanBroadcasts, product.cleanMessages, product.cleanDeletedGroups, product.cleanLeftovers];
-  return cleaners.map((clean) => clean(sweep));
+  const features = [product.groupUpkeep, product.mailUpkeep, product.leftoverUpkeep];
+  return features.flatMap(({ cleaners }) => Object.values(cleaners)).map(({ clean }) => clean(sweep));
 });
 
+export const doctorChecks = (product) =>
+  [product.participantUpkeep, product.groupUpkeep, product.mailUpkeep].flatMap(({ checks }) => Object.values(checks));
+
 export const repair = action("doctor --fix", (product, bus) => {
-  for (const check of [product.checkParticipants, product.checkGroups, product.checkMail, product.checkLocks])
+  for (const check of [...doctorChecks(product), product.leftoverUpkeep.checks.locks])
     for (const { fix } of check(bus)) fix?.();
 });

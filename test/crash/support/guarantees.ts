@@ -1,6 +1,6 @@
 // The guarantees of PROTOCOL.md, checked on a machine whose processes have all ended or been killed.
 import assert from "node:assert/strict";
-import { action, gc, init, join, recv, setState } from "./actions.ts";
+import { action, doctorChecks, gc, init, join, recv, setState } from "./actions.ts";
 import { ROOT } from "./machine.ts";
 
 const READERS = ["web", "api", "ops"];
@@ -133,7 +133,7 @@ function checkAsks(product, bus, { processes, printed, ids, lostPower }) {
 
 /** A dead process blocks nobody, and leaves nothing that doctor cannot cure. */
 function checkStillWorks(product, bus, tools) {
-  for (const check of [product.checkParticipants, product.checkGroups, product.checkMail]) {
+  for (const check of doctorChecks(product)) {
     for (const { fix } of check(bus)) fix?.();
     assert.deepEqual(
       check(bus).filter(({ status }) => status === "fault"),

@@ -40,8 +40,8 @@ const check = (keeps) =>
     const names = [];
     for (const host of hosts(computer)) names.push(await nameOf(host));
     assert.equal(new Set(names).size, names.length, `two live sessions share a name: ${names}`);
-    if (hostOf(computer, keeps?.(trouble)))
-      assert.equal(await nameOf(hostOf(computer, keeps)), FOLDER, "a live session lost its name");
+    const keeper = hostOf(computer, keeps?.(trouble));
+    if (keeper) assert.equal(await nameOf(keeper), FOLDER, "a live session lost its name");
 
     for (const host of hosts(computer)) computer.kill(host);
     computer.now += 30_000;
