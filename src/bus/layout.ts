@@ -7,6 +7,9 @@ export const BUS_FOLDER = ".agent-bus";
 /** In the bus folder. It marks a bus too, since `git stash -u` and `git clean` take away an untracked bus.json. */
 export const FORMAT_FILE = "format.json";
 
+/** In the bus folder of a project that has moved to the home bus. Only `--root` opens such a bus. */
+export const MOVED_FILE = "moved";
+
 /** An open bus. */
 export interface Bus {
   /** The real path of the folder that holds the bus folder. */
@@ -15,15 +18,19 @@ export interface Bus {
   /** Shared by every clone of a committed bus.json. */
   readonly id: string | undefined;
   readonly disk: Disk;
+  /** It serves every folder that has no bus of its own, and its root is no project. */
+  readonly isHome?: boolean;
+  /** What an error can add about a name that is not on this bus. */
+  whereElseIs?(name: string): string;
 }
 
 export function busPath(bus: Bus, ...parts: string[]): string {
   return pathOf(bus.disk.dir, ...parts);
 }
 
-/** A folder as the bus stores it: from the root, with `/`. */
+/** A folder as the bus stores it: with `/`, and from the root unless this is the home bus. */
 export function folderOnBus(bus: Bus, folder: string): string {
-  return relative(bus.root, folder).replaceAll(sep, "/") || ".";
+  return (bus.isHome ? folder : relative(bus.root, folder)).replaceAll(sep, "/") || ".";
 }
 
 /** A run's id is its name. */

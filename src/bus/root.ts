@@ -1,6 +1,6 @@
 import { lstatSync, mkdirSync } from "node:fs";
 import { basename, join, relative } from "node:path";
-import { type DiskOptions, newToken, temporaryPath } from "../disk/disk.ts";
+import { type DiskOptions, newToken, removeFile, temporaryPath } from "../disk/disk.ts";
 import { publishOnce, replace } from "../disk/publish.ts";
 import { readObject, readText } from "../disk/read.ts";
 import { formatJson, parseEditedObject } from "../disk/text.ts";
@@ -10,7 +10,7 @@ import { findCheckout, noteMainCheckout } from "../system/git/checkout.ts";
 import { realPath, upward } from "../system/paths.ts";
 import { HAS_FILE_MODES } from "../system/platform.ts";
 import { tooNew } from "./edited-file.ts";
-import { BUS_FOLDER, type Bus, busPath, FORMAT_FILE, MARKER_FILE } from "./layout.ts";
+import { BUS_FOLDER, type Bus, busPath, FORMAT_FILE, MARKER_FILE, MOVED_FILE } from "./layout.ts";
 import { checkSubject } from "./mail/message.ts";
 import { forProjectFile, openBusFolder } from "./privacy.ts";
 import { ensureFormat } from "./upgrade.ts";
@@ -21,6 +21,7 @@ interface Marker {
   readonly root: string;
   readonly name: string;
   readonly id: string | undefined;
+  readonly isHome: boolean;
 }
 
 /** The bus whose root is `folder`. Throws when there is none. */
@@ -34,13 +35,21 @@ export function nearestBus(folder: string, options: DiskOptions): Bus | undefine
   return marker && open(marker, options);
 }
 
-/** False once the bus folder has been deleted, as by `git clean -fdx`. A process that stays must then open the bus again. */
-export function isStillThere(bus: Bus): boolean {
-  return exists(busPath(bus, FORMAT_FILE));
+export function isBusInUse(root: string): boolean {
+  return readMarker(root) !== undefined && !hasMoved(root);
 }
 
-function open({ root, name, id }: Marker, options: DiskOptions): Bus {
-  const bus = { root, name, id, disk: openBusFolder(root, options) };
+export function hasMoved(root: string): boolean {
+  return exists(pathOf(root, BUS_FOLDER, MOVED_FILE));
+}
+
+/** False once the bus has moved, or its folder has been deleted, as by `git clean -fdx`. A process that stays must then open the bus again. */
+export function isStillThere(bus: Bus): boolean {
+  return exists(busPath(bus, FORMAT_FILE)) && !hasMoved(bus.root);
+}
+
+function open({ root, name, id, isHome }: Marker, options: DiskOptions): Bus {
+  const bus = { root, name, id, isHome, disk: openBusFolder(root, options) };
   ensureFormat(bus);
   return bus;
 }
@@ -58,6 +67,7 @@ function namedMarker(folder: string): Marker {
 function discover(folder: string): Marker | undefined {
   const counterpart = inMainCheckout(folder);
   const marker = (counterpart && nearestMarker(counterpart)) || nearestMarker(folder);
+  if (marker && hasMoved(marker.root)) return undefined;
   const uid = process.getuid?.();
   if (marker && uid !== undefined && HAS_FILE_MODES && lstatSync(marker.path).uid !== uid)
     throw new BusError(
@@ -88,7 +98,7 @@ function readMarker(root: string): Marker | undefined {
     throw tooNew(path, fields.v);
   if (isMarker(fields)) return markerFrom(root, path, fields);
   const format = pathOf(root, BUS_FOLDER, FORMAT_FILE);
-  if (exists(format)) return markerFrom(root, format, { ...readObject(format), ...fields });
+  if (exists(format)) return markerFrom(root, format, { ...readObject(format), home: false, ...fields });
   // Other programs have files called bus.json too. Only a damaged one of ours has our folder beside it.
   return hasFile && hasBusFolder(root) ? markerFrom(root, path, fields) : undefined;
 }
@@ -98,12 +108,13 @@ function hasBusFolder(root: string): boolean {
   return listNames(pathOf(root, BUS_FOLDER)).length > 0;
 }
 
-function markerFrom(root: string, path: string, { name, id }: Record<string, unknown>): Marker {
+function markerFrom(root: string, path: string, { name, id, home }: Record<string, unknown>): Marker {
   return {
     root,
     path,
     name: typeof name === "string" ? name : basename(root),
     id: typeof id === "string" ? id : undefined,
+    isHome: home === true,
   };
 }
 
@@ -116,13 +127,28 @@ export function isMarker(fields: Record<string, unknown>): boolean {
   return typeof fields.v === "number" && typeof fields.name === "string" && typeof fields.created_at === "string";
 }
 
-function markerText(name: string, id = newToken()): string {
-  return formatJson({ v: 1, name, id, created_at: new Date().toISOString() });
+function markerText(name: string, isHome: boolean | undefined, id = newToken()): string {
+  return formatJson({ v: 1, name, id, home: isHome || undefined, created_at: new Date().toISOString() });
 }
 
 /** Writes bus.json anew, with the name and id that the bus has. */
-export function restoreMarker({ root, name, id, disk }: Bus): void {
-  replace(forProjectFile(disk), pathOf(root, MARKER_FILE), markerText(name, id), temporaryPath(disk));
+export function restoreMarker({ root, name, id, isHome, disk }: Bus): void {
+  replace(forProjectFile(disk), pathOf(root, MARKER_FILE), markerText(name, isHome, id), temporaryPath(disk));
+}
+
+/** It has no checkout to follow, even where the user's home folder is a repository. */
+export function makeHomeBus(folder: string, options: DiskOptions): { bus: Bus; created: boolean } {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const root = realPath(folder) ?? folder;
+  const disk = openBusFolder(root, options);
+  const created = publishOnce(disk, pathOf(root, MARKER_FILE), markerText("home", true), temporaryPath(disk));
+  return { bus: homeBusAt(root, options) as Bus, created };
+}
+
+export function homeBusAt(folder: string, options: DiskOptions): Bus | undefined {
+  const root = realPath(folder);
+  const marker = root && readMarker(root);
+  return marker ? open({ ...marker, isHome: true }, options) : undefined;
 }
 
 /** Makes a bus in `folder`, or opens the one that is there. In a linked worktree that is the main checkout's. */
@@ -142,13 +168,15 @@ export function makeBus(
   // Looked for first, so that the file of an init that runs beside this one is not taken for another program's.
   const hadFile = exists(path);
   const marker = readMarker(root);
+  // To ask for a bus here is to come back from the home bus.
+  if (marker && hasMoved(root)) removeFile(pathOf(root, BUS_FOLDER, MOVED_FILE));
   if (marker) return { bus: open(marker, options), created: false };
   if (hadFile)
     throw new BusError(
       "not_a_bus",
       `${path} belongs to another program. Make the bus in another folder: agent-bus init --root DIR`,
     );
-  const text = markerText(checkSubject(name ?? (basename(root) || "bus")));
+  const text = markerText(checkSubject(name ?? (basename(root) || "bus")), false);
   const disk = openBusFolder(root, options);
   const created = publishOnce(forProjectFile(disk), path, text, temporaryPath(disk));
   return { bus: busAt(root, options), created };

@@ -3,9 +3,10 @@ import { goOnline } from "../bus/participants/online.ts";
 import { findParticipant, hasLeft, join } from "../bus/participants/participants.ts";
 import { isPerson } from "../bus/participants/person.ts";
 import type { Speaker } from "../bus/participants/speaker.ts";
-import { projectWorkspace, type Workspace } from "../bus/participants/workspace.ts";
+import { projectWorkspace, type Workspace, workspaceOf } from "../bus/participants/workspace.ts";
 import { isStillThere } from "../bus/root.ts";
 import { logFailure } from "../config/failure-log.ts";
+import { rememberBus } from "../config/known-buses.ts";
 import { openBus } from "../config/which-bus.ts";
 import { BusError, bestEffort, explain, resultOrError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
@@ -111,7 +112,7 @@ export class ServedSession implements ServedSessions {
 
   workspace(): Workspace {
     const bus = resultOrError(() => this.bus());
-    return projectWorkspace(bus instanceof Error ? this.options.cwd : bus.root, this.options.cwd);
+    return bus instanceof Error ? projectWorkspace(this.options.cwd) : workspaceOf(bus, this.options.cwd);
   }
 
   checkName(name: string): void {
@@ -234,6 +235,7 @@ export class ServedSession implements ServedSessions {
       ...(this.preferred && { preferred: this.preferred }),
     };
     const seat = takeSeat(bus, { ...request, session: this.id, server: thisProcess(), held: current, follows });
+    rememberBus(bus);
     const connection = { session: this.id, hostPid: request.process?.pid, hostArguments: request.hostArguments };
     const doorbell = isRun() || this.isGuest(seat) ? undefined : this.host?.doorbell;
     const callbacks = { isInCall: () => this.calls > 0, onSeat: (seen: Seat | undefined) => this.occupy(seen) };

@@ -23,6 +23,11 @@ export function expandHome(path: string): string {
   return /^~($|[/\\])/.test(path) ? join(homeFolder(), path.slice(1)) : path;
 }
 
+/** Such a folder holds all that the user has, and so is nobody's project. */
+export function isHomeOrAbove(realFolder: string): boolean {
+  return dirname(realFolder) === realFolder || isWithin(realPath(homeFolder()) ?? homeFolder(), realFolder);
+}
+
 /** node:os is slow to load, and most commands never need it. */
 function homeFolder(): string {
   const { homedir }: typeof import("node:os") = createRequire(import.meta.url)("node:os");

@@ -12,6 +12,11 @@ export function stateFolder(): string {
   return userFolder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA");
 }
 
+/** The root of the home bus. Sandboxes may write that bus, so it holds neither the config nor the run store. */
+export function homeBusFolder(): string {
+  return join(userFolder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA"), "home");
+}
+
 function userFolder(xdgVariable: string, xdgDefault: string, windowsVariable: string): string {
   const { env } = process;
   if (env.AGENT_BUS_HOME) return resolve(expandHome(env.AGENT_BUS_HOME));

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
-import { dirname, extname, join, relative, sep } from "node:path";
+import { dirname, extname, join, relative } from "node:path";
 import { BusError } from "../../errors.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
 import { nearestRealPath, resolveAsSystem } from "../../system/paths.ts";
 import { quote } from "../../text.ts";
-import type { Bus } from "../layout.ts";
+import { type Bus, folderOnBus } from "../layout.ts";
 
 /** What a path or glob refers to, in the one spelling that all worktrees, symlinks and copies of the bus share. */
 export interface Place {
-  /** Relative to the bus root, by way of the main checkout, with `/`. */
+  /** As the bus stores a folder, by way of the main checkout. */
   readonly path: string;
   readonly kind: "file" | "folder" | "glob";
   /** The top of its repository, spelled likewise; null outside any. */
@@ -33,7 +33,7 @@ export function placeOf(bus: Bus, cwd: string, typed: string, literal = false): 
   const checkout = findCheckout(isFolder ? real : dirname(real));
   const top = checkout?.main ?? checkout?.top;
   const shared = checkout && top ? join(top, relative(checkout.top, real), rest) : join(real, rest);
-  const spell = (path: string): string => relative(bus.root, path).replaceAll(sep, "/").normalize("NFC") || ".";
+  const spell = (path: string): string => folderOnBus(bus, path).normalize("NFC");
   const kind = kindOf(typed, rest, isFolder, literal);
   const contents = kind === "glob" && /[\\/]$/.test(typed) && !shared.endsWith("**") ? "/**" : "";
   return { path: spell(shared) + contents, kind, repo: top ? spell(top) : null };

@@ -1,6 +1,6 @@
 import { realpathSync } from "node:fs";
-import { join } from "node:path";
-import { createFile, flushFile, newToken, removeFile } from "../../disk/disk.ts";
+import { dirname, join, sep } from "node:path";
+import { createFile, ensureFolder, flushFile, newToken, removeFile } from "../../disk/disk.ts";
 import { rename } from "../../disk/link.ts";
 import { withLock } from "../../disk/lock.ts";
 import { readText } from "../../disk/read.ts";
@@ -8,8 +8,8 @@ import { bestEffort } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
 import { findCheckout, findLinkedWorktree } from "../../system/git/checkout.ts";
 import { setExcluded } from "../../system/git/exclude.ts";
-import { upward } from "../../system/paths.ts";
-import type { Bus } from "../layout.ts";
+import { isHomeOrAbove, upward } from "../../system/paths.ts";
+import { type Bus, busPath } from "../layout.ts";
 import { forProjectFile } from "../privacy.ts";
 import { sameName } from "./names.ts";
 
@@ -26,9 +26,16 @@ function readNames(path: string): string[] {
   return lines.filter((name, index) => name && lines.findIndex((other) => sameName(other, name)) === index);
 }
 
+/** The home bus writes nothing into a project. It keeps each folder's file under that folder's path in `folders/`. */
+function peerFileFor(bus: Bus, folder: string): string {
+  if (!bus.isHome) return join(folder, PEER_FILE);
+  return busPath(bus, "folders", ...folder.split(sep).filter(Boolean).map((part) => part.replace(/:$/, "")), PEER_FILE);
+}
+
 /** The nearest `.bus-peer`, looking no higher than the bus root, or the top of a linked worktree. */
 export function findPeerFile(bus: Bus, cwd: string): PeerFile | undefined {
   const start = realpathSync.native(cwd);
+  if (bus.isHome) return findOnHomeBus(bus, start);
   let worktreeTop: string | false | undefined;
   for (const folder of upward(start)) {
     const path = join(folder, PEER_FILE);
@@ -39,15 +46,27 @@ export function findPeerFile(bus: Bus, cwd: string): PeerFile | undefined {
   return undefined;
 }
 
+/** A name given in `~` or `~/code` does not reach into the repositories below it. */
+function findOnHomeBus(bus: Bus, start: string): PeerFile | undefined {
+  const top = findCheckout(start)?.top;
+  for (const folder of upward(start)) {
+    const path = peerFileFor(bus, folder);
+    if (exists(path)) return folder === start || !isHomeOrAbove(folder) ? { path, names: readNames(path) } : undefined;
+    if (folder === top) break;
+  }
+  return undefined;
+}
+
 /** Records that `name` works in `folder`, beside any other name unless `alone`. */
 export function rememberName(bus: Bus, folder: string, name: string, alone: boolean): PeerFile {
-  const path = join(folder, PEER_FILE);
+  const path = peerFileFor(bus, bus.isHome ? realpathSync.native(folder) : folder);
   return withLock(bus.disk, "peer-files", () => {
     const before = alone ? [] : readNames(path);
     if (before.some((other) => sameName(other, name))) return { path, names: before };
     const names = [...before, name];
+    if (bus.isHome) ensureFolder(bus.disk, dirname(path));
     writeNames(bus, path, names);
-    const checkout = findCheckout(folder);
+    const checkout = !bus.isHome && findCheckout(folder);
     if (checkout) bestEffort(() => setExcluded(checkout, PEER_FILE, true));
     return { path, names };
   });

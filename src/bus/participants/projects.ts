@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { ignoreCodes } from "../../errors.ts";
 import { ABSENT, exists } from "../../system/files.ts";
 import type { Bus } from "../layout.ts";
@@ -39,7 +39,7 @@ export function findProjects(bus: Bus, except: string, more: readonly string[] =
   const taken = new Set<string>();
   for (const name of listParticipants(bus)) {
     const { folder } = readProfile(bus, name);
-    if (folder !== undefined && name !== except) workers.set(join(bus.root, folder), name);
+    if (folder !== undefined && name !== except) workers.set(resolve(bus.root, folder), name);
     taken.add(fold(name));
   }
   return [...new Set([...projectFolders(bus.root), ...more])].map((folder) => {
