@@ -52,7 +52,12 @@ export function rememberBus({ root }: Bus): void {
 
 /** The roots of the user's buses, the home bus first. Those that are gone or have moved there are left out. */
 export function knownBuses(): string[] {
-  const roots = [realPath(homeBusFolder()) ?? [], records("buses").map(({ root }) => root).sort()].flat();
+  const roots = [
+    realPath(homeBusFolder()) ?? [],
+    records("buses")
+      .map(({ root }) => root)
+      .sort(),
+  ].flat();
   return [...new Set(roots)].filter((root) => resultOrError(() => isBusInUse(root)) === true);
 }
 

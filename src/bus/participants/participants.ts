@@ -6,13 +6,15 @@ import { unlessDamaged } from "../../disk/read.ts";
 import { formatJson } from "../../disk/text.ts";
 import { BusError, resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
-import { didYouMean, peerWord, quote } from "../../text.ts";
+import { realPath } from "../../system/paths.ts";
+import { didYouMean, oneLine, peerWord, quote } from "../../text.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, busPath, folderOnBus, participantPath, RUN_ID, runningNames } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { isRemote, nameOf, requireLocal, withoutOwnSite } from "../sites/sites.ts";
 import { checkName, findNamedFolder, fold, namedFolders, sameName } from "./names.ts";
 import { newState, readState, updateState } from "./state.ts";
+import { projectOf } from "./workspace.ts";
 
 const KINDS = ["agent", "person", "run", "remote"] as const;
 
@@ -83,9 +85,10 @@ export function requireParticipant(bus: Bus, typed: string): string {
     const hint =
       didYouMean(others.find((other) => sameName(nameOf(other), typed)) ?? typed, [...others, personsAddress(bus)]) ||
       (isRemote(typed) ? " Those at other sites become known through: agent-bus relay." : "");
+    const elsewhere = bus.whereElseIs?.(typed);
     throw new BusError(
       "unknown_participant",
-      `No participant ${quote(typed)} on bus ${peerWord(bus.name)}.${hint} See everyone with: agent-bus list`,
+      `No participant ${quote(typed)} on bus ${peerWord(bus.name)}.${elsewhere ? ` ${elsewhere}` : `${hint} See everyone with: agent-bus list`}`,
     );
   }
   if (hasLeft(bus, name))
@@ -138,6 +141,22 @@ export interface JoinOptions {
   parent?: string | undefined;
 }
 
+/** On the home bus a name belongs to one project, for as long as that project's folder is there. A person's is free to roam. */
+export function otherProjectOf(bus: Bus, name: string, folder: string): string | undefined {
+  const own = bus.isHome && kindOf(bus, name) === "agent" ? readProfile(bus, name).folder : undefined;
+  const real = own && realPath(own);
+  return real && projectOf(real) !== projectOf(folder) ? real : undefined;
+}
+
+function refuseOtherProjectsName(bus: Bus, name: string, folder: string): void {
+  const other = otherProjectOf(bus, name, folder);
+  if (other)
+    throw new BusError(
+      "name_taken",
+      `${name} works in ${oneLine(other)}, and its mail is that project's. Choose another name.`,
+    );
+}
+
 /** Registers a participant, or brings back one that left. Safe to repeat. */
 export function join(bus: Bus, typed: string, options: JoinOptions = {}): { name: string; created: boolean } {
   const { role, folder, parent } = options;
@@ -149,6 +168,7 @@ export function join(bus: Bus, typed: string, options: JoinOptions = {}): { name
     const known = findParticipant(bus, wanted);
     const name = known ?? wanted;
     const { left_at, ...profile } = readProfile(bus, name);
+    if (folder !== undefined && known) refuseOtherProjectsName(bus, known, folder);
     const place = folder === undefined ? profile.folder : folderOnBus(bus, folder);
     const kind = isThePerson ? "person" : (options.kind ?? kindOf(bus, name));
     if (!known || left_at || place !== profile.folder || kind !== profile.kind) {

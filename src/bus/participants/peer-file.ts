@@ -29,7 +29,15 @@ function readNames(path: string): string[] {
 /** The home bus writes nothing into a project. It keeps each folder's file under that folder's path in `folders/`. */
 function peerFileFor(bus: Bus, folder: string): string {
   if (!bus.isHome) return join(folder, PEER_FILE);
-  return busPath(bus, "folders", ...folder.split(sep).filter(Boolean).map((part) => part.replace(/:$/, "")), PEER_FILE);
+  return busPath(
+    bus,
+    "folders",
+    ...folder
+      .split(sep)
+      .filter(Boolean)
+      .map((part) => part.replace(/:$/, "")),
+    PEER_FILE,
+  );
 }
 
 /** The nearest `.bus-peer`, looking no higher than the bus root, or the top of a linked worktree. */

@@ -6,7 +6,7 @@ import { pageAssets } from "#page-assets";
 import { goOnline } from "../../bus/participants/online.ts";
 import { ensurePerson, findParticipant, join } from "../../bus/participants/participants.ts";
 import { isPerson } from "../../bus/participants/person.ts";
-import { projectWorkspace } from "../../bus/participants/workspace.ts";
+import { workspaceOf } from "../../bus/participants/workspace.ts";
 import { BusError, systemCode } from "../../errors.ts";
 import type { Context } from "../../operations/operation.ts";
 import { callerMay, requireCallerMay } from "../../operations/participants/who-may.ts";
@@ -76,8 +76,8 @@ function panelContext(cli: Context, name: string): PanelContext {
     ...cli,
     grantsAnyWake: false,
     whileWaiting: (waiting) => waiting,
-    workspace: () => ({ ...projectWorkspace(cli.bus().root), runFolders: () => undefined }),
-    cwd: cli.bus().root,
+    workspace: () => ({ ...workspaceOf(cli.bus(), cli.cwd), runFolders: () => undefined }),
+    cwd: cli.bus().isHome ? cli.cwd : cli.bus().root,
     json: true,
     me: () => speakerOf(cli.bus(), name, "the panel", cli.permission),
     // Looking consumes nothing, whatever an operation has claimed.

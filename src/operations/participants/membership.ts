@@ -5,6 +5,7 @@ import { countUnread } from "../../bus/mail/unread.ts";
 import * as ending from "../../bus/participants/ending.ts";
 import * as participants from "../../bus/participants/participants.ts";
 import { isPerson } from "../../bus/participants/person.ts";
+import { rememberBus } from "../../config/known-buses.ts";
 import { BusError } from "../../errors.ts";
 import { liveSeat } from "../../sessions/presence.ts";
 import { oneLine, plural } from "../../text.ts";
@@ -38,6 +39,7 @@ export const join = defineOperation({
       kind: asPerson ? "person" : undefined,
       folder: context.speakAs && realpathSync.native(context.cwd),
     });
+    rememberBus(bus);
     const others = context.speakAs?.(name, input.default ?? false) ?? [];
     return { name, root: bus.root, bus: bus.name, created, unread: countUnread(bus, name), shares_folder_with: others };
   },
