@@ -1,132 +1,28 @@
-// npm run stress [-- --messages N]: 20 senders, 11 readers and gc share one bus, and one of them is killed every 100 ms.
-import { type ChildProcess, spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+// npm run stress [-- --messages N --wakes N]: real processes pass mail and wake each other while they are killed. 0 skips a part.
 import { parseArgs } from "node:util";
-import { addMember, createGroup, ensureParticipant, initBus } from "../src/index.ts";
-import { listNames } from "../src/system/files.ts";
-import { BINARY, compile, PROJECT } from "./compile.ts";
-import { Ledger } from "./stress/ledger.ts";
+import { BINARY, compile } from "./compile.ts";
+import { stressMail } from "./stress/mail.ts";
+import type { StressResult } from "./stress/result.ts";
+import { stressWakes } from "./stress/wakes.ts";
 
-const KILL_EVERY_MS = 100;
-/** Compiled, so that it spends its short life sending and not loading. */
-const SENDER = join(PROJECT, ".cache", "stress", basename(BINARY));
-const numbered = (word: string, length: number): string[] => Array.from({ length }, (_, index) => `${word}${index}`);
-const SENDERS = numbered("sender", 20);
-const SOLE_READERS = numbered("reader", 8);
-/** Three processes compete for this one's mail. */
-const SHARED = "pool";
-const MAILBOXES = [...SOLE_READERS, SHARED];
-const GROUP_READERS = ["reader0", "reader1", SHARED];
+const { values } = parseArgs({
+  options: { messages: { type: "string", default: "100000" }, wakes: { type: "string", default: "2000" } },
+});
+for (const [flag, value] of Object.entries(values))
+  if (!/^\d+$/.test(value)) throw new Error(`--${flag} must be a whole number, not ${value}`);
 
-const { values } = parseArgs({ options: { messages: { type: "string", default: "100000" } } });
-const quota = Math.ceil(Number(values.messages) / SENDERS.length);
-if (!(quota > 0)) throw new Error(`--messages must be a number above zero, not ${values.messages}`);
+function report({ figures, faults, details, folder }: StressResult): void {
+  if (process.stderr.isTTY) process.stderr.write("\r\u001b[K");
+  for (const [label, figure] of Object.entries({ ...figures, ...faults })) console.log(`${label.padEnd(44)}${figure}`);
+  for (const detail of details.slice(0, 5)) console.error(detail);
+  if (!Object.values(faults).some(Boolean)) return;
+  console.error(`The files are kept in ${folder}`);
+  process.exitCode = 1;
+}
 
 compile("src/main.ts", BINARY);
-compile("scripts/stress/sender.ts", SENDER);
-const root = initBus(mkdtempSync(join(tmpdir(), "agent-bus-stress-")));
-for (const name of [...SENDERS, ...MAILBOXES]) ensureParticipant(root, name);
-// A group for each sender, since a member that never reads would keep gc away from the others' broadcasts.
-for (const name of SENDERS) addMember(root, createGroup(root, name).name, name, ...GROUP_READERS);
-
-const ledger = new Ledger();
-const running = new Set<ChildProcess>();
-const failures: string[] = [];
-let [kills, sending] = [0, true];
-
-/** Runs a process until it ends or is killed, and gives what it printed. */
-function run(program: string, ...args: string[]): Promise<string> {
-  const child = spawn(program, args, {
-    cwd: root,
-    env: { AGENT_BUS_HOME: join(root, "home") },
-    stdio: ["ignore", "pipe", "pipe"],
-  });
-  let [output, errors] = ["", ""];
-  child.stdout.on("data", (text) => {
-    output += text;
-  });
-  child.stderr.on("data", (text) => {
-    errors += text;
-  });
-  running.add(child);
-  return new Promise((resolve) =>
-    child.on("close", (status, signal) => {
-      running.delete(child);
-      if (signal !== "SIGKILL" && status !== 0 && status !== 124)
-        failures.push(`${args.join(" ")}: ${signal ?? (errors || output)}`);
-      resolve(output);
-    }),
-  );
+if (Number(values.messages) > 0) report(await stressMail(Number(values.messages)));
+if (Number(values.wakes) > 0) {
+  if (process.platform === "linux") report(await stressWakes([BINARY], Number(values.wakes)));
+  else console.log("The run with wakes finds its processes in /proc, so it needs Linux.");
 }
-
-async function send(name: string): Promise<void> {
-  for (let [left, next] = [quota, 0]; left > 0 && failures.length === 0; ) {
-    const output = await run(SENDER, root, name, String(next), String(left), ...MAILBOXES, `#${name}`);
-    const lines = output.split("\n").slice(0, -1);
-    for (const [number, to = ""] of lines.map((line) => line.split(" ")))
-      ledger.acknowledge(name, Number(number), to.startsWith("#") ? GROUP_READERS : [to]);
-    left -= lines.length;
-    // The one in hand at a kill may or may not have gone out, so its number is not used again.
-    next += lines.length + 1;
-  }
-}
-
-async function read(name: string, ...verb: string[]): Promise<void> {
-  while (sending) ledger.read(name, await run(BINARY, ...verb, "--peer", name, "--json"), name !== SHARED);
-}
-
-async function clean(): Promise<void> {
-  while (sending) await run(BINARY, "gc", "--older-than", "0s");
-}
-
-const started = Date.now();
-const killer = setInterval(() => {
-  const victim = [...running][Math.floor(Math.random() * running.size)];
-  // gc is mostly spared, or on a busy machine it would never live to remove anything.
-  const isSpared = victim?.spawnargs[1] === "gc" && Math.random() < 0.95;
-  if (!isSpared && victim?.kill("SIGKILL")) kills++;
-  if (process.stderr.isTTY) process.stderr.write(`\r${ledger.sent} sent, ${kills} kills`);
-}, KILL_EVERY_MS);
-const others = [
-  ...[...SOLE_READERS, SHARED, SHARED, SHARED].map((name, index) =>
-    index % 2 ? read(name, "watch") : read(name, "recv", "--wait", "5s"),
-  ),
-  clean(),
-];
-await Promise.all(SENDERS.map(send));
-clearInterval(killer);
-sending = false;
-for (const child of running) child.kill("SIGKILL");
-await Promise.all(others);
-for (const name of MAILBOXES) ledger.read(name, await run(BINARY, "recv", "--peer", name, "--json"), name !== SHARED);
-await run(BINARY, "doctor");
-
-const archived = MAILBOXES.flatMap((name) =>
-  listNames(join(root, ".agent-bus", "participants", name, "archive")),
-).length;
-const faults = {
-  lost: ledger.lost,
-  "repeated without the mark": ledger.repeatedWithoutMark,
-  "out of order": ledger.outOfOrder,
-  "commands that failed": failures.length,
-};
-const figures = {
-  processes: SENDERS.length + others.length,
-  seconds: Math.round((Date.now() - started) / 1000),
-  "messages sent": ledger.sent,
-  "deliveries due": ledger.deliveries,
-  "processes killed": kills,
-  "removed by gc meanwhile": ledger.distinct - archived,
-  "repeated with the mark": ledger.repeatedWithMark,
-  ...faults,
-};
-if (process.stderr.isTTY) process.stderr.write("\r\u001b[K");
-for (const [label, figure] of Object.entries(figures)) console.log(`${label.padEnd(32)}${figure}`);
-for (const failure of failures.slice(0, 5)) console.error(failure);
-if (Object.values(faults).some(Boolean)) {
-  console.error(`The bus is kept in ${root}`);
-  process.exit(1);
-}
-rmSync(root, { recursive: true });

@@ -43,6 +43,8 @@ export type ErrorCode =
   | "run_refused"
   | "too_many_runs"
   | "run_busy"
+  | "paused"
+  | "over_budget"
   | "no_worktree"
   | "land_refused"
   | "work_refused"

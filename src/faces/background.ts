@@ -1,26 +1,60 @@
 import { readFileSync } from "node:fs";
+import { logFailure } from "../config/failure-log.ts";
 import { flushesWrites, openBus } from "../config/which-bus.ts";
 import { openDisk } from "../disk/disk.ts";
 import { forgetBackgroundProcess } from "../runs/background-processes.ts";
 import { waitForRuns } from "../runs/lifecycle.ts";
-import { readRun } from "../runs/store.ts";
+import { sendUnsentReport } from "../runs/participant.ts";
+import { readRun, type Store } from "../runs/store.ts";
+import { exists } from "../system/files.ts";
 import { startDueWakes } from "../wake/due.ts";
+import { keepTrying } from "../wake/keep-trying.ts";
 
-/** `agent-bus __run supervise|guard STORE ID` or `__run wake STORE ROOT NAME`, which only this program itself starts. */
-export async function runInBackground([role, dir = "", id = "", name = ""]: readonly string[]): Promise<never> {
-  const store = openDisk(dir, { durable: flushesWrites() });
-  if (role === "wake") {
-    await (await import("../wake/waker.ts")).runWaker(store, openBus(id), name);
-  } else if (role === "supervise") {
+/** What follows `agent-bus __run ROLE STORE`, for each role. Only this program itself starts them. */
+const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<void>> = {
+  async wake(store, [root = "", name = ""]) {
+    await (await import("../wake/waker.ts")).runWaker(store, openBus(root), name);
+  },
+  async standby(store, [root = "", name = "", pid, earlierDeaths]) {
+    // Blocks until the waker dies. It writes a byte whenever it gets something done.
+    const deaths = readFileSync(0).length > 0 ? 1 : Number(earlierDeaths) + 1;
+    await (await import("../wake/waker.ts")).replaceWaker(store, openBus(root), name, Number(pid), deaths);
+  },
+  async supervise(store, [id = ""]) {
     await (await import("../runs/supervisor/supervise.ts")).supervise(store, id);
-  } else {
-    // Blocks until the supervisor dies. Looking at the run then settles it.
+    await afterRun(store, id);
+  },
+  async guard(store, [id = ""]) {
+    // Blocks until the supervisor dies. Looking at the run then ends it.
     readFileSync(0);
     await waitForRuns(store, [id], "all", { timeoutMs: 15_000 });
+    await afterRun(store, id);
+  },
+};
+
+/** The run's report may have met a full disk, and may be mail for a parent that has gone to sleep. */
+async function afterRun(store: Store, id: string): Promise<void> {
+  const run = readRun(store, id);
+  const root = run?.bus?.root ?? (run?.wokenAs && run.env?.AGENT_BUS_ROOT);
+  if (!root || !exists(root)) return;
+  const bus = openBus(root);
+  const job = { source: "ending a run", bus: root, who: id, needs: [store.dir, bus.disk.dir] };
+  if (run?.bus) await keepTrying(job, () => sendUnsentReport(store, id));
+  await startDueWakes(bus);
+}
+
+export async function runInBackground([role = "", dir = "", ...about]: readonly string[]): Promise<never> {
+  const [source, subject] = ["wake", "standby"].includes(role)
+    ? ["waker", { bus: about[0], who: about[1] }]
+    : [role === "guard" ? "guard" : "supervisor", { who: about[0] }];
+  try {
+    const store = openDisk(dir, { durable: flushesWrites() });
+    await ROLES[role]?.(store, about);
+    forgetBackgroundProcess(store);
+  } catch (error) {
+    // Logging would make the private store anew for a user who has just removed it.
+    if (exists(dir)) logFailure(source, error, subject);
+    process.exit(1);
   }
-  // The run's report may be mail for a parent that has gone to sleep.
-  const place = readRun(store, id)?.bus;
-  if (place) await startDueWakes(openBus(place.root));
-  forgetBackgroundProcess(store);
   process.exit(0);
 }

@@ -10,6 +10,7 @@ import { bestEffort, explain, resultOrError, systemCode } from "../errors.ts";
 import { exists, listNames } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
 import { currentRun } from "./lifecycle.ts";
+import { hasUnsentReply } from "./replies.ts";
 import { lastTurn, type Run } from "./run.ts";
 import { readRun, recentPath, runPaths, type Store, withRunLock, withStoreLock } from "./store.ts";
 import { hasUnreadAnswer } from "./unread-answer.ts";
@@ -79,6 +80,7 @@ function cleanRun(store: Store, id: string, sweep: RunSweep): boolean {
 function whyKept(store: Store, run: Run): string | undefined {
   const { id, worktree, task } = run;
   if (task && exists(task.job)) return `work has not finished its task ${task.id}. Go on with: agent-bus work`;
+  if (hasUnsentReply(store, id)) return "its answer has not reached the bus. See why with: agent-bus doctor";
   const unsaved = worktree && unsavedWork(store, worktree);
   if (unsaved) return `its worktree holds ${unsaved}. Use agents land ${id}, or agents discard ${id}`;
   return hasUnreadAnswer(store, run)

@@ -1,22 +1,34 @@
 // A run on a bus: it joins as each turn begins, and reports to its parent and leaves as the turn ends.
 import { resolve } from "node:path";
 import type { Bus } from "../bus/layout.ts";
+import { findId, newId } from "../bus/mail/ids.ts";
 import { pendingAsks } from "../bus/mail/open-asks.ts";
-import { announce } from "../bus/mail/send.ts";
 import { countUnread } from "../bus/mail/unread.ts";
 import { leave } from "../bus/participants/ending.ts";
-import { join } from "../bus/participants/participants.ts";
+import { findParticipant, join } from "../bus/participants/participants.ts";
 import { updateState } from "../bus/participants/state.ts";
+import { logFailure } from "../config/failure-log.ts";
 import { openBus } from "../config/which-bus.ts";
+import { replaceUnflushed } from "../disk/publish.ts";
+import { readText } from "../disk/read.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
+import { exists, pathOf } from "../system/files.ts";
 import { thisProgram } from "../system/this-program.ts";
 import { oneLine, plural, shorten } from "../text.ts";
 import { whyNotEdit } from "./edit-refusal.ts";
 import { PARENT_VARIABLE, RUN_VARIABLE } from "./environment.ts";
 import { readAnswer } from "./output.ts";
-import { notify } from "./replies.ts";
-import { lastTurn, type Run, type RunEnvironment, statusOf } from "./run.ts";
-import type { Store } from "./store.ts";
+import {
+  clearUnsent,
+  hasUnsentReply,
+  type Outgoing,
+  planNotices,
+  readUnsent,
+  saveUnsent,
+  sendOutgoing,
+} from "./replies.ts";
+import { isRunning, lastTurn, type Run, type RunEnvironment, statusOf } from "./run.ts";
+import { readRun, runPaths, type Store, withRunLock } from "./store.ts";
 import { describeWorktree } from "./worktree.ts";
 
 /** Where the config and the run store are looked for. Some CLIs pass their MCP servers only the variables named. */
@@ -80,32 +92,65 @@ export function joinBus(run: Run): void {
   updateState(bus, run.id, { phase: "working", now: lastTurn(run).title });
 }
 
-/** A run ends whatever has become of its bus, so nothing here may fail it. */
+/** A run ends whatever has become of its bus, so nothing here may fail it. What cannot be sent now is kept. */
 export function leaveAndReport(store: Store, run: Run): void {
   const { id, bus: place } = run;
   if (!place) return;
-  bestEffort(() => {
-    const bus = openBus(place.root);
-    const asks = pendingAsks(bus, id).to_me;
-    // First, so that its holds are free by the time that its parent hears.
-    bestEffort(() => leave(bus, id));
-    const { parent } = place;
-    if (parent) bestEffort(() => announce(bus, id, parent, reportOf(store, bus, run)));
-    notify(
-      bus,
-      id,
-      asks,
-      "unanswered",
-      `${id} ended without an answer. To go on with it: agent-bus agents send ${id} PROMPT`,
-    );
+  const { parent } = place;
+  const attempt = <T>(step: () => T): T | undefined => {
+    const result = resultOrError(step);
+    if (!(result instanceof Error)) return result;
+    if (exists(place.root)) logFailure("ending a run", result, { bus: place.root, who: id });
+    return undefined;
+  };
+  const bus = attempt(() => openBus(place.root));
+  if (!bus) return;
+  const unanswered = `${id} ended without an answer. To go on with it: agent-bus agents send ${id} PROMPT`;
+  const outgoing = [
+    parent && attempt(() => reportOf(store, bus, run, parent)),
+    attempt(() => planNotices(bus, pendingAsks(bus, id).to_me, "unanswered", unanswered)),
+  ].filter((each) => typeof each === "object");
+  attempt(() => leaveAndSend(store, bus, id, outgoing, true));
+}
+
+/** Tries again what a run's end could not do, such as on a full disk. Throws while it still cannot be done. */
+export function sendUnsentReport(store: Store, id: string): void {
+  if (!hasUnsentReply(store, id)) return;
+  withRunLock(store, id, () => {
+    const [unsent, run] = [readUnsent(store, id), readRun(store, id)];
+    if (unsent && run?.bus) leaveAndSend(store, openBus(unsent.root), id, [], !isRunning(run));
   });
 }
 
-function reportOf(store: Store, bus: Bus, run: Run) {
+function leaveAndSend(store: Store, bus: Bus, id: string, outgoing: readonly Outgoing[], leaves: boolean): void {
+  // First, so that its holds are free by the time that its parent hears.
+  const left = leaves && findParticipant(bus, id) ? resultOrError(() => leave(bus, id)) : undefined;
+  const sending = sendOutgoing(bus, id, [...(readUnsent(store, id)?.outgoing ?? []), ...outgoing]);
+  for (const refusal of sending.refusals) logFailure("ending a run", refusal, { bus: bus.root, who: id });
+  const failure = left instanceof Error ? left : sending.failure;
+  if (failure) {
+    saveUnsent(store, id, bus.root, sending.unsent);
+    throw failure;
+  }
+  clearUnsent(store, id);
+}
+
+/** The same for each try at ending one turn, so that a supervisor which is killed as it reports causes no second report. */
+function reportId(store: Store, run: Run): string {
+  const path = pathOf(runPaths(store, run.id).turn, "report-id");
+  const known = findId(readText(path) ?? "");
+  const id = known ?? newId();
+  if (!known) bestEffort(() => replaceUnflushed(store, path, id));
+  return id;
+}
+
+function reportOf(store: Store, bus: Bus, run: Run, parent: string): Outgoing {
   const [status, { title, ending }] = [statusOf(run), lastTurn(run)];
   const { text, textFile } = readAnswer(store, run, MAX_REPORT_BYTES);
   const unread = countUnread(bus, run.id);
+  const by = ending?.cancelledBy;
   const parts = [
+    by?.isPerson && "The person cancelled this run. Do not start it again unless they ask.",
     text.trim(),
     textFile && `The whole text is in ${textFile}`,
     ending?.error,
@@ -115,7 +160,8 @@ function reportOf(store: Store, bus: Bus, run: Run) {
   ];
   return {
     subject: `${run.agent} run ${status}: ${shorten(oneLine(title.split("\n", 1)[0] ?? ""), 100)}`,
-    body: parts.filter(Boolean).join("\n\n"),
-    meta: { run: run.id, status, ...(run.hops && { hops: run.hops }) },
+    text: parts.filter(Boolean).join("\n\n"),
+    meta: { run: run.id, status, hops: run.hops, cancelled_by: by?.name, wake: by?.isPerson ? false : undefined },
+    replies: [{ id: reportId(store, run), to: parent }],
   };
 }

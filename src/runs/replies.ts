@@ -1,16 +1,38 @@
 // What we send in a participant's name: the final text of its run, or why there is none.
 
 import type { Bus } from "../bus/layout.ts";
-import { eventsBackward } from "../bus/log.ts";
-import { answer } from "../bus/mail/answers.ts";
-import { addressOf, isExpired, type Message } from "../bus/mail/message.ts";
+import { requireAsk, storeAnswer } from "../bus/mail/answers.ts";
+import { newId } from "../bus/mail/ids.ts";
+import { addressOf, compose, isExpired, type Message } from "../bus/mail/message.ts";
 import { isAnswered } from "../bus/mail/open-asks.ts";
-import { announce } from "../bus/mail/send.ts";
-import { fold } from "../bus/participants/names.ts";
-import { bestEffort } from "../errors.ts";
+import { resolveRecipient, store } from "../bus/mail/send.ts";
+import { flagRecipients, hasRepliedTo } from "../bus/mail/wake-flags.ts";
+import { findParticipant } from "../bus/participants/participants.ts";
+import { removeFile } from "../disk/disk.ts";
+import { replace } from "../disk/publish.ts";
+import type { ErrorCode } from "../error-codes.ts";
+import { type BusError, explain, resultOrError } from "../errors.ts";
+import { exists, listNames, pathOf } from "../system/files.ts";
 import { shorten } from "../text.ts";
+import { readStored, type Store } from "./store.ts";
 
 export type Notice = "failed" | "limit" | "unanswered";
+
+interface Reply {
+  /** Chosen before it is sent, so that sending it again after a crash delivers nothing twice. */
+  readonly id: string;
+  readonly to: string;
+  readonly replyTo?: string | undefined;
+  readonly isAnswer?: boolean | undefined;
+}
+
+/** One text, and everyone who is still to get it. */
+export interface Outgoing {
+  readonly subject?: string | undefined;
+  readonly text: string;
+  readonly meta: Record<string, unknown>;
+  readonly replies: readonly Reply[];
+}
 
 /** Where a reply to it goes. */
 export function replyAddress({ from, to }: Message): string {
@@ -19,52 +41,111 @@ export function replyAddress({ from, to }: Message): string {
 
 /** Each open ask, and the latest other message of each conversation that has no such ask. */
 function needingReplies(bus: Bus, messages: readonly Message[]): Message[] {
-  const asks = messages.filter((each) => each.kind === "ask" && !isAnswered(bus, each.id) && !isExpired(each));
+  const asks = messages.filter((each) => each.kind === "ask" && !isAnswered(bus, each.id));
   const latest = new Map(messages.filter(({ kind }) => kind !== "ask").map((each) => [replyAddress(each), each]));
   for (const ask of asks) latest.delete(replyAddress(ask));
   return [...asks, ...latest.values()];
 }
 
-/** Tells the senders of these messages why no reply is coming. An ask stays open, and a notice wakes nobody. */
-export function notify(bus: Bus, name: string, messages: readonly Message[], notice: Notice, text: string): void {
-  for (const message of needingReplies(bus, messages)) {
-    const draft = { ...asDraft(text), replyTo: message.id, meta: { notice } };
-    bestEffort(() => announce(bus, name, replyAddress(message), draft));
-  }
+const replyTo = (message: Message): Reply => ({ id: newId(), to: replyAddress(message), replyTo: message.id });
+
+/** Tells the senders of these messages why no reply is coming. An ask stays open. */
+export function planNotices(
+  bus: Bus,
+  messages: readonly Message[],
+  notice: Notice,
+  text: string,
+  meta: Record<string, unknown> = {},
+): Outgoing {
+  return { text, meta: { ...meta, notice }, replies: needingReplies(bus, messages).map(replyTo) };
 }
 
-/** Sends `text` to those whom `name` has not replied to by itself since the time `since`. */
-export function replyWith(
+/** Gives a woken run's final text to those whom it has not replied to by itself. */
+export function planReplies(
   bus: Bus,
   name: string,
   messages: readonly Message[],
   text: string,
-  since: number,
   meta: Record<string, unknown>,
-): void {
-  const reached = addressesReached(bus, name, since);
-  const draft = { ...asDraft(text), meta };
-  // An answer ends its exchange, and so does the result of a run.
-  const open = messages.filter((message) => message.kind !== "answer" && message.meta?.status === undefined);
-  for (const message of needingReplies(bus, open)) {
-    const to = replyAddress(message);
-    if (message.kind === "ask") bestEffort(() => answer(bus, name, message.id, draft));
-    else if (!reached.has(fold(to))) bestEffort(() => announce(bus, name, to, { ...draft, replyTo: message.id }));
-  }
+): Outgoing {
+  // An answer ends its exchange, and so do the result of a run and a notice.
+  const open = messages.filter(
+    ({ kind, meta }) => kind !== "answer" && meta?.status === undefined && meta?.notice === undefined,
+  );
+  const replies = needingReplies(bus, open)
+    .filter((message) => message.kind === "ask" || !hasRepliedTo(bus, name, replyAddress(message)))
+    .map((message) => ({ ...replyTo(message), isAnswer: message.kind === "ask" }));
+  return { text, meta, replies };
 }
 
-function asDraft(text: string): { subject: string; body: string } {
+/** Failures of the disk, which may pass. Any other is a refusal, such as a recipient that has left. */
+const MAY_PASS: readonly ErrorCode[] = ["io", "locked", "unsafe_path", "internal"];
+
+interface Sending {
+  /** What must be tried again, and the first reason. */
+  readonly unsent: Outgoing[];
+  readonly failure: BusError | undefined;
+  /** Why some replies can never be delivered. */
+  readonly refusals: string[];
+}
+
+/** Sends all that can be sent as `from`. Safe to repeat. */
+export function sendOutgoing(bus: Bus, from: string, all: readonly Outgoing[]): Sending {
+  const refusals: string[] = [];
+  let failure: BusError | undefined;
+  const mustRepeat = (outgoing: Outgoing, reply: Reply): boolean => {
+    const thrown = resultOrError(() => sendReply(bus, from, outgoing, reply));
+    const error = thrown && explain(thrown);
+    if (!error || error.code === "unflushed") return false;
+    if (MAY_PASS.includes(error.code)) failure ??= error;
+    else refusals.push(`What ${from} had to say to ${reply.to} was not delivered. ${error.message}`);
+    return MAY_PASS.includes(error.code);
+  };
+  const unsent = all
+    .map((outgoing) => ({ ...outgoing, replies: outgoing.replies.filter((reply) => mustRepeat(outgoing, reply)) }))
+    .filter(({ replies }) => replies.length > 0);
+  return { unsent, failure, refusals };
+}
+
+function sendReply(bus: Bus, from: string, { subject, text, meta }: Outgoing, reply: Reply): undefined {
   const body = text.trim();
-  return { subject: shorten(body.split("\n", 1)[0] ?? "", 100), body };
+  const draft = { subject: subject ?? shorten(body.split("\n", 1)[0] ?? "", 100), body, replyTo: reply.replyTo, meta };
+  const ask = reply.isAnswer ? requireAsk(bus, reply.replyTo ?? "", from) : undefined;
+  // The answer to an ask that expired during the run still reaches its asker, as a note.
+  const isAnswer = ask !== undefined && (!isExpired(ask) || isAnswered(bus, ask.id));
+  const to = isAnswer ? { direct: findParticipant(bus, reply.to) ?? reply.to } : resolveRecipient(bus, reply.to);
+  const message = { ...compose({ kind: isAnswer ? "answer" : "announce", from, to }, draft), id: reply.id };
+  // Whoever stored it before us may have died before it flagged the wakes.
+  if (!(isAnswer ? storeAnswer(bus, ask, message) : store(bus, message))) flagRecipients(bus, message);
 }
 
-function addressesReached(bus: Bus, name: string, since: number): Set<string> {
-  const reached = new Set<string>();
-  for (const { event } of eventsBackward(bus)) {
-    // Writers take the time before they append, so the log is in order only roughly.
-    if (Date.parse(event.at) < since - 5_000) break;
-    const isOurs = event.op === "send" && event.from === name && Date.parse(event.at) >= since;
-    if (isOurs && event.kind !== "ask") reached.add(fold(String(event.to)));
-  }
-  return reached;
+/** What a run has yet to send on the bus at `root`. A woken run's own is in its ledger, and this is then empty. */
+interface Unsent {
+  readonly v: 1;
+  readonly root: string;
+  readonly outgoing: readonly Outgoing[];
+}
+
+const unsentPath = (store: Store, ...id: string[]): string => pathOf(store.dir, "unsent", ...id);
+
+/** Whether the run's answer has yet to reach the bus, so that `gc` must keep the run. */
+export function hasUnsentReply(store: Store, id: string): boolean {
+  const root = readUnsent(store, id)?.root;
+  return root !== undefined && exists(root);
+}
+
+export function runsWithUnsentReplies(store: Store): string[] {
+  return listNames(unsentPath(store));
+}
+
+export function readUnsent(store: Store, id: string): Unsent | undefined {
+  return exists(unsentPath(store, id)) ? readStored<Unsent>(unsentPath(store, id)) : undefined;
+}
+
+export function saveUnsent(store: Store, id: string, root: string, outgoing: readonly Outgoing[]): void {
+  replace(store, unsentPath(store, id), JSON.stringify({ v: 1, root, outgoing } satisfies Unsent));
+}
+
+export function clearUnsent(store: Store, id: string): void {
+  if (exists(unsentPath(store, id))) removeFile(unsentPath(store, id));
 }

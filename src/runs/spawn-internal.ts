@@ -5,15 +5,15 @@ import { recordBackgroundProcess } from "./background-processes.ts";
 import { personsEnvironment } from "./persons-environment.ts";
 import type { Store } from "./store.ts";
 
-/** Starts a detached copy of this program. A guard learns of its supervisor's death by the end of its stdin. */
-export function spawnBackground(role: "supervise" | "guard" | "wake", store: Store, ...about: string[]) {
+/** Starts a detached copy of this program. A guard or a standby learns of its starter's death by the end of its stdin. */
+export function spawnBackground(role: "supervise" | "guard" | "wake" | "standby", store: Store, ...about: string[]) {
   const [program, ...args] = thisProgram();
   const child = spawn(program, [...args, "__run", role, store.dir, ...about], {
     cwd: store.dir,
     env: role === "guard" ? process.env : personsEnvironment(store),
     detached: true,
     windowsHide: true,
-    stdio: [role === "guard" ? "pipe" : "ignore", "ignore", "ignore"],
+    stdio: [role === "guard" || role === "standby" ? "pipe" : "ignore", "ignore", "ignore"],
   });
   // The caller sees a failure as a missing pid.
   child.on("error", (error) => logFailure(`starting ${role}`, error, { who: about.at(-1) })).unref();

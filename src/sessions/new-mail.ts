@@ -3,8 +3,8 @@
 import type { Bus } from "../bus/layout.ts";
 import type { Message } from "../bus/mail/message.ts";
 import { listUnreadFor, peek, type Unread } from "../bus/mail/unread.ts";
-import { isPerson } from "../bus/participants/person.ts";
-import { hasReachedTurnLimit, MAX_TURNS_IN_A_ROW, TURN_COUNT_RESET_MS } from "../runs/turn-limits.ts";
+import { isPaused } from "../runs/pause.ts";
+import { takeTurn } from "../runs/turn-limits.ts";
 import { type Seat, updateSeat } from "./seats/seats.ts";
 import { readerOf } from "./speaker.ts";
 
@@ -29,7 +29,7 @@ export function unnotified(seat: Seat, unread: readonly Unread[], ways: readonly
 
 /**
  * Records that the session is being told of its new mail, and gives that mail. Of two hooks at once, one gets it.
- * Undefined when none of it `counts`, or when mail has taken all the turns that it may.
+ * Undefined when none of it `counts`, when mail has taken all the turns that it may, or during a pause.
  */
 export function takeUnnotifiedMail(
   bus: Bus,
@@ -40,6 +40,8 @@ export function takeUnnotifiedMail(
 ): NewMail | undefined {
   const ways = [way, ...alreadyTold];
   if (unnotified(seat, listUnreadFor(bus, readerOf(bus, seat.name)), ways).length === 0) return undefined;
+  // Left unmarked, so that it rings once the pause ends.
+  if (way !== "shown" && isPaused(bus.root)) return undefined;
   let news: NewMail | undefined;
   updateSeat(bus, seat, (current) => {
     const unread = listUnreadFor(bus, readerOf(bus, current.name));
@@ -48,14 +50,10 @@ export function takeUnnotifiedMail(
     const files = unread.map(({ file }) => file);
     if (way === "shown") return { shown: files };
     if (!news) return { [way]: files };
-    const isPrompt = news.messages.some(({ from }) => isPerson(bus, from));
+    const { isAllowed, count } = takeTurn(bus.root, current);
     // Mail that the limit holds back is marked too, so that a loop which has died is not revived.
-    if (hasReachedTurnLimit(current) && !isPrompt) news = undefined;
-    const wakes =
-      isPrompt || Date.now() - current.woke_at > TURN_COUNT_RESET_MS
-        ? 1
-        : Math.min(current.wakes + 1, MAX_TURNS_IN_A_ROW);
-    return { [way]: files, wakes, woke_at: Date.now(), ...(news && way === "continued" && { shown: files }) };
+    if (!isAllowed) news = undefined;
+    return { [way]: files, ...count, ...(news && way === "continued" && { shown: files }) };
   });
   return news;
 }

@@ -1,7 +1,8 @@
 import type { Bus } from "../bus/layout.ts";
 import { hasPresence, presenceHolder } from "../bus/participants/online.ts";
 import { isRemote, readRelayStatus, remotePresence } from "../bus/sites/sites.ts";
-import { hasReachedTurnLimit, MAX_TURNS_IN_A_ROW } from "../runs/turn-limits.ts";
+import { isPaused } from "../runs/pause.ts";
+import { hasReachedTurnLimit, TURN_LIMIT } from "../runs/turn-limits.ts";
 import {
   confirmedLiveness,
   isFromAnotherBoot,
@@ -75,8 +76,8 @@ export function sessionInfo(bus: Bus, name: string): SessionInfo | undefined {
 }
 
 function whyNoRing(bus: Bus, seat: Seat): string | undefined {
-  if (hasReachedTurnLimit(seat))
-    return `mail has woken it ${MAX_TURNS_IN_A_ROW} times in a row, which is the limit until its next prompt`;
+  if (isPaused(bus.root)) return "the person has paused all agents here";
+  if (hasReachedTurnLimit(bus.root, seat)) return TURN_LIMIT;
   if (seat.doorbell === "unprompted") return "it can be woken only after its first prompt";
   if (seat.doorbell === "failed") return "its doorbell did not work";
   if (!seat.doorbell) return "its session has no doorbell";

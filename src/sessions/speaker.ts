@@ -1,7 +1,7 @@
 import type { Bus } from "../bus/layout.ts";
 import type { Reader } from "../bus/mail/mailbox.ts";
 import type { Message } from "../bus/mail/message.ts";
-import { isWaking } from "../bus/mail/wake-flags.ts";
+import { hasOpenWake } from "../bus/mail/wake-flags.ts";
 import { sameName } from "../bus/participants/names.ts";
 import { kindOf, requireSpeaker } from "../bus/participants/participants.ts";
 import { findPeerFile } from "../bus/participants/peer-file.ts";
@@ -51,7 +51,7 @@ export function fixedName(peer: string | undefined): string | undefined {
 }
 
 export function readerOf(bus: Bus, name: string): Reader {
-  return { name, marking: isRun() && isWaking(bus, name) ? "leave-to-waker" : "archive" };
+  return { name, marking: isRun() && hasOpenWake(bus, name) ? "leave-to-waker" : "archive" };
 }
 
 /** This process, speaking as the participant `name`. Only the person's own process may speak as a person. */

@@ -4,7 +4,7 @@ import { findParticipant } from "../bus/participants/participants.ts";
 import type { Config } from "../config/config.ts";
 import { realPath } from "../system/paths.ts";
 
-/** The user's leave to start an agent for one participant of one bus. */
+/** The entry in the user's config that lets mail start an agent for one participant of one bus. */
 export type Binding = Config["wake"]["bindings"][number];
 
 export function isFor(binding: Binding, bus: Bus, name = binding.name): boolean {

@@ -1,23 +1,31 @@
-// Every command comes by here, so this file loads nothing of the bridge until some mail is due.
+// Every command comes by here, so this file loads the code that starts runs only once some mail is due.
 
 import type { Bus } from "../bus/layout.ts";
 import { inboxFiles } from "../bus/mail/mailbox.ts";
 import { countUnread } from "../bus/mail/unread.ts";
-import { clearFlag, flagged, isWaking, setFlag } from "../bus/mail/wake-flags.ts";
+import { clearFlag, flagged, hasFlag, isWaking, setFlag } from "../bus/mail/wake-flags.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { isOnline } from "../sessions/presence.ts";
 
 const LOOK_MS = 1_000;
 
-/** Starts the wakes that their senders could not. What goes wrong is left for `wake` and `doctor` to tell. */
-export async function startDueWakes(bus: Bus): Promise<void> {
+let lastFailure: string | undefined;
+
+/** Starts the wakes that their senders could not. Never throws. */
+export async function startDueWakes(bus: Bus, except?: string): Promise<void> {
   try {
     const names = flagged(bus, "due").filter(
-      (name) => !isWaking(bus, name) && isStillDue(bus, name) && !isOnline(bus, name),
+      (name) =>
+        name !== except &&
+        !isWaking(bus, name) &&
+        (hasFlag(bus, "open", name) || (isStillDue(bus, name) && !isOnline(bus, name))),
     );
-    if (names.length > 0) (await import("./launch.ts")).launchWakers(bus, names);
-  } catch {
-    // The flags stay for the next process.
+    if (names.length > 0) await (await import("./launch.ts")).launchWakers(bus, names);
+  } catch (error) {
+    // The flags stay for the next process. One that tries every second would fill the log with one failure.
+    if (String(error) !== lastFailure)
+      (await import("../config/failure-log.ts")).logFailure("starting a waker", error, { bus: bus.root });
+    lastFailure = String(error);
   }
 }
 
@@ -35,8 +43,8 @@ function isStillDue(bus: Bus, name: string): boolean {
   return false;
 }
 
-/** Finds the direct mail that came with no flag: from a script that writes files itself, or before a power cut. */
-function flagArrivals(bus: Bus, seen: Map<string, ReadonlySet<string>>): void {
+/** Finds the direct mail that came with no flag: its sender wrote the file itself or was killed, or the power went. */
+export function flagArrivals(bus: Bus, seen = new Map<string, ReadonlySet<string>>()): void {
   bestEffort(() => {
     for (const name of flagged(bus, "bound")) {
       const files = inboxFiles(bus, name);

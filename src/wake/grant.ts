@@ -1,10 +1,11 @@
 import type { Bus } from "../bus/layout.ts";
-import { clearFlag, isWaking, setFlag } from "../bus/mail/wake-flags.ts";
+import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import type { Config } from "../config/config.ts";
 import { editConfig, keyIn } from "../config/edit.ts";
+import type { Store } from "../runs/store.ts";
 import { type Binding, isFor } from "./bindings.ts";
 import { recordPidNamespace } from "./capability.ts";
-import { readLedger, saveLedger } from "./ledger.ts";
+import { lockLedger, Sleeper } from "./ledger.ts";
 
 /** Replaces the binding of `name` in the user's config, or with no `binding` removes it. */
 export function setBinding(bus: Bus, name: string, binding: Binding | undefined): Config {
@@ -16,11 +17,24 @@ export function setBinding(bus: Bus, name: string, binding: Binding | undefined)
     const added = binding ? [JSON.parse(JSON.stringify(binding))] : [];
     written[keyIn(written, "wake")] = { ...section, [keyIn(section, "bindings")]: [...others, ...added] };
   });
-  for (const flag of ["bound", "due"] as const) (binding ? setFlag : clearFlag)(bus, flag, name);
   const store = recordPidNamespace(config);
-  const ledger = readLedger(store, bus, name);
-  // Granting again is how a user says that what failed should be tried once more.
-  if (binding && ledger.tried.length > 0 && !isWaking(bus, name))
-    saveLedger(store, bus, name, { ...ledger, tried: [], problem: undefined });
+  if (binding) forgetFailures(store, bus, name);
+  for (const flag of ["bound", "due"] as const) (binding ? setFlag : clearFlag)(bus, flag, name);
+  // A wake that is under way still has its replies to send.
+  if (hasFlag(bus, "open", name)) setFlag(bus, "due", name);
   return config;
+}
+
+/** Granting again is how a user says that what failed should be tried once more, and not in the same conversation. */
+function forgetFailures(store: Store, bus: Bus, name: string): void {
+  const release = lockLedger(store, bus, name);
+  if (!release) return;
+  try {
+    const sleeper = new Sleeper(store, bus, name);
+    const { tried, problem, conversations = {} } = sleeper.ledger;
+    const sound = Object.fromEntries(Object.entries(conversations).filter(([, each]) => !each?.hasFailed));
+    if (tried.length > 0 || problem) sleeper.save({ tried: [], problem: undefined, conversations: sound });
+  } finally {
+    release();
+  }
 }

@@ -1,61 +1,92 @@
 import type { Bus } from "../bus/layout.ts";
 import type { Message } from "../bus/mail/message.ts";
-import { isWaking } from "../bus/mail/wake-flags.ts";
+import { callsFor, hasFlag, isWaking } from "../bus/mail/wake-flags.ts";
 import type { Config } from "../config/config.ts";
-import { bestEffort } from "../errors.ts";
-import type { Permission } from "../permission.ts";
-import { lowest } from "../permission.ts";
+import { BusError, bestEffort } from "../errors.ts";
+import { lowest, type Permission } from "../permission.ts";
 import { runningRuns } from "../runs/lifecycle.ts";
+import { isPaused, PAUSED } from "../runs/pause.ts";
 import { callingRun } from "../runs/policy.ts";
 import { spawnBackground } from "../runs/spawn-internal.ts";
 import type { Store } from "../runs/store.ts";
 import { hopLimit, hourlyLimit } from "../runs/turn-limits.ts";
+import { sleep } from "../sleep.ts";
+import { thisProgram } from "../system/this-program.ts";
 import { type Binding, findBinding } from "./bindings.ts";
 import { openIfCapable } from "./capability.ts";
+import { isAttended } from "./due.ts";
 import { readLedger, recentWakes } from "./ledger.ts";
 import { recordSenderLimits } from "./sender-limits.ts";
 
-const START_MS = 200;
+const MAX_STARTS = 5;
+/** A waker that is alive after this long is only slow. */
+const START_MS = 3_000;
 
-/** A waker takes a moment to get its lock, in which this process should not start a second. */
-const startedAt = new Map<string, number>();
+/** The wakers that this process is starting, so that it starts no second one. */
+const starting = new Map<string, Promise<void>>();
 
-function startWaker(store: Store, bus: Bus, name: string): void {
-  if (Date.now() - (startedAt.get(name) ?? 0) < START_MS) return;
-  startedAt.set(name, Date.now());
-  spawnBackground("wake", store, bus.root, name);
+function startWaker(store: Store, bus: Bus, name: string): Promise<void> {
+  const key = `${bus.root}\0${name}`;
+  const started = starting.get(key) ?? startAndWatch(store, bus, name).finally(() => starting.delete(key));
+  starting.set(key, started);
+  return started;
 }
 
-export function launchWakers(bus: Bus, names: readonly string[]): void {
+/** Resolves once a waker has its lock, after which its standby answers for it. Throws when none would start. */
+async function startAndWatch(store: Store, bus: Bus, name: string): Promise<void> {
+  for (let starts = 0; starts < MAX_STARTS; starts++) {
+    const waker = spawnBackground("wake", store, bus.root, name);
+    if (waker.pid === undefined)
+      throw new BusError("run_refused", `${thisProgram()[0]} could not be started. Check that it still exists.`);
+    const deadline = Date.now() + START_MS;
+    while (waker.exitCode === null && waker.signalCode === null) {
+      if (isWaking(bus, name) || Date.now() > deadline) return;
+      await sleep(2);
+    }
+    // Another waker was there first.
+    if (waker.exitCode === 0) return;
+    if (waker.signalCode === null) break;
+  }
+  throw new BusError("run_refused", "Its waker ended as it started. See why with: agent-bus doctor --log");
+}
+
+export async function launchWakers(bus: Bus, names: readonly string[]): Promise<void> {
   const opened = openIfCapable();
   if (typeof opened === "string") return;
-  for (const name of names) if (findBinding(opened.config, bus, name)) startWaker(opened.store, bus, name);
+  const mayWake = (name: string): boolean => !isPaused(bus.root) && !!findBinding(opened.config, bus, name);
+  const needed = names.filter((name) => hasFlag(bus, "open", name) || mayWake(name));
+  await Promise.all(needed.map((name) => startWaker(opened.store, bus, name)));
 }
 
-/** Wakes these recipients of a message that this process has just sent. Says what will happen. */
-export function wakeFor(bus: Bus, message: Message, names: readonly string[], ceiling: Permission | undefined): string {
+/** Vouches for a message that this process has just sent to these names, and wakes those it calls for. Says what will happen. */
+export async function wakeFor(bus: Bus, message: Message, names: readonly string[], ceiling: Permission | undefined) {
+  const called = names.filter((name) => callsFor(message, name) && !isAttended(bus, name));
   const opened = openIfCapable();
-  if (opened === "unconfigured") return "";
+  if (opened === "unconfigured" || (opened === "confined" && called.length === 0)) return "";
   if (opened === "confined")
-    return `It is waiting. ${names.join(", ")} cannot be woken from this sandbox; the next agent-bus process outside does that.`;
+    return `It is waiting. ${called.join(", ")} cannot be woken from this sandbox; the next agent-bus process outside does that.`;
   const { config, store } = opened;
   const run = callingRun(store);
-  const origin = { hops: run?.hops ?? 0, permission: lowest("full", ceiling, run?.permission) };
-  const sentences = names.flatMap((name) => {
-    const binding = findBinding(config, bus, name);
-    if (!binding) return [];
-    bestEffort(() => recordSenderLimits(store, bus, name, message.id, origin));
-    const isBusy = isWaking(bus, name);
-    const limit =
-      hopLimit(config, name, origin.hops) ?? hourlyLimit(config, name, recentWakes(readLedger(store, bus, name)));
-    if (!isBusy) startWaker(store, bus, name);
-    return limit ?? forecast(config, store, binding, isBusy);
-  });
-  return sentences.join(" ");
+  const limits = { hops: run?.hops ?? 0, permission: lowest("full", ceiling, run?.permission) };
+  // For the others too: a later wake may be given this message.
+  for (const name of names) bestEffort(() => recordSenderLimits(store, bus, name, message, limits));
+  const sentences = called
+    .flatMap((name) => findBinding(config, bus, name) ?? [])
+    .map(async (binding) => {
+      const { name } = binding;
+      if (isPaused(bus.root)) return `It is waiting, and ${name} is not woken. ${PAUSED}`;
+      const sentence =
+        hopLimit(config, name, limits.hops) ??
+        hourlyLimit(config, name, recentWakes(readLedger(store, bus, name))) ??
+        forecast(config, store, bus, binding);
+      if (!isWaking(bus, name)) await startWaker(store, bus, name);
+      return sentence;
+    });
+  return (await Promise.all(sentences)).join(" ");
 }
 
-function forecast({ agents }: Config, store: Store, { name, agent }: Binding, isBusy: boolean): string {
-  if (isBusy) return `${name} is awake, and gets it in this run or the next.`;
+function forecast({ agents }: Config, store: Store, bus: Bus, { name, agent }: Binding): string {
+  if (isWaking(bus, name)) return `${name} is awake, and gets it in this run or the next.`;
   if (runningRuns(store).length < agents.maxConcurrent) return `Waking ${name} with ${agent}.`;
   return `${name} is woken as soon as one of the running runs ends (agents.maxConcurrent is ${agents.maxConcurrent}).`;
 }

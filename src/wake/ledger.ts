@@ -3,12 +3,16 @@
 import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import { fold } from "../bus/participants/names.ts";
+import { ensureFolder } from "../disk/disk.ts";
+import { lockHolder } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
 import type { Permission } from "../permission.ts";
+import type { Outgoing } from "../runs/replies.ts";
 import type { Run } from "../runs/run.ts";
 import { readStored, type Store } from "../runs/store.ts";
 import { HOUR_MS } from "../runs/turn-limits.ts";
 import { pathOf } from "../system/files.ts";
+import { holdLock } from "./hold-lock.ts";
 
 export interface Wake {
   /** Absent when the run could not be started. */
@@ -20,19 +24,41 @@ export interface Wake {
   readonly permission: Permission;
 }
 
+/** A wake from just before its run starts until its replies are in the outbox. */
+export interface OpenWake {
+  /** The mail in its prompt, and the part of that which is owed a reply. */
+  readonly handed: readonly string[];
+  readonly owed: readonly string[];
+  /** Its run may not exist: the waker writes this first. */
+  readonly isStarting?: boolean | undefined;
+}
+
+/** A conversation for the next wake to go on with. */
+interface Resumable extends Pick<Run, "agent" | "cwd" | "conversation"> {
+  /** The last run in it failed. */
+  readonly hasFailed?: boolean | undefined;
+}
+
 export interface Ledger {
   readonly v: 1;
   readonly runs: number;
   readonly tokens: number;
   /** Those of the last hour, oldest first, and always the latest. */
   readonly wakes: readonly Wake[];
-  /** The mail in the prompt of a wake that has not been finished, and the part of it that is owed a reply. */
-  readonly open?: { readonly handed: readonly string[]; readonly owed: readonly string[] } | undefined;
+  readonly open?: OpenWake | undefined;
+  /** What the last wake has left to do: mail to mark read, and replies and notices to send. */
+  readonly toMarkRead?: readonly string[] | undefined;
+  readonly outbox?: readonly Outgoing[] | undefined;
   /** Unread mail that starts no further run, since its run failed or a limit stopped it. */
   readonly tried: readonly string[];
-  /** Who has been told of the hourly limit since the last wake. */
+  /** Unread mail that no wake gets again, since its run was cancelled. */
+  readonly withdrawn?: readonly string[] | undefined;
+  /** How many runs in a row were killed and started again. */
+  readonly restarts?: number | undefined;
+  /** Who has been told of a limit since the last wake. */
   readonly told?: readonly string[] | undefined;
-  readonly resume?: Pick<Run, "agent" | "cwd" | "conversation"> | undefined;
+  /** One for each permission, since a conversation keeps the words of everyone who wrote to it. */
+  readonly conversations?: Partial<Record<Permission, Resumable | undefined>> | undefined;
   /** Why the latest mail got no reply. */
   readonly problem?: string | undefined;
 }
@@ -43,15 +69,47 @@ export function ledgerFolder(store: Store, bus: Bus, name: string): string {
 }
 
 export function readLedger(store: Store, bus: Bus, name: string): Ledger {
-  const stored = readStored<Ledger>(pathOf(ledgerFolder(store, bus, name), "ledger.json"));
-  return stored ?? { v: 1, runs: 0, tokens: 0, wakes: [], tried: [] };
-}
-
-export function saveLedger(store: Store, bus: Bus, name: string, ledger: Ledger): void {
-  const text = JSON.stringify({ ...ledger, bus: bus.root, name });
-  replace(store, pathOf(ledgerFolder(store, bus, name), "ledger.json"), `${text}\n`);
+  const stored = readStored<Ledger & { resume?: Resumable }>(pathOf(ledgerFolder(store, bus, name), "ledger.json"));
+  if (!stored) return { v: 1, runs: 0, tokens: 0, wakes: [], tried: [] };
+  // Version 0.1 kept only the conversation of the last run.
+  const { resume, ...ledger } = stored;
+  const permission = ledger.wakes.at(-1)?.permission ?? "read-only";
+  return resume ? { ...ledger, conversations: { ...ledger.conversations, [permission]: resume } } : ledger;
 }
 
 export function recentWakes({ wakes }: Ledger): Wake[] {
   return wakes.filter(({ at }) => at > Date.now() - HOUR_MS);
+}
+
+/** A participant that mail wakes, for the one process that may write its ledger. */
+export class Sleeper {
+  readonly store: Store;
+  readonly bus: Bus;
+  readonly name: string;
+  ledger: Ledger;
+
+  constructor(store: Store, bus: Bus, name: string) {
+    this.store = store;
+    this.bus = bus;
+    this.name = name;
+    this.ledger = readLedger(store, bus, name);
+  }
+
+  save(change: Partial<Ledger>): void {
+    const { store, bus, name } = this;
+    const ledger = { ...this.ledger, ...change };
+    const text = JSON.stringify({ ...ledger, bus: bus.root, name });
+    replace(store, pathOf(ledgerFolder(store, bus, name), "ledger.json"), `${text}\n`);
+    this.ledger = ledger;
+  }
+}
+
+/** Takes the right to write a ledger, and gives the function that returns it. Undefined when a waker has it. */
+export function lockLedger(store: Store, bus: Bus, name: string): (() => void) | undefined {
+  return holdLock(store, pathOf(ensureFolder(store, ledgerFolder(store, bus, name)), "lock"));
+}
+
+/** The pid of the live process that may write a ledger. */
+export function ledgerHolder(store: Store, bus: Bus, name: string): number | undefined {
+  return lockHolder(store, pathOf(ledgerFolder(store, bus, name), "lock"))?.pid;
 }

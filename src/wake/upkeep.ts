@@ -1,11 +1,13 @@
 import type { Bus } from "../bus/layout.ts";
-import { hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
+import { hasFlag, isWaking, setFlag } from "../bus/mail/wake-flags.ts";
 import { requireParticipant } from "../bus/participants/participants.ts";
 import { type Finding, findingsOrOk } from "../bus/upkeep/finding.ts";
 import type { Upkeep } from "../bus/upkeep/upkeep.ts";
 import { readConfig } from "../config/config.ts";
 import { resultOrError } from "../errors.ts";
-import { findStore } from "../runs/store.ts";
+import { sendUnsentReport } from "../runs/participant.ts";
+import { runsWithUnsentReplies } from "../runs/replies.ts";
+import { findStore, readRun } from "../runs/store.ts";
 import { plural } from "../text.ts";
 import { type Binding, bindingsOf } from "./bindings.ts";
 import { readLedger } from "./ledger.ts";
@@ -29,11 +31,27 @@ function checkWakes(bus: Bus): readonly Finding[] {
           fix: () => setFlag(bus, "bound", name),
         },
       ];
-    const { problem } = readLedger(findStore(config.agents), bus, name);
+    const { problem, outbox } = readLedger(findStore(config.agents), bus, name);
+    if (outbox && !isWaking(bus, name))
+      return [{ status: "warn", detail: `${name} has replies that were not sent`, cure: "agent-bus wake" }];
     const cure = `Remove the cause, then send ${name} a message, or grant its wake with ${agent} again.`;
     return problem ? [{ status: "warn", detail: problem.replaceAll("\n", " "), cure }] : [];
   };
   return findingsOrOk(bindings.flatMap(findingsOf), `Mail may wake ${plural(bindings.length, "participant")}`);
 }
 
-export const wakeUpkeep: Upkeep = { checks: { wakes: checkWakes } };
+/** Finds the reports of delegated runs that a failing disk kept off this bus. */
+function checkReports(bus: Bus): readonly Finding[] {
+  const config = resultOrError(readConfig);
+  if (config instanceof Error) return [];
+  const store = findStore(config.agents);
+  return runsWithUnsentReplies(store)
+    .filter((id) => readRun(store, id)?.bus?.root === bus.root)
+    .map((id) => ({
+      status: "fault",
+      detail: `The report of ${id} was not sent`,
+      fix: () => sendUnsentReport(store, id),
+    }));
+}
+
+export const wakeUpkeep: Upkeep = { checks: { wakes: checkWakes, reports: checkReports } };

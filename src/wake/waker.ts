@@ -1,63 +1,116 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { type Bus, wakerPath } from "../bus/layout.ts";
 import { unreadAsks } from "../bus/mail/open-asks.ts";
 import { listUnread } from "../bus/mail/unread.ts";
 import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { findParticipant, hasLeft } from "../bus/participants/participants.ts";
 import { readConfig } from "../config/config.ts";
-import { isOurs, tryLock, unlock } from "../disk/lock.ts";
-import { Owner } from "../disk/owner.ts";
+import { logFailure } from "../config/failure-log.ts";
+import { isPaused } from "../runs/pause.ts";
 import type { Store } from "../runs/store.ts";
 import { isOnline } from "../sessions/presence.ts";
-import { WakeAttempt } from "./attempt.ts";
+import { sleep } from "../sleep.ts";
+import { hasNewMail, wakeOnce } from "./attempt.ts";
 import { findBinding } from "./bindings.ts";
-import { unreadIds } from "./mail.ts";
+import { flagArrivals, startDueWakes } from "./due.ts";
+import { finishOpenWake } from "./finish.ts";
+import { holdLock } from "./hold-lock.ts";
+import { keepTrying } from "./keep-trying.ts";
+import { ledgerHolder, lockLedger, Sleeper } from "./ledger.ts";
+import { emptyOutbox } from "./outbox.ts";
 import { dropVouchers } from "./sender-limits.ts";
+import { Standby } from "./standby.ts";
 
 /** Mail that comes this close together goes to one run. */
 const QUIET_MS = 400;
 /** The sender of a lone ask is probably waiting for the answer, and has no more to send. */
 const LONE_ASK_MS = 100;
 const MAX_QUIET_ROUNDS = 8;
+/** Wakers that die this often in a row are dying of their own work. */
+const MAX_DEATHS = 20;
+
+const jobOf = (store: Store, bus: Bus, name: string) => ({
+  source: "waker",
+  bus: bus.root,
+  who: name,
+  needs: [store.dir, bus.disk.dir],
+});
 
 /** Runs a participant's agent until it has no more mail that calls for it. This is all that a waker process does. */
 export async function runWaker(store: Store, bus: Bus, name: string): Promise<void> {
+  const standby = new Standby(store, bus, name, 0);
+  try {
+    await serve(store, bus, name, standby);
+  } finally {
+    standby.dismiss();
+  }
+}
+
+/** As `runWaker`, in place of the waker `pid`, which died at any step. `deaths` counts those in a row that got nothing done. */
+export async function replaceWaker(store: Store, bus: Bus, name: string, pid: number, deaths: number): Promise<void> {
+  const goesOn = deaths < MAX_DEATHS;
+  const standby = new Standby(store, bus, name, deaths);
+  if (goesOn) standby.ensure();
+  const then = goesOn ? "Its standby went on." : `So did ${deaths} before it. The next command starts another.`;
+  logFailure("waker", `The waker died. ${then}`, { bus: bus.root, who: name });
+  if (!goesOn) return;
+  // A dying process closes its pipes a moment before it is seen to be dead.
+  while (ledgerHolder(store, bus, name) === pid) await sleep(5);
+  await keepTrying(jobOf(store, bus, name), async () => {
+    // It may have cleared its own flag too early, or sent a reply and started no wake for it.
+    setFlag(bus, "due", name);
+    flagArrivals(bus);
+    await Promise.all([serve(store, bus, name, standby), startDueWakes(bus, name)]);
+  });
+  standby.dismiss();
+}
+
+async function serve(store: Store, bus: Bus, name: string, standby: Standby): Promise<void> {
   // A sender that sets the flag just before we unlock starts no waker of its own.
   while (hasFlag(bus, "due", name)) {
-    if (findParticipant(bus, name) !== name || hasLeft(bus, name)) return clearFlag(bus, "due", name);
-    const owner = new Owner(bus.disk).keepRenewing();
+    if (findParticipant(bus, name) !== name) return clearFlag(bus, "due", name);
+    // The lock that counts is in the private store. The one on the bus shows others that we are here.
+    const releaseLedger = lockLedger(store, bus, name);
+    if (!releaseLedger) return;
+    let releaseName: (() => void) | undefined;
     try {
-      if (!isOurs(tryLock(owner, wakerPath(bus, name)))) return;
-      const isDone = await drain(store, bus, name);
-      unlock(owner, wakerPath(bus, name));
+      // Before that lock, since whoever started us stops watching over us once it sees it.
+      standby.ensure();
+      releaseName = holdLock(bus.disk, wakerPath(bus, name));
+      const work = (): Promise<boolean> => drain(new Sleeper(store, bus, name), standby);
+      const isDone = releaseName && (await keepTrying(jobOf(store, bus, name), work));
       if (!isDone) return;
     } finally {
-      owner.close();
+      releaseName?.();
+      releaseLedger();
     }
   }
 }
 
-/** False when a live session has taken over. The flag stays set meanwhile, so that our death strands nothing. */
-async function drain(store: Store, bus: Bus, name: string): Promise<boolean> {
+/** False when mail is left for a live session, or for the end of a pause. The flag `due` stays set until all is done. */
+async function drain(sleeper: Sleeper, standby: Standby): Promise<boolean> {
+  const { store, bus, name } = sleeper;
   for (;;) {
+    await finishOpenWake(sleeper);
+    const { didWork, failure } = emptyOutbox(sleeper);
+    if (didWork) {
+      standby.reportProgress();
+      await startDueWakes(bus, name);
+    }
     await debounceMail(bus, name);
     // Read each time, so that `wake --off` holds from the next run on.
     const config = readConfig();
     const binding = hasLeft(bus, name) ? undefined : findBinding(config, bus, name);
-    if (!binding) {
-      clearFlag(bus, "due", name);
-      return true;
-    }
-    const waking = new WakeAttempt(config, store, bus, binding);
-    await waking.finishOpenWake();
-    if (isOnline(bus, name)) return false;
-    if (await waking.wakeOnce()) continue;
+    const mustWait = isOnline(bus, name) || isPaused(bus.root);
+    if (binding && !mustWait && (await wakeOnce(config, sleeper, binding))) continue;
+    // Thrown this late so that a reply which cannot be stored holds up no other mail.
+    if (failure) throw failure;
+    if (binding && mustWait) return false;
     clearFlag(bus, "due", name);
-    if (waking.hasNewMail()) setFlag(bus, "due", name);
-    else {
-      dropVouchers(store, bus, name, () => unreadIds(bus, name));
+    if (!binding || !hasNewMail(sleeper, binding)) {
+      dropVouchers(store, bus, name);
       return true;
     }
+    setFlag(bus, "due", name);
   }
 }
 

@@ -61,7 +61,7 @@ export function deliver(
   );
 }
 
-function resolveRecipient(bus: Bus, address: string): Recipient {
+export function resolveRecipient(bus: Bus, address: string): Recipient {
   const typed = withoutOwnSite(bus, address);
   if (typed.startsWith("#")) return { group: uncheckedAddress(bus, typed.slice(1)) ?? requireGroup(bus, typed).name };
   const direct = uncheckedAddress(bus, typed) ?? resultOrError(() => requireParticipant(bus, typed));

@@ -1,17 +1,20 @@
 // What a bus knows of wakes. These are hints that keep sending cheap: only the user's own config grants a wake.
 
-import { hasFolder, isInTree, removeFile } from "../../disk/disk.ts";
+import { hasFolder, isInTree, listFolder, removeFile } from "../../disk/disk.ts";
 import { isLocked } from "../../disk/lock.ts";
 import { append } from "../../disk/publish.ts";
 import { bestEffort } from "../../errors.ts";
 import { exists, listNames } from "../../system/files.ts";
 import { findGroupName, readGroup } from "../groups/groups.ts";
-import { type Bus, busPath, wakerPath } from "../layout.ts";
+import { type Bus, busPath, participantPath, wakerPath } from "../layout.ts";
 import { fold, isName, sameName } from "../participants/names.ts";
-import type { Message } from "./message.ts";
+import { addressOf, type Message } from "./message.ts";
 
-/** `bound`: the user may have allowed a wake. `due`: mail has come for which no waker has looked. */
-type Flag = "bound" | "due";
+/**
+ * `bound`: the user may have allowed a wake. `due`: mail has come for which no waker has looked.
+ * `open`: a wake has begun, and its replies have not all been sent.
+ */
+type Flag = "bound" | "due" | "open";
 
 export function hasFlag(bus: Bus, flag: Flag, name: string): boolean {
   return exists(busPath(bus, "wake", flag, name));
@@ -35,10 +38,34 @@ export function isWaking(bus: Bus, name: string): boolean {
   return isLocked(bus.disk, wakerPath(bus, name));
 }
 
+/** As `isWaking`, and also true between the death of a waker and the start of the next. */
+export function hasOpenWake(bus: Bus, name: string): boolean {
+  return hasFlag(bus, "open", name) || isWaking(bus, name);
+}
+
+const repliedPath = (bus: Bus, name: string, ...address: string[]): string =>
+  participantPath(bus, name, "replied", ...address.map(fold));
+
+/** Notes that a woken run wrote to someone by itself, so that its final text is not sent there as well. */
+export function recordOwnReply(bus: Bus, { kind, from, to, meta }: Message): void {
+  const isOwnReply = kind !== "ask" && meta?.run === undefined && meta?.notice === undefined;
+  if (isOwnReply && hasFlag(bus, "open", from))
+    bestEffort(() => append(bus.disk, repliedPath(bus, from, addressOf(to)), ""));
+}
+
+export function hasRepliedTo(bus: Bus, name: string, address: string): boolean {
+  return exists(repliedPath(bus, name, address));
+}
+
+export function forgetOwnReplies(bus: Bus, name: string): void {
+  for (const address of listFolder(bus.disk, repliedPath(bus, name))) removeFile(repliedPath(bus, name, address));
+}
+
 /** Whether a message that reaches `name` calls for its attention. `wakesAll` is whether its sender may use `--wake`. */
 export function callsFor(message: Message, name: string, wakesAll = true): boolean {
   const { from, to, meta, subject, body } = message;
-  if (meta?.notice !== undefined || sameName(from, name)) return false;
+  if (sameName(from, name) || meta?.wake === false) return false;
+  if (meta?.notice !== undefined) return "direct" in to && meta.wake === true;
   return "direct" in to || (wakesAll && meta?.wake === true) || mentions(`${subject}\n${body}`, name);
 }
 
@@ -53,19 +80,18 @@ function mentions(text: string, name: string): boolean {
   return false;
 }
 
-/** The recipients that a message may wake. */
-export function boundRecipients(bus: Bus, message: Message): string[] {
-  const { to } = message;
-  if ("direct" in to) return hasFlag(bus, "bound", to.direct) && callsFor(message, to.direct) ? [to.direct] : [];
-  const called = flagged(bus, "bound").filter((name) => callsFor(message, name));
-  const group = called.length > 0 ? findGroupName(bus, to.group) : undefined;
+/** The recipients that mail may wake, whether or not this message calls for it. */
+export function boundRecipients(bus: Bus, { from, to }: Message): string[] {
+  if ("direct" in to) return hasFlag(bus, "bound", to.direct) ? [to.direct] : [];
+  const bound = flagged(bus, "bound").filter((name) => !sameName(name, from));
+  const group = bound.length > 0 ? findGroupName(bus, to.group) : undefined;
   const members = (group && readGroup(bus, group)?.members) || [];
-  return called.filter((name) => members.some((member) => sameName(member, name)));
+  return bound.filter((name) => members.some((member) => sameName(member, name)));
 }
 
 /** Leaves word for whichever process can start a run, which the sender may not be. */
 export function flagRecipients(bus: Bus, message: Message): void {
   bestEffort(() => {
-    for (const name of boundRecipients(bus, message)) setFlag(bus, "due", name);
+    for (const name of boundRecipients(bus, message)) if (callsFor(message, name)) setFlag(bus, "due", name);
   });
 }

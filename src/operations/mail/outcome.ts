@@ -1,15 +1,18 @@
+import { readGroup } from "../../bus/groups/groups.ts";
 import type { Bus } from "../../bus/layout.ts";
 import { addressOf, type Draft, type Message } from "../../bus/mail/message.ts";
 import { leavesSite } from "../../bus/mail/send.ts";
-import { boundRecipients } from "../../bus/mail/wake-flags.ts";
+import { boundRecipients, callsFor } from "../../bus/mail/wake-flags.ts";
 import { draftFrom, type Speaker } from "../../bus/participants/speaker.ts";
 import { isRemote } from "../../bus/sites/sites.ts";
-import { resultOrError } from "../../errors.ts";
+import { bestEffort, explain } from "../../errors.ts";
+import { hasReachedTurnLimit, resetTurns, turnsInARow } from "../../runs/turn-limits.ts";
 import { awaitReceipt, expectsRing } from "../../sessions/doorbell/receipt.ts";
 import { isOnline, type SessionInfo, sessionInfo } from "../../sessions/presence.ts";
-import { readSeat } from "../../sessions/seats/seats.ts";
+import { readSeat, updateSeat } from "../../sessions/seats/seats.ts";
 import { isAttended } from "../../wake/due.ts";
 import type { Context } from "../operation.ts";
+import { callerMay } from "../participants/who-may.ts";
 import { describeRelaying, whyNotRelayed } from "./relay-outcome.ts";
 
 /** A message as its sender gets it back. `delivery` says in a sentence how it will reach its recipient. */
@@ -29,14 +32,15 @@ export function sendAs<T extends Partial<Draft>>(
   const me = context.me();
   const message = store(context.bus(), me, draftFrom(me, draft));
   if (!context.startsWakes) return message;
-  const sent = { ...message, delivery: describeDelivery(message, context) };
-
   // A group at another site has yet to pass the message on, even to its members here.
-  if (isRemote(addressOf(message.to))) return sent;
-  const sleepers = boundRecipients(context.bus(), message).filter((name) => !isAttended(context.bus(), name));
-  if (sleepers.length > 0) return wake(sent, sleepers, context);
+  const isLocal = !isRemote(addressOf(message.to));
+  if (isLocal) bestEffort(() => restartTurnCounts(message, context));
+  const sent = { ...message, delivery: describeDelivery(message, context) };
+  const bound = isLocal ? boundRecipients(context.bus(), message) : [];
   const { to } = message;
-  return "direct" in to && expectsRing(context.bus(), to.direct) ? afterRing(sent, to.direct, context) : sent;
+  const withReceipt = (sent: Sent) =>
+    isLocal && "direct" in to && expectsRing(context.bus(), to.direct) ? afterRing(sent, to.direct, context) : sent;
+  return bound.length > 0 ? wake(sent, bound, context).then(withReceipt) : withReceipt(sent);
 }
 
 async function afterRing(sent: Sent, name: string, context: Context): Promise<Sent> {
@@ -44,13 +48,33 @@ async function afterRing(sent: Sent, name: string, context: Context): Promise<Se
   return { ...sent, delivery: outcome === "read" ? `${name} has read it.` : describeDelivery(sent, context) };
 }
 
+/** Mail from the person counts as a prompt. Only the sending process can tell, since a file can claim any sender. */
+function restartTurnCounts({ id, to }: Message, context: Context): void {
+  const bus = context.bus();
+  for (const name of "direct" in to ? [to.direct] : (readGroup(bus, to.group)?.members ?? [])) {
+    const seat = readSeat(bus, name);
+    if (!seat || turnsInARow(bus.root, seat) === 0) continue;
+    if (context.me().kind !== "person" || !callerMay(context, "speak-as-person")) return;
+    updateSeat(bus, seat, (current) => {
+      // A hook may have held this message back in the moment since it was stored.
+      const heldBack = hasReachedTurnLimit(bus.root, current) && `${id}.json`;
+      const without = (files: string[]): string[] => files.filter((file) => file !== heldBack);
+      return { continued: without(current.continued), rung: without(current.rung), ...resetTurns(bus.root, current) };
+    });
+  }
+}
+
 /** The message is delivered by now, so a wake that cannot be started must not make the send look failed. */
 async function wake(sent: Sent, names: readonly string[], context: Context): Promise<Sent> {
   const { wakeFor } = await import("../../wake/launch.ts");
-  const outcome = resultOrError(() => wakeFor(context.bus(), sent, names, context.me().permission));
-  const news = outcome instanceof Error ? `${names.join(", ")} cannot be woken. ${outcome.message}` : outcome;
-  const isWholeStory = "direct" in sent.to && news !== "" && !(outcome instanceof Error);
-  return { ...sent, delivery: isWholeStory ? news : `${sent.delivery} ${news}`.trim() };
+  try {
+    const news = await wakeFor(context.bus(), sent, names, context.me().permission);
+    return { ...sent, delivery: "direct" in sent.to && news ? news : `${sent.delivery} ${news}`.trim() };
+  } catch (error) {
+    const called = names.filter((name) => callsFor(sent, name) && !isAttended(context.bus(), name));
+    if (called.length === 0) return sent;
+    return { ...sent, delivery: `${sent.delivery} ${called.join(", ")} cannot be woken. ${explain(error).message}` };
+  }
 }
 
 function describeDelivery({ to }: Message, context: Context): string {

@@ -18,6 +18,7 @@ import { startDueWakes } from "../../wake/due.ts";
 import { readLedger } from "../../wake/ledger.ts";
 import { choice, text, toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
+import { requireCallerMay } from "../participants/who-may.ts";
 import { callerOf } from "../runs/caller.ts";
 import { table } from "../text/table.ts";
 import { age, next } from "../text/view.ts";
@@ -62,6 +63,7 @@ async function change(config: Config, name: string, input: Input, context: Conte
     throw refused("Only the user can grant or end a wake, and this is a run. Say what is needed instead.");
   const { setBinding } = await import("../../wake/grant.ts");
   if (input.agent === undefined) return setBinding(bus, requireBinding(config, bus, name).name, undefined);
+  requireCallerMay(context, "grant-wake");
   const binding = planBinding(config, name, input.agent, input, context);
   join(bus, binding.name, findParticipant(bus, name) ? {} : { folder: binding.cwd });
   const changed = setBinding(bus, binding.name, binding);

@@ -5,6 +5,7 @@ import { listUnread, mailFolders } from "../../bus/mail/unread.ts";
 import { callsFor } from "../../bus/mail/wake-flags.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { resultOrError } from "../../errors.ts";
+import { isPaused } from "../../runs/pause.ts";
 import { doorbellText } from "../model-texts.ts";
 import { type NoticeKind, takeUnnotifiedMail, unnotified } from "../new-mail.ts";
 import { isLive } from "../presence.ts";
@@ -37,14 +38,15 @@ export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}
     const current = refreshSeat(bus, seat);
     if (!current || !isLive(bus, current)) return "gone";
     seat = current;
-    isHeld = !mayRing(seat);
+    isHeld = !mayRing(seat) || isPaused(bus.root);
     if (isHeld) return undefined;
     const unread = resultOrError(() => listUnread(bus, seat.name));
     return unread instanceof Error || unnotified(seat, unread, ["rung", ...alreadyTold()]).length === 0
       ? undefined
       : "due";
   };
-  const counts = (message: Message): boolean => !sleeps || "direct" in message.to || callsFor(message, seat.name);
+  const counts = (message: Message): boolean =>
+    message.meta?.wake !== false && (!sleeps || "direct" in message.to || callsFor(message, seat.name));
   const folders = (): string[] => [participantPath(bus, seat.name), ...mailFolders(bus, seat.name)];
   while ((await waitFor(folders, look, { signal, pollMs })) === "due") {
     await sleep(seat.status === "busy" ? BUSY_SETTLE_MS : SETTLE_MS, undefined, { signal });

@@ -1,5 +1,6 @@
 import type { Bus } from "../../bus/layout.ts";
 import { countUnread } from "../../bus/mail/unread.ts";
+import { resetTurns, turnsInARow } from "../../runs/turn-limits.ts";
 import { endDeadHolders, endSession } from "../ending.ts";
 import type { Host } from "../host.ts";
 import { takeUnnotifiedMail } from "../new-mail.ts";
@@ -32,8 +33,9 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
       return started.greeted ? greet(bus, started, event) : undefined;
     }
     case "prompt": {
-      const isPerson = seat.wakes > 0 && event.prompt !== "" && !(await notices()).isOurNotice(event.prompt);
-      const busy = note({ status: "busy", greeted: true, ...(isPerson && { wakes: 0 }) });
+      const isPerson =
+        turnsInARow(bus.root, seat) > 0 && event.prompt !== "" && !(await notices()).isOurNotice(event.prompt);
+      const busy = note({ status: "busy", greeted: true, ...(isPerson && resetTurns(bus.root, seat)) });
       return seat.greeted ? showNews(bus, busy, event) : greet(bus, busy, event);
     }
     case "after-tool":

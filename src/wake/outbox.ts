@@ -1,0 +1,66 @@
+// A waker writes what it has to say into its ledger first, and sends from there, so that nothing is lost or said twice.
+
+import { Claims } from "../bus/mail/claims.ts";
+import type { Message } from "../bus/mail/message.ts";
+import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
+import { logFailure } from "../config/failure-log.ts";
+import type { BusError } from "../errors.ts";
+import { clearUnsent, type Notice, type Outgoing, planNotices, sendOutgoing } from "../runs/replies.ts";
+import type { Ledger, Sleeper, Wake } from "./ledger.ts";
+import { claimMail, setTaken, stillUnread } from "./mail.ts";
+
+export function withOutgoing({ ledger }: Sleeper, outgoing: Outgoing): Outgoing[] {
+  return [...(ledger.outbox ?? []), outgoing];
+}
+
+interface NoticeOptions {
+  /** All of the messages by default. */
+  readonly toTell?: readonly Message[];
+  /** The wake that failed. */
+  readonly wake?: Wake;
+  readonly meta?: Record<string, unknown>;
+}
+
+/** The change to the ledger after which these messages start no further run, and their senders are told why. */
+export function givingUp(
+  sleeper: Sleeper,
+  messages: readonly Message[],
+  notice: Notice,
+  problem: string,
+  { toTell = messages, wake, meta }: NoticeOptions = {},
+): Partial<Ledger> {
+  // A woken run that handed work on is asleep again, and would never hear that the work has stopped.
+  const ofWake = wake && { hops: wake.hops, permission: wake.permission, ...(wake.hops > 1 && { wake: true }) };
+  return {
+    problem,
+    tried: stillUnread(sleeper, sleeper.ledger.tried, messages),
+    outbox: withOutgoing(sleeper, planNotices(sleeper.bus, toTell, notice, problem, { ...ofWake, ...meta })),
+  };
+}
+
+/** Does what the ledger says is left to do. `failure` is why some of it must be tried again. */
+export function emptyOutbox(sleeper: Sleeper): { didWork: boolean; failure?: BusError | undefined } {
+  const { store, bus, name } = sleeper;
+  const { outbox, toMarkRead, wakes } = sleeper.ledger;
+  if (!outbox && !toMarkRead && !hasFlag(bus, "open", name)) return { didWork: false };
+  markRead(sleeper, stillUnread(sleeper, toMarkRead));
+  setTaken(bus, name, []);
+  clearUnsent(store, wakes.at(-1)?.run ?? "none");
+  const { unsent, failure, refusals } = sendOutgoing(bus, name, outbox ?? []);
+  for (const refusal of refusals) logFailure("waker", refusal, { bus: bus.root, who: name });
+  const left = unsent.length > 0 ? unsent : undefined;
+  const didWork = toMarkRead !== undefined || JSON.stringify(left) !== JSON.stringify(outbox);
+  if (didWork) sleeper.save({ outbox: left, toMarkRead: undefined, problem: refusals[0] ?? sleeper.ledger.problem });
+  (left ? setFlag : clearFlag)(bus, "open", name);
+  return { didWork, failure };
+}
+
+function markRead(sleeper: Sleeper, ids: readonly string[]): void {
+  const claims = new Claims(sleeper.bus, sleeper.name);
+  try {
+    claimMail(sleeper, claims, ids);
+    claims.markRead();
+  } finally {
+    claims.close("some");
+  }
+}
