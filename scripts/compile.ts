@@ -5,6 +5,7 @@ import { pageAssets } from "../src/faces/panel/bundle-page.ts";
 
 export const PROJECT = join(import.meta.dirname, "..");
 export const BINARY = join(PROJECT, "dist", process.platform === "win32" ? "agent-bus.exe" : "agent-bus");
+export const SIMULATED_FOLDER = join(PROJECT, ".cache", "simulated-macos");
 
 /** Runs a program in the project folder, and ends this script if it fails. */
 export function run(command: string, args: readonly string[], stdout: "inherit" | "ignore" = "inherit"): void {

@@ -52,7 +52,9 @@ export function shareWithGroup({ dir }: Disk): void {
   chmodSync(dir, SHARED);
   const folders = [dir];
   for (const folder of folders) {
-    for (const entry of ignoreCodes([...ABSENT, "EACCES"], () => readdirSync(folder, { withFileTypes: true })) ?? []) {
+    for (const entry of ignoreCodes([...ABSENT, "EACCES", "EPERM"], () =>
+      readdirSync(folder, { withFileTypes: true }),
+    ) ?? []) {
       const path = pathOf(folder, entry.name);
       if (entry.isDirectory()) folders.push(path);
       if (entry.isDirectory() || entry.isFile())

@@ -1,8 +1,9 @@
 import { basename, resolve } from "node:path";
 import { realPath } from "./paths.ts";
+import { IS_WINDOWS } from "./platform.ts";
 import { isFile, locate } from "./programs.ts";
 
-const NULL_DEVICE = process.platform === "win32" ? "NUL" : "/dev/null";
+const NULL_DEVICE = IS_WINDOWS ? "NUL" : "/dev/null";
 
 /** The command that starts this program again, whether it is a compiled binary or a script under some runtime. */
 export function thisProgram(): [string, ...string[]] {

@@ -16,10 +16,12 @@ import {
 } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { COMMAND, environment, newBus, scratch, shell, until } from "../support/bus.ts";
+import { SIMULATED_FOLDER } from "../../scripts/compile.ts";
+import { COMMAND, environment, IS_SIMULATED, newBus, scratch, shell, until } from "../support/bus.ts";
 
 const SANDBOX = ["unshare", "--map-root-user", "--pid", "--fork", "--mount-proc", "--kill-child"];
-const isLinux = process.platform === "linux";
+const isLinux = process.platform === "linux" && !IS_SIMULATED;
+const WRITER = IS_SIMULATED ? join(SIMULATED_FOLDER, "slow-writer.js") : join(import.meta.dirname, "slow-writer.ts");
 const hasSandbox = isLinux && spawnSync(SANDBOX[0], [...SANDBOX.slice(1), "true"]).status === 0;
 const canChangeUser = isLinux && process.getuid() === 0 && !!Bun.which("setpriv");
 if (!hasSandbox) console.log("Skipping the pid namespace tests: they need Linux and unshare.");
@@ -37,7 +39,7 @@ function launch([program, ...args], cwd) {
 }
 
 async function slowWriter(root, prefix = []) {
-  const child = launch([...prefix, process.execPath, join(import.meta.dirname, "slow-writer.ts"), root], root);
+  const child = launch([...prefix, process.execPath, WRITER, root], root);
   await once(child.stdout, "data");
   return child;
 }
@@ -47,7 +49,7 @@ async function kill(child) {
   await child.ended;
 }
 
-test.concurrent.if(isLinux)(
+test.concurrent.if(process.platform !== "win32")(
   "a stopped process keeps its lock, is named to those who wait, and loses no change",
   async () => {
     const { root, web } = newBus("web");

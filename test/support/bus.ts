@@ -11,6 +11,9 @@ export const COMMAND = JSON.parse(process.env.AGENT_BUS_TEST_COMMAND ?? "null") 
   join(PROJECT, "dist", process.platform === "win32" ? "agent-bus.exe" : "agent-bus"),
 ];
 
+/** The program under test is the one for macOS, on Linux. See scripts/simulated-macos.ts. */
+export const IS_SIMULATED = !!process.env.AGENT_BUS_TEST_SIMULATED;
+
 const top = realpathSync(mkdtempSync(join(tmpdir(), "agent-bus-test-")));
 const children = new Set();
 
@@ -38,6 +41,7 @@ export function environment(extra = {}) {
     PATH: process.env.AGENT_BUS_TEST_PATH ?? "/usr/bin:/bin",
     DENO_DIR: join(PROJECT, ".cache", "deno"),
     DENO_NO_UPDATE_CHECK: "1",
+    ...(process.env.AGENT_BUS_TEST_FAULTS && { SIMULATED_FAULTS: process.env.AGENT_BUS_TEST_FAULTS }),
     ...(process.platform === "win32" && { SystemRoot: process.env.SystemRoot, ComSpec: process.env.ComSpec }),
     ...extra,
   };

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { sendAnnounce } from "../../src/index.ts";
-import { COMMAND, environment, run, scratch, until } from "../support/bus.ts";
+import { COMMAND, environment, IS_SIMULATED, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { gate, team } from "./support.ts";
 
@@ -194,7 +194,7 @@ test("a sender in a sandbox leaves the wake to the next command", async () => {
 });
 
 const UNSHARE = ["--user", "--map-root-user", "--pid", "--fork", "--mount-proc"];
-test.if(spawnSync("unshare", [...UNSHARE, "true"]).status === 0)(
+test.if(!IS_SIMULATED && spawnSync("unshare", [...UNSHARE, "true"]).status === 0)(
   "so does one in a pid namespace of its own",
   async () => {
     const { web, env } = team({ bot: "echo up" });

@@ -39,7 +39,7 @@ function statusOf(bus: Bus, artifact: Artifact, workspace: Workspace | undefined
     if (workspace && !workspace.hasFile(real)) return "unchecked";
     return hashFile(real, artifact.bytes)?.sha256 === artifact.sha256.toLowerCase() ? "ok" : "changed";
   } catch (error) {
-    return systemCode(error) === "EACCES" ? "unchecked" : "missing";
+    return ["EACCES", "EPERM"].includes(systemCode(error) ?? "") ? "unchecked" : "missing";
   }
 }
 

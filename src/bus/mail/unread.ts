@@ -20,7 +20,7 @@ function noteIfClosed(problems: string[], visit: () => void): void {
     visit();
   } catch (error) {
     const { code, message } = explain(error);
-    if (code !== "unsafe_path" && systemCode(error) !== "EACCES") throw error;
+    if (code !== "unsafe_path" && !["EACCES", "EPERM"].includes(systemCode(error) ?? "")) throw error;
     if (!problems.includes(message)) problems.push(message);
   }
 }

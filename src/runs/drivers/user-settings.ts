@@ -8,7 +8,7 @@ import { upward } from "../../system/paths.ts";
 
 /** A CLI's own settings file, with its top-level keys in lower case. One that cannot be read grants nothing. */
 export function readUserSettings(path: string): Record<string, unknown> {
-  const bytes = ignoreCodes([...ABSENT, "EACCES", "EISDIR"], () => readFileSync(path));
+  const bytes = ignoreCodes([...ABSENT, "EACCES", "EPERM", "EISDIR"], () => readFileSync(path));
   return parseEditedObject(bytes && decodeText(bytes)) ?? {};
 }
 

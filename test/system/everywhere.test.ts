@@ -1,0 +1,96 @@
+// What each system does in its own way. These use no POSIX tool, so that they also run on Windows and under Wine.
+import { expect, test } from "bun:test";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { bridge, isAlive, pidIn } from "../agents/support.ts";
+import { participant } from "../hosts/support.ts";
+import { COMMAND, environment, newBus, run, scratch, until } from "../support/bus.ts";
+import { connect } from "../support/mcp.ts";
+import { isWindows, nameIn, standInHost, throughShell } from "./support.ts";
+
+const quoted = COMMAND.map((word) => `"${word}"`).join(" ");
+
+test("a hook that runs through a shell has its server's name, and may edit what that holds", async () => {
+  const { web } = newBus("web");
+  await using server = await connect(web.cwd, [], { name: "gemini-cli-mcp-client" });
+  expect((await server.call("recv")).peer).toBe("web");
+  const hook = (hook_event_name, fields) => {
+    const input = JSON.stringify({ session_id: "one", cwd: web.cwd, hook_event_name, ...fields });
+    return throughShell(`${quoted} hook gemini`, { cwd: web.cwd, env: environment(), input, encoding: "utf8" }).stdout;
+  };
+  expect(nameIn(hook("BeforeAgent"))).toBe("web");
+  web("hold", "a.txt");
+  const write = (file) =>
+    hook("BeforeTool", { tool_name: "write_file", tool_input: { file_path: join(web.cwd, file) } });
+  expect(write("a.txt")).toBe("");
+  web("join", "api", "--default");
+  web("hold", "b.txt", "--peer", "api");
+  expect(write("b.txt")).toContain("api");
+});
+
+test("a session keeps its name while it lives, and a crash frees it", async () => {
+  const { top, web } = newBus("web");
+  const gemini = { client: "gemini-cli-mcp-client", host: "gemini" };
+  await using first = await standInHost(web.cwd, gemini);
+  await using second = await standInHost(web.cwd, gemini);
+  expect([first.name, second.name, participant(top, "web").online]).toEqual(["web", "web-2", true]);
+  await first.end();
+  await until(() => !participant(top, "web").online);
+  await using third = await standInHost(web.cwd, gemini);
+  expect(third.name).toBe("web");
+});
+
+test("setup writes a server that starts, and takes it away again", () => {
+  const { root } = newBus();
+  const env = { HOME: scratch(), USERPROFILE: scratch() };
+  const setup = (...args) => expect(run(root, ["setup", ...args], { env })).toMatchObject({ status: 0 });
+  const path = join(root, ".gemini", "settings.json");
+  mkdirSync(join(root, ".gemini"));
+  writeFileSync(path, '{\r\n  "theme": "dark"\r\n}\r\n');
+  setup("claude", "codex", "gemini");
+  const { command, args } = JSON.parse(readFileSync(path, "utf8")).mcpServers["agent-bus"];
+  const version = Bun.spawnSync([command, ...args.slice(0, args.indexOf("mcp")), "--version"], { env: environment() });
+  expect(String(version.stdout)).toBe(run(root, ["--version"]).stdout);
+  setup("--remove");
+  expect(JSON.parse(readFileSync(path, "utf8"))).toEqual({ theme: "dark" });
+});
+
+function scriptedAgent(source, ...args) {
+  const executable = join(scratch(), "agent.js");
+  writeFileSync(executable, source);
+  return { id: "js", family: "generic", command: { executable, interpreter: process.execPath, args } };
+}
+
+const SLEEPS = `
+  const child = require("node:child_process").spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"]);
+  require("node:fs").writeFileSync("child", String(child.pid));
+  require("node:fs").writeFileSync("agent", String(process.pid));
+  setInterval(() => {}, 1000);`;
+
+test.each(["work", "explain what __run supervise does", "x __run wake y AGENT_BUS_RUN=other"])(
+  "cancel stops an agent and its child, when its prompt is: %s",
+  async (prompt) => {
+    const agents = bridge({ descriptors: [scriptedAgent(SLEEPS, "{prompt}")] });
+    const { sessionId } = agents("run", "js", prompt);
+    const pids = await Promise.all(["agent", "child"].map((name) => pidIn(join(agents.project, name))));
+    expect(pids.every(isAlive)).toBe(true);
+    expect(agents("cancel", sessionId)).toMatchObject({ cancelled: true, status: "cancelled" });
+    await until(() => !pids.some(isAlive), 5_000);
+  },
+);
+
+test("a prompt that names a waiting command does not keep an idle agent running", () => {
+  const agents = bridge({ descriptors: [scriptedAgent(SLEEPS, "{prompt}")] });
+  expect(agents.finish("js", "agent-bus wait now", "--idle-timeout", "1s").status).toBe("timeout");
+});
+
+test.if(isWindows)("an agent behind npm's .cmd shim gets its prompt as it was typed, with no shell", () => {
+  const bin = join(scratch(), "npm bin");
+  mkdirSync(bin);
+  copyFileSync(process.execPath, join(bin, "node.exe"));
+  writeFileSync(join(bin, "cli.js"), "console.log(process.argv[2])");
+  writeFileSync(join(bin, "tool.cmd"), '@ECHO off\r\n"%_prog%"  "%dp0%\\cli.js" %*\r\n');
+  const descriptors = [{ id: "tool", family: "generic", command: { executable: "tool", args: ["{prompt}"] } }];
+  const prompt = `a & echo "b" %PATH% ^ ${basename(bin)} 你好`;
+  expect(bridge({ descriptors }, { PATH: bin }).finish("tool", prompt)).toMatchObject({ text: prompt });
+});
