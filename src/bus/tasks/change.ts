@@ -1,4 +1,5 @@
 import { withLock } from "../../disk/lock.ts";
+import { bestEffort } from "../../errors.ts";
 import type { Bus } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import type { Message } from "../mail/message.ts";
@@ -43,8 +44,8 @@ export class TaskChange extends TaskList {
 }
 
 /**
- * Stores all that `edit` does, with the mail that it calls for, or nothing if it throws.
- * `edit` may run again. The function that it returns makes the result, once the change is stored.
+ * Stores all that `edit` does, with the mail that it calls for, or nothing if it throws. `edit` may run again.
+ * The function that it returns makes the result, and may read the new texts.
  */
 export function changeTasks<T>(on: TaskBus, actor: Actor, edit: (change: TaskChange) => () => T): T {
   const { bus } = on;
@@ -54,10 +55,12 @@ export function changeTasks<T>(on: TaskBus, actor: Actor, edit: (change: TaskCha
     const stored = readStored(bus);
     const unsent = sendOwedMail(bus, owner, stored.file.mail);
     const change = new TaskChange(on, stored);
-    const result = edit(change);
+    const makeResult = edit(change);
     const mail: Message[] = [...unsent, ...composeNotices(change, actor)];
-    if (change.before.size === 0 && !change.compact) return result;
     change.texts.save(bus, owner);
+    // Made first, since nothing may fail once the change is stored.
+    const result = makeResult();
+    if (change.before.size === 0 && !change.compact) return result;
     if (mail.length > 0) flagMailDue(bus);
     const file = {
       base: stored.file.base,
@@ -68,9 +71,9 @@ export function changeTasks<T>(on: TaskBus, actor: Actor, edit: (change: TaskCha
     };
     writeStored(bus, owner, { file, base: stored.base }, change.compact);
     logChange(bus, change);
-    sendOwedMail(bus, owner, file.mail);
+    if (mail.length > 0) bestEffort(() => sendOwedMail(bus, owner, mail));
     return result;
-  })();
+  });
 }
 
 const MOST_LOGGED = 20;

@@ -32,13 +32,11 @@ export function readEnded(bus: Bus, { id, number }: TaskLink): TaskRecord | unde
   return latest?.number === number ? latest : readEndedFile(bus, earlierPath(bus, number));
 }
 
-/** Costs a listing of all history. */
-export function endedFiles(bus: Bus): string[] {
-  return ["earlier", "ended"].flatMap((folder) =>
-    listFolder(bus.disk, busPath(bus, "tasks", folder))
-      .filter(isMessageFile)
-      .map((file) => busPath(bus, "tasks", folder, file)),
-  );
+/** Costs a listing of all history. A task only moves from `ended/` to `earlier/`, so reading in this order misses none. */
+export function* endedFiles(bus: Bus): Generator<string> {
+  for (const folder of ["ended", "earlier"])
+    for (const file of listFolder(bus.disk, busPath(bus, "tasks", folder)))
+      if (isMessageFile(file)) yield busPath(bus, "tasks", folder, file);
 }
 
 /** Call before the list drops these tasks. Until it does, what the list says of them counts. */

@@ -133,3 +133,8 @@ export function withEvent(
   const entry = { at: new Date().toISOString(), event, by, text };
   return { ...record, history: [...(record.history ?? []), entry].slice(-HISTORY_KEPT) };
 }
+
+/** The texts of a task that lie apart from the list. */
+export function textsOf({ body, result, history = [] }: TaskRecord): Exclude<StoredText, string>[] {
+  return [body, result, ...history.map(({ text }) => text)].filter((text) => typeof text === "object");
+}

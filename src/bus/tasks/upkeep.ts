@@ -8,19 +8,13 @@ import { plural } from "../../text.ts";
 import type { Bus } from "../layout.ts";
 import { keepCopy, quarantine } from "../quarantine.ts";
 import { type Finding, findingsOrOk, unreadable } from "../upkeep/finding.ts";
-import type { Sweep } from "../upkeep/sweep.ts";
-import { changeTasks } from "./change.ts";
 import { endedFiles, readEndedFile } from "./ended.ts";
 import { readTasks, summariseTasks, type TaskBus } from "./list.ts";
 import { isMailDue, sendDueTaskMail } from "./owed-mail.ts";
 import { isTaskRecord } from "./record-format.ts";
 import { BASE_FILE, merge, readStored, tasksPath, writeStored } from "./store.ts";
-import { isClosed, type TaskRecord, withEvent } from "./task.ts";
-import { readStoredText, type StoredText, TEXT_FILE, textsPath } from "./texts.ts";
-
-function textsOf({ body, result, history = [] }: TaskRecord): Exclude<StoredText, string>[] {
-  return [body, result, ...history.map(({ text }) => text)].filter((text) => typeof text === "object");
-}
+import { isClosed, textsOf, withEvent } from "./task.ts";
+import { readStoredText, textsPath } from "./texts.ts";
 
 export function checkTasks(on: TaskBus): readonly Finding[] {
   const { bus } = on;
@@ -29,7 +23,7 @@ export function checkTasks(on: TaskBus): readonly Finding[] {
     () => rebuildList(bus),
   );
   if (damage.length > 0) return damage;
-  const findings = endedFiles(bus).flatMap((path) =>
+  const findings = [...endedFiles(bus)].flatMap((path) =>
     unreadable(
       () => readEndedFile(bus, path),
       () => quarantine(bus, "tasks", path),
@@ -70,7 +64,7 @@ function rebuildList(bus: Bus): void {
     const lines = paths.flatMap((path) =>
       Array.from(linesForward(path), ({ text }) => parseJson(text.replace(/,\s*$/, ""))),
     );
-    const ended = endedFiles(bus).flatMap((path) => unlessDamaged(() => readEndedFile(bus, path)) ?? []);
+    const ended = [...endedFiles(bus)].flatMap((path) => unlessDamaged(() => readEndedFile(bus, path)) ?? []);
     const records = merge([], lines.filter(isTaskRecord));
     const known = new Set([...ended, ...records].map(({ number }) => number));
     // A task that is lost must still hold back those after it.
@@ -96,45 +90,5 @@ function rebuildList(bus: Bus): void {
     for (const path of paths) keepCopy(bus, "tasks", path);
     const last_number = [...known].reduce((most, number) => Math.max(most, number), 0);
     writeStored(bus, owner, { file: { last_number, last_id: 0, tasks: standIns }, base: records }, true);
-  });
-}
-
-/** Removes the tasks that ended long ago and that no open one comes after, and the texts that only they used. */
-export function cleanTasks(on: TaskBus, sweep: Sweep): number {
-  const { bus } = on;
-  const isOld = ({ history, added_at }: TaskRecord): boolean =>
-    Date.parse(history?.at(-1)?.at ?? added_at) < sweep.before;
-  const isDone = (record: TaskRecord): boolean => isClosed(record) && isOld(record);
-  if (!sweep.dryRun && readTasks(on).records.some(isDone))
-    changeTasks(on, { name: "" }, (change) => {
-      change.compact = true;
-      return () => undefined;
-    });
-  if (sweep.list(tasksPath(bus)).length === 0) return 0;
-  return withLock(bus.disk, "tasks", (owner) => {
-    const { records } = readTasks(on);
-    const needed = new Set(
-      records.flatMap((record) => (isClosed(record) ? [] : (record.after ?? []))).map(({ number }) => number),
-    );
-    const used = new Set(records.flatMap(textsOf).map(({ file }) => file));
-    const problems = sweep.problems.size;
-    const removed = sweep.each(endedFiles(bus), (path) => {
-      owner.renew();
-      const record = readEndedFile(bus, path);
-      if (!record) return 0;
-      if (isOld(record) && !needed.has(record.number)) {
-        sweep.remove(path, owner);
-        return 1;
-      }
-      for (const { file } of textsOf(record)) used.add(file);
-      return 0;
-    });
-    sweep.flushRemovals();
-    // A task that could not be read may use any of the texts.
-    const texts = sweep.problems.size > problems ? [] : sweep.list(textsPath(bus));
-    for (const file of texts) if (TEXT_FILE.test(file) && !used.has(file)) sweep.remove(textsPath(bus, file), owner);
-    return (
-      removed + (sweep.dryRun ? records.filter((record) => isDone(record) && !needed.has(record.number)).length : 0)
-    );
   });
 }

@@ -6,6 +6,7 @@ import { finishTask, noteOnTask, takeTask } from "../../bus/tasks/taking.ts";
 import type { TakenTask } from "../../bus/tasks/task.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { BusError } from "../../errors.ts";
+import { markingWait } from "../../runs/wait-mark.ts";
 import { tasksOn } from "../../sessions/task-owners.ts";
 import { duration, text } from "../fields.ts";
 import { type Context, defineOperation, TIMED_OUT } from "../operation.ts";
@@ -32,7 +33,7 @@ async function waitAndTake(
   };
   context.progress("Waiting for a task…");
   const waiting = waitFor(() => taskFolders(context.bus()), look, { timeoutMs, signal: context.signal });
-  return { task: (await waiting) ?? null };
+  return { task: (await markingWait(waiting)) ?? null };
 }
 
 export const take = defineOperation({

@@ -1,4 +1,5 @@
-import { checkTasks, cleanTasks } from "../../bus/tasks/upkeep.ts";
+import { cleanTasks } from "../../bus/tasks/cleaner.ts";
+import { checkTasks } from "../../bus/tasks/upkeep.ts";
 import type { Upkeep } from "../../bus/upkeep/upkeep.ts";
 import { tasksOn } from "../../sessions/task-owners.ts";
 import { dropUnusedVouchers } from "../../work/task-limits.ts";

@@ -137,7 +137,7 @@ export const DISTURBANCES = {
 };
 
 /** Runs the trials and gives their number. Throws at the first that breaks a guarantee, saying how to get there. */
-export function runTrials(prepared, trials, checked = new Set()) {
+export function runTrials(prepared, trials, checked = new Set(), check = checkGuarantees) {
   let count = 0;
   for (const [description, disturb] of trials) {
     const machine = prepared.copy();
@@ -145,7 +145,7 @@ export function runTrials(prepared, trials, checked = new Set()) {
       const calm = disturb(machine)?.calm;
       const from = prepared.processes.length;
       const outcome = `${calm} ${machine.fingerprint(from)}`;
-      if (!checked.has(outcome)) checkGuarantees(machine, { calm, from });
+      if (!checked.has(outcome)) check(machine, { calm, from });
       checked.add(outcome);
     } catch (error) {
       throw new Error(`${error.message}\n  in trial: ${description}`, { cause: error });
