@@ -10,7 +10,7 @@ import { resultOrError } from "../errors.ts";
 import { RUN_VARIABLE } from "../runs/environment.ts";
 import { findStore, readRun, readSlot, type Slot } from "../runs/store.ts";
 import { liveness } from "../system/processes/identity.ts";
-import { isLive, liveSeat } from "./presence.ts";
+import { isKnownToBeOver } from "./presence.ts";
 import { allSeats, readSeat, type Seat } from "./seats/seats.ts";
 import { environmentName } from "./speaker.ts";
 
@@ -24,8 +24,10 @@ export function tenureOf(bus: Bus, name: string): Tenure {
   const run = RUN_ID.test(name) ? name : name === environmentName() ? process.env[RUN_VARIABLE] : undefined;
   const slot = run && RUN_ID.test(run) ? findSlot(run) : undefined;
   if (run && typeof slot === "object") return { by: "run", run, supervisor: slot.supervisor };
-  const seat = liveSeat(bus, name);
-  return seat ? { by: "session", seat: seat.id, session: seat.sessions.at(-1) } : { by: "script" };
+  const seat = readSeat(bus, name);
+  return seat && !isKnownToBeOver(bus, seat)
+    ? { by: "session", seat: seat.id, session: seat.sessions.at(-1) }
+    : { by: "script" };
 }
 
 /** Undefined when the run's record is out of our sight. */
@@ -47,7 +49,7 @@ function liveName(bus: Bus, { name, tenure }: TaskOwner): string | undefined {
   if (tenure.by !== "session") return undefined;
   // A resumed session has a new seat, and a renamed one has its seat under another name.
   const isOwner = (seat: Seat | undefined): seat is Seat =>
-    !!seat && (seat.id === tenure.seat || seat.sessions.includes(tenure.session ?? "")) && isLive(bus, seat);
+    !!seat && (seat.id === tenure.seat || seat.sessions.includes(tenure.session ?? "")) && !isKnownToBeOver(bus, seat);
   const seat = readSeat(bus, name);
   const current = isOwner(seat) ? seat : allSeats(bus).find(isOwner);
   return current && !hasLeft(bus, current.name) ? current.name : undefined;

@@ -7,12 +7,14 @@ import { leaveGroups } from "../groups/changes.ts";
 import { releaseHoldsSince } from "../holds/store.ts";
 import { type Bus, busPath, participantPath, RUN_ID, runningNames } from "../layout.ts";
 import { logEvents } from "../log.ts";
+import { releaseTasks } from "../tasks/ending.ts";
 import { findParticipant, hasLeft, readProfile, requireSpeaker } from "./participants.ts";
 import { stopShowingWork } from "./state.ts";
 
 /** What each feature gives up for a participant that has stopped work. Each step is safe to repeat. */
 const ENDINGS: readonly ((bus: Bus, name: string, since: number) => unknown)[] = [
   releaseHoldsSince,
+  releaseTasks,
   stopShowingWork,
   (bus, name) => RUN_ID.test(name) && leaveGroups(bus, name),
 ];

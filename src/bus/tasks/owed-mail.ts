@@ -53,7 +53,8 @@ function sendOnce(bus: Bus, stored: Message): void {
   if (storeDirect(bus, message, to)) afterSend(bus, message);
 }
 
-/** Sends what a killed process still owed. */
+/** Sends what a killed process still owed. Costs one look when there is nothing. */
 export function sendDueTaskMail(bus: Bus): void {
-  withLock(bus.disk, "tasks", (owner) => sendOwedMail(bus, owner, readStored(bus).file.mail));
+  if (isMailDue(bus))
+    bestEffort(() => withLock(bus.disk, "tasks", (owner) => sendOwedMail(bus, owner, readStored(bus).file.mail)));
 }

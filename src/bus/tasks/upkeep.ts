@@ -6,6 +6,8 @@ import { parseJson } from "../../disk/text.ts";
 import { resultOrError } from "../../errors.ts";
 import { plural } from "../../text.ts";
 import type { Bus } from "../layout.ts";
+import { isAddress } from "../participants/names.ts";
+import { hasLeft } from "../participants/participants.ts";
 import { keepCopy, quarantine } from "../quarantine.ts";
 import { type Finding, findingsOrOk, unreadable } from "../upkeep/finding.ts";
 import { endedFiles, readEndedFile } from "./ended.ts";
@@ -36,6 +38,16 @@ export function checkTasks(on: TaskBus): readonly Finding[] {
         detail: `the body or a note of task ${record.id} is lost from ${textsPath(bus)}`,
         cure: `Restore that folder from a backup, or add the task anew after: agent-bus task cancel ${record.id} --only`,
       });
+  const orphans = readTasks(on).records.filter(
+    (record) =>
+      record.state === "open" && record.for !== undefined && isAddress(record.for) && hasLeft(bus, record.for),
+  );
+  for (const { id, for: name } of orphans.slice(0, 10))
+    findings.push({
+      status: "warn",
+      detail: `task ${id} is for ${name}, who has left`,
+      cure: `Have ${name} join again, or: agent-bus task cancel ${id}`,
+    });
   if (isMailDue(bus))
     findings.push({
       status: "warn",

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Message } from "../../bus/mail/message.ts";
 import { openReading, type Reading, waitForMail } from "../../bus/mail/reading.ts";
+import { sendDueTaskMail } from "../../bus/tasks/owed-mail.ts";
 import { markingWait } from "../../runs/wait-mark.ts";
 import { oneLine, plural, span } from "../../text.ts";
 import { count, duration, seconds, toggle } from "../fields.ts";
@@ -41,6 +42,7 @@ export const recv = defineOperation({
   run({ keep, limit, wait }, context) {
     const { pageSize, signal } = context;
     const [bus, { name, marking }] = [context.bus(), context.me()];
+    sendDueTaskMail(bus);
     const options = { keep, limit, pageSize, marking, workspace: context.workspace?.() };
     if (!wait) return resultOf(openReading(bus, name, options), wait !== undefined, context);
     context.progress(`Waiting up to ${span(wait)} for mail to ${name}…`);

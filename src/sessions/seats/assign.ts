@@ -11,6 +11,7 @@ import { findParticipant, join, readProfile } from "../../bus/participants/parti
 import { findPeerFile, rememberName } from "../../bus/participants/peer-file.ts";
 import { isPerson } from "../../bus/participants/person.ts";
 import { stopShowingWork } from "../../bus/participants/state.ts";
+import { hasTasks, moveTasks } from "../../bus/tasks/ending.ts";
 import { newToken, removeFile } from "../../disk/disk.ts";
 import { unlessDamaged } from "../../disk/read.ts";
 import { BusError } from "../../errors.ts";
@@ -136,10 +137,11 @@ export function vacateSeat(bus: Bus, seat: Seat): void {
   });
 }
 
-/** A session that goes on as `newName` takes its holds along, or they would lock it out of its own files. */
-function releaseSeat(bus: Bus, { name, made, taken_at, closed }: Seat, newName?: string): void {
+/** A session that goes on as `newName` takes its holds and tasks along, or it would be locked out of them. */
+function releaseSeat(bus: Bus, { id, name, made, taken_at, closed }: Seat, newName?: string): void {
   if (newName !== undefined && !closed) {
     unlessDamaged(() => moveHolds(bus, name, newName, taken_at));
+    unlessDamaged(() => moveTasks(bus, id, newName));
     unlessDamaged(() => stopShowingWork(bus, name, taken_at));
   }
   removeFile(seatPath(bus, name));
@@ -148,7 +150,8 @@ function releaseSeat(bus: Bus, { name, made, taken_at, closed }: Seat, newName?:
 
 function isUnused(bus: Bus, name: string): boolean {
   const { groups } = readGroups(bus);
-  const isBusy = countUnread(bus, name, groups) + askEntries(bus, name).length > 0;
+  const isBusy =
+    countUnread(bus, name, groups) + askEntries(bus, name).length > 0 || unlessDamaged(() => hasTasks(bus, name));
   return (
     !isBusy && !groups.some((group) => isMember(group, name)) && !readHolds(bus).some(({ holder }) => holder === name)
   );

@@ -151,7 +151,7 @@ export const checkTasksOf =
     machine.now += 120_000;
     machine.perform(
       action("check", (product, bus, { print }) => {
-        if (product.isMailDue(bus)) product.sendDueTaskMail(bus);
+        product.sendDueTaskMail(bus);
         const list = product.readTasks(on(bus));
         const tasks = list.withEnded().map((each) => ({ ...list.viewWithInputs(each), history: list.historyOf(each) }));
         checkEffects(raced.some(({ action }) => action.removes) ? raced : processes, tasks);
