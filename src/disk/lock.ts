@@ -12,6 +12,7 @@ import { DamagedFile, readText } from "./read.ts";
 /** `inherited`: taken over from the dead. `alive` and `leased`: someone else holds it. */
 export type Attempt = "taken" | "inherited" | "alive" | "leased";
 
+const JUDGE_EVERY_MS = 100;
 const PATIENCE_MS = LEASE_MS + 5_000;
 
 export function isOurs(attempt: Attempt | "gone"): boolean {
@@ -117,7 +118,8 @@ export function withLock<T>(disk: Disk, name: string, action: (owner: Owner) => 
 function waitForLock(owner: Owner, path: string): void {
   let holder: OwnerCard | undefined;
   let since = Date.now();
-  for (let pause = 0.2; !isOurs(tryLock(owner, path)); pause = Math.min(pause * 1.5, 10)) {
+  let pause = 0.2;
+  while (!isOurs(tryLock(owner, path))) {
     // Patience is per holder: a busy lock that keeps changing hands is not stuck.
     const current = lockHolder(owner.disk, path);
     if (current?.token !== holder?.token) [holder, since] = [current, Date.now()];
@@ -128,7 +130,12 @@ function waitForLock(owner: Owner, path: string): void {
         `${who} has held ${path} for 15 s and may be stopped. Resume or end it, then try again.`,
       );
     }
-    sleepSync(pause * (0.5 + Math.random()));
-    owner.renew();
+    // Judging the holder takes some thirty calls, and a crowd that did so at each look would starve it of CPU.
+    const judgedAt = Date.now();
+    do {
+      sleepSync(pause * (0.5 + Math.random()));
+      pause = Math.min(pause * 1.5, 10);
+      owner.renew();
+    } while (Math.abs(Date.now() - judgedAt) < JUDGE_EVERY_MS && exists(path));
   }
 }

@@ -4,6 +4,7 @@ import type { Bus } from "../bus/layout.ts";
 import { inboxFiles } from "../bus/mail/mailbox.ts";
 import { countUnread } from "../bus/mail/unread.ts";
 import { clearFlag, flagged, hasFlag, isWaking, setFlag } from "../bus/mail/wake-flags.ts";
+import { sendDueTaskMail } from "../bus/tasks/owed-mail.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { isOnline } from "../sessions/presence.ts";
 
@@ -14,6 +15,7 @@ let lastFailure: string | undefined;
 /** Starts the wakes that their senders could not. Never throws. */
 export async function startDueWakes(bus: Bus, except?: string): Promise<void> {
   try {
+    sendDueTaskMail(bus);
     const names = flagged(bus, "due").filter(
       (name) =>
         name !== except &&

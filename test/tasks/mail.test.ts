@@ -55,7 +55,7 @@ test("an author hears of a failure, and once when the last of its tasks has ende
   expect(ann.subjects()).toEqual([]);
 });
 
-test.each([["recv"]])("mail that could not be sent blocks no task, and goes out with the next %s", (verb) => {
+test.each([["recv"], ["list"]])("mail that could not be sent blocks no task, and goes out with the next %s", (verb) => {
   const { lead, ann, bob, path } = newBus("lead", "ann", "bob");
   const inbox = path("participants", "bob", "inbox");
   renameSync(inbox, `${inbox}.away`);
