@@ -1,6 +1,16 @@
-// npm run release [-- TARGET… --out FOLDER]: every file of a release, built from the npm registry alone.
+// npm run release [-- TARGET… --out FOLDER --built FOLDER]: every file of a release, from the npm registry alone.
+// With --built, the executables are not compiled but taken from that folder, where each system has put its own.
 import { createHash } from "node:crypto";
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -9,9 +19,13 @@ import { archive } from "./release/archive.ts";
 import { executableNotices, NOTICES } from "./release/notices.ts";
 import { npmPack } from "./release/npm.ts";
 import { fetchRuntime } from "./release/runtime.ts";
-import { executableName, isThisSystem, TARGETS, type Target } from "./release/targets.ts";
+import { verifyPageHashes } from "./release/signature.ts";
+import { executableName, isMacos, isThisSystem, TARGETS, type Target } from "./release/targets.ts";
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { out: { type: "string" } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { out: { type: "string" }, built: { type: "string" } },
+});
 const names = TARGETS.map(({ name }) => name);
 const unknown = positionals.find((name) => !names.includes(name));
 if (unknown !== undefined) {
@@ -38,8 +52,14 @@ function shipTarget(target: Target, papers: readonly string[]): void {
   try {
     const [stem, contents] = [join(out, `agent-bus-${target.name}`), join(scratch, "contents")];
     const executable = executableName(stem, target);
-    const other = isThisSystem(target) ? undefined : { target: target.name, runtime: fetchRuntime(target, scratch) };
-    compile("src/main.ts", executable, other);
+    if (values.built === undefined) {
+      const other = isThisSystem(target) ? undefined : { target: target.name, runtime: fetchRuntime(target, scratch) };
+      compile("src/main.ts", executable, other);
+    } else {
+      copyFileSync(resolve(PROJECT, values.built, basename(executable)), executable);
+      chmodSync(executable, 0o755);
+    }
+    if (isMacos(target)) verifyPageHashes(readFileSync(executable));
     mkdirSync(contents);
     copyFileSync(ship(executable), join(contents, executableName("agent-bus", target)));
     for (const paper of papers) copyFileSync(paper, join(contents, basename(paper)));

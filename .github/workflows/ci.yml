@@ -9,53 +9,95 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run: { shell: bash }
+
 jobs:
   test:
     runs-on: ubuntu-latest
+    timeout-minutes: 90
+    steps:
+      # The upgrade tests build the last release from the history.
+      - uses: actions/checkout@v5
+        with: { fetch-depth: 0 }
+      - uses: actions/setup-node@v5
+        with: { node-version: 20, cache: npm }
+      - run: .ci/run
+
+  # Each system builds its own executable as machine code, and hands on the very file that its tests ran.
+  executable:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: linux-x64, os: ubuntu-latest }
+          - { target: linux-arm64, os: ubuntu-24.04-arm }
+          - { target: darwin-arm64, os: macos-latest }
+          - { target: darwin-x64, os: macos-15-intel }
+          - { target: windows-x64, os: windows-latest, suffix: .exe }
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 120
+    env:
+      FILE: built/agent-bus-${{ matrix.target }}${{ matrix.suffix }}
+    steps:
+      - run: git config --global core.autocrlf false
+      - uses: actions/checkout@v5
+        with: { fetch-depth: 0 }
+      - uses: actions/setup-node@v5
+        with: { node-version: 20, cache: npm }
+      # Many tests play an agent with a /bin/sh script. Until they are ported, the next steps alone decide on Windows.
+      - name: Build, and run the whole suite
+        run: npm test
+        timeout-minutes: 90
+        continue-on-error: ${{ runner.os == 'Windows' }}
+      - run: mkdir built && cp "dist/agent-bus${{ matrix.suffix }}" "$FILE"
+      - run: npm run test:release -- --from built executable
+      - if: runner.os == 'macOS'
+        run: codesign --verify --strict "$FILE"
+      - uses: actions/upload-artifact@v4
+        with: { name: "built-${{ matrix.target }}", path: built, retention-days: 3 }
+
+  alpine:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { target: linux-x64-musl, os: ubuntu-latest }
+          - { target: linux-arm64-musl, os: ubuntu-24.04-arm }
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with: { node-version: 20, cache: npm }
-      - run: sudo apt-get update && sudo apt-get install -y zsh fish
-      - run: .ci/run
+      - name: Build and test in Alpine
+        run: >-
+          docker run --rm --init --volume "$PWD:/work" --workdir /work node:20-alpine sh -ec '
+          apk add git libstdc++;
+          npm run build;
+          mkdir built;
+          cp dist/agent-bus built/agent-bus-${{ matrix.target }};
+          npm run test:release -- --from built executable'
+      - uses: actions/upload-artifact@v4
+        with: { name: "built-${{ matrix.target }}", path: built, retention-days: 3 }
 
-  build:
+  package:
+    needs: [executable, alpine]
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
+        with: { fetch-depth: 0 }
       - uses: actions/setup-node@v5
         with: { node-version: 20, cache: npm }
-      - run: npm run release -- --out release
+      - uses: actions/download-artifact@v5
+        with: { pattern: built-*, path: built, merge-multiple: true }
+      - run: npm run release -- --built built --out release
       - run: npm run test:release -- --from release files tarball git git-global deno clone-npm clone-bun
       - uses: actions/upload-artifact@v4
         with: { name: release, path: release, compression-level: 0, retention-days: 3 }
 
-  # The end-to-end tests, on the very files that a release will hold.
-  executable:
-    needs: build
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
-    runs-on: ${{ matrix.os }}
-    timeout-minutes: 30
-    defaults:
-      run: { shell: bash }
-    steps:
-      - uses: actions/checkout@v5
-      - uses: actions/setup-node@v5
-        with: { node-version: 20, cache: npm }
-      - uses: actions/download-artifact@v5
-        with: { name: release, path: release }
-      # An artifact keeps no file modes.
-      - run: chmod +x release/agent-bus-*
-      - run: npm run test:release -- --from release executable
-
   publish:
     if: github.ref_type == 'tag'
-    needs: [test, executable]
+    needs: [test, package]
     runs-on: ubuntu-latest
     permissions:
       contents: write

@@ -19,6 +19,10 @@ export function isWindows({ name }: Target): boolean {
   return name.startsWith("windows");
 }
 
+export function isMacos({ name }: Target): boolean {
+  return name.startsWith("darwin");
+}
+
 export function executableName(stem: string, target: Target): string {
   return isWindows(target) ? `${stem}.exe` : stem;
 }

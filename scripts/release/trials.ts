@@ -17,6 +17,7 @@ export interface Trial {
 
 const END_TO_END = testFiles("cli", "mcp");
 const JOURNEY = "./test/release/journey.test.ts";
+const EVERYWHERE = "./test/system/everywhere.test.ts";
 const LIBRARY = "./test/release/library.test.ts";
 const DENO = join(PROJECT, "node_modules", "deno", "deno");
 const REPOSITORY = `git+${pathToFileURL(PROJECT)}`;
@@ -87,7 +88,7 @@ export const TRIALS: Readonly<Record<string, Trial>> = {
       const target = TARGETS.find(isThisSystem) as Target;
       const command = [join(release, executableName(`agent-bus-${target.name}`, target))];
       const env = { AGENT_BUS_TEST_PATH: pathWith(scratch) };
-      return [runSuite(`${target.name}, with no Node, Bun or git`, [...END_TO_END, JOURNEY], command, env)];
+      return [runSuite(`${target.name}, with no Node, Bun or git`, [...END_TO_END, JOURNEY, EVERYWHERE], command, env)];
     },
   },
   arm64: {
@@ -106,7 +107,7 @@ export const TRIALS: Readonly<Record<string, Trial>> = {
       const bun = ["wine", fetchRuntime(TARGETS.find(isWindows) as Target, scratch)];
       const command = [`Z:${join(release, "agent-bus-windows-x64.exe")}`];
       const env = { WINEPREFIX: join(scratch, "wine"), WINEDEBUG: "-all", WINEDLLOVERRIDES: "mscoree,mshtml=" };
-      return [runSuite("windows-x64 under Wine", [...END_TO_END, JOURNEY], command, env, bun)];
+      return [runSuite("windows-x64 under Wine", [...END_TO_END, JOURNEY, EVERYWHERE], command, env, bun)];
     },
   },
   tarball: {

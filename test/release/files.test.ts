@@ -6,7 +6,8 @@ import { basename, join } from "node:path";
 import { unzipSync } from "fflate";
 import { extract } from "tar";
 import manifest from "../../package.json" with { type: "json" };
-import { executableName, isThisSystem, isWindows, TARGETS } from "../../scripts/release/targets.ts";
+import { verifyPageHashes } from "../../scripts/release/signature.ts";
+import { executableName, isMacos, isThisSystem, isWindows, TARGETS } from "../../scripts/release/targets.ts";
 import { environment, PROJECT, scratch } from "../support/bus.ts";
 
 const release = process.env.AGENT_BUS_TEST_RELEASE;
@@ -41,6 +42,14 @@ test.each(TARGETS)("$name is built for its system, and archived with its licence
   const { [executableName("agent-bus", target)]: archived, ...papers } = unpack(target);
   expect(sha256(archived)).toBe(sha256(executable));
   expect(Object.keys(papers).sort()).toEqual(["LICENSE", "THIRD-PARTY-NOTICES.txt"]);
+});
+
+test.each(TARGETS.filter(isMacos))("every page of $name matches its signature, and a change is caught", ({ name }) => {
+  const executable = read(`agent-bus-${name}`);
+  expect(verifyPageHashes(executable)).toBeGreaterThan(1_000);
+  expect(() => verifyPageHashes(Buffer.concat([executable, Buffer.of(0)]))).toThrow("not the end");
+  executable[executable.length >> 1] ^= 1;
+  expect(() => verifyPageHashes(executable)).toThrow("does not match");
 });
 
 test("the notices cover the runtime, the program's libraries and the page's", () => {

@@ -62,7 +62,10 @@ function scriptedAgent(source, ...args) {
 }
 
 const SLEEPS = `
-  const child = require("node:child_process").spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"]);
+  const child = require("node:child_process").spawn(process.execPath, ["-e", "setInterval(() => {}, 1000)"], {
+    // Otherwise Windows would end it with its parent, and cancel would have nothing to do.
+    detached: process.platform === "win32",
+  });
   require("node:fs").writeFileSync("child", String(child.pid));
   require("node:fs").writeFileSync("agent", String(process.pid));
   setInterval(() => {}, 1000);`;
