@@ -48,9 +48,10 @@ const repliedPath = (bus: Bus, name: string, ...address: string[]): string =>
 
 /** Notes that a woken run wrote to someone by itself, so that its final text is not sent there as well. */
 export function recordOwnReply(bus: Bus, { kind, from, to, meta }: Message): void {
-  const isOwnReply = kind !== "ask" && meta?.run === undefined && meta?.notice === undefined;
-  if (isOwnReply && hasFlag(bus, "open", from))
-    bestEffort(() => append(bus.disk, repliedPath(bus, from, addressOf(to)), ""));
+  if (kind === "ask" || meta?.run !== undefined || meta?.notice !== undefined) return;
+  bestEffort(() => {
+    if (hasFlag(bus, "open", from)) append(bus.disk, repliedPath(bus, from, addressOf(to)), "");
+  });
 }
 
 export function hasRepliedTo(bus: Bus, name: string, address: string): boolean {
