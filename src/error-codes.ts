@@ -45,6 +45,7 @@ export type ErrorCode =
   | "run_busy"
   | "paused"
   | "over_budget"
+  | "no_approval"
   | "no_worktree"
   | "land_refused"
   | "work_refused"

@@ -44,6 +44,12 @@ const Program = v.pipe(
 );
 const Folder = v.pipe(Word, v.transform(expandHome), v.check(isAbsolute, not("an absolute path or start with ~/")));
 const list = <S extends v.GenericSchema>(item: S) => v.array(item, not("a list in [ ]"));
+const byName = <S extends v.GenericSchema>(name: v.GenericSchema<string>, item: S) =>
+  v.pipe(
+    anObject,
+    v.transform<object, unknown>((all) => all),
+    v.record(name, item),
+  );
 const oneOf = <const T extends readonly string[]>(values: T) =>
   v.pipe(Word, v.toLowerCase(), v.picklist(values, not(`one of ${values.join(", ")}`)));
 function whole(min: number, max: number) {
@@ -80,14 +86,7 @@ const OverrideSchema = section({ command: v.optional(section(command)), ...trait
 
 const AgentsSchema = section({
   descriptors: v.optional(list(DescriptorSchema), []),
-  overrides: v.optional(
-    v.pipe(
-      anObject,
-      v.transform<object, unknown>((all) => all),
-      v.record(Id, OverrideSchema),
-    ),
-    {},
-  ),
+  overrides: v.optional(byName(Id, OverrideSchema), {}),
   storeDir: v.optional(Folder),
   defaultCwd: v.optional(Folder),
   allowedCwd: v.optional(list(Folder), []),
@@ -115,10 +114,18 @@ const WakeSchema = section({
   timeoutMs: v.optional(whole(0, MAX_DELAY_MS), 3_600_000),
 });
 
+const ProjectSchema = section({
+  allow: v.optional(list(Word)),
+  ask: v.optional(v.boolean(not("true or false"))),
+  prepare: v.optional(Word),
+  check: v.optional(Word),
+});
+
 const ConfigSchema = section({
   v: v.optional(v.literal(1, not("1"))),
   agents: v.optional(AgentsSchema, {}),
   wake: v.optional(WakeSchema, {}),
+  projects: v.optional(byName(Folder, ProjectSchema), {}),
 });
 
 export type Config = v.InferOutput<typeof ConfigSchema>;

@@ -37,6 +37,7 @@ export function endTurn(store: Store, run: Run, ending: KnownEnding): Run {
     bestEffort(() => createFile(store, paths.reported, ""));
   }
   withStoreLock(store, () => {
+    if (exists(paths.approval)) removeFile(paths.approval);
     saveRun(store, ended);
     removeFile(paths.slot);
     bestEffort(() => removeTree(paths.turn));

@@ -77,8 +77,16 @@ export interface RunEnvironment {
   readonly env?: Readonly<Record<string, string>> | undefined;
 }
 
+/** What a run with `edit` may do besides. */
+export interface Allowance {
+  /** Shell commands that it may run, each exactly as written. */
+  readonly allow?: readonly string[] | undefined;
+  /** Whether anything else that it wants waits for the person, instead of being refused. */
+  readonly ask?: boolean | undefined;
+}
+
 /** What the caller may leave to the agent and the config. */
-export interface RunOptions {
+export interface RunOptions extends Allowance {
   readonly model?: string | undefined;
   readonly effort?: string | undefined;
   readonly timeoutMs?: number | undefined;

@@ -10,6 +10,7 @@ import { thisProgram } from "../system/this-program.ts";
 import { configPath } from "../system/user-folders.ts";
 import { plural, quote, shorten } from "../text.ts";
 import { resolveProgram } from "./agent-program.ts";
+import { allowanceFor, checkAllowance } from "./allowance.ts";
 import { type Descriptor, findDescriptor, whyBarred } from "./descriptors.ts";
 import type { Mode } from "./drivers/driver.ts";
 import { endIfSupervisorDied, freeDeadSlots, getRun } from "./lifecycle.ts";
@@ -23,7 +24,7 @@ import {
   chooseCwd,
   choosePermission,
 } from "./policy.ts";
-import type { RunOptions } from "./run.ts";
+import type { Allowance, RunOptions } from "./run.ts";
 import { isRunning, type Run, type RunEnvironment, type TurnRecord } from "./run.ts";
 import { spawnBackground } from "./spawn-internal.ts";
 import {
@@ -50,7 +51,7 @@ export interface RunRequest extends RunEnvironment, RunOptions {
 }
 
 /** What the supervisor needs for one turn besides the run's record. It is deleted once read, since it holds the agent's keys. */
-export interface TurnSpec {
+export interface TurnSpec extends Allowance {
   readonly v: 1;
   readonly prompt: string;
   readonly descriptor: Descriptor;
@@ -79,9 +80,13 @@ function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller
     effort: checkWord("effort", request.effort),
     turns: [{ startedAt: new Date().toISOString(), title: shorten(prompt.trimStart(), 100) }],
   };
-  const spec: TurnSpec = { v: 1, prompt, descriptor, program: programFor(config, descriptor), graceMs: config.graceMs };
+  const program = programFor(config, descriptor);
   checkAbilities(descriptor, run.permission, run.mode);
-  return { run, spec };
+  // A wake's flags were checked when it was granted, and its sender may have lowered its permission since.
+  const given = caller.isWaker ? {} : checkAllowance(descriptor, run.permission, run);
+  const allowance = allowanceFor(descriptor, run.permission, run.cwd, { ...run, ...given });
+  const spec: TurnSpec = { v: 1, prompt, descriptor, program, graceMs: config.graceMs, ...allowance };
+  return { run: { ...run, ...given }, spec };
 }
 
 /** Adds to a run that the policy has passed, before it begins: a place on a bus, a worktree. */
@@ -105,7 +110,7 @@ export function startRun(config: AgentsConfig, request: RunRequest, caller: Call
 export function continueRun(config: AgentsConfig, id: string, prompt: string, caller: Caller, prepare: Prepare): Run {
   const store = createStore(config);
   const known = getRun(store, id);
-  const { agent, permission, mode, wokenAs } = known;
+  const { agent, permission, mode, allow, ask, wokenAs } = known;
   if (wokenAs) {
     throw new BusError("run_refused", `${known.id} was a wake of ${wokenAs}. To go on, send ${wokenAs} a message.`);
   }
@@ -113,7 +118,7 @@ export function continueRun(config: AgentsConfig, id: string, prompt: string, ca
     throw new BusError("run_refused", `The folder of ${known.id} is gone: ${known.cwd}. Start a new run instead.`);
   }
   const cwd = known.worktree?.source ?? known.cwd;
-  const { run: fresh, spec } = planRun(config, store, { agent, cwd, permission, mode, prompt }, caller);
+  const { run: fresh, spec } = planRun(config, store, { agent, cwd, permission, mode, allow, ask, prompt }, caller);
   if (!isRunning(known)) makeRoom(config, store);
   return withRunLock(store, known.id, () => {
     const run = endIfSupervisorDied(store, known.id) ?? getRun(store, known.id);

@@ -81,11 +81,14 @@ export function runPaths({ dir }: Store, id: string) {
     ending: pathOf(turn, "ending.json"),
     reported: pathOf(turn, "reported"),
     cancel: pathOf(turn, "cancel.json"),
+    decision: (request: string): string => pathOf(turn, `decision-${request}.json`),
+    approval: pathOf(dir, "approvals", id),
     slot: pathOf(dir, "active", id),
   };
 }
 
 export const activeFolder = ({ dir }: Store): string => pathOf(dir, "active");
+export const approvalsFolder = ({ dir }: Store): string => pathOf(dir, "approvals");
 export const recentPath = ({ dir }: Store): string => pathOf(dir, "recent");
 
 /** Reads a file that only we write. One torn by a power cut counts as missing. */

@@ -19,6 +19,8 @@ export interface Family {
   driver(mode: Mode): Promise<Driver>;
   /** It can also send a turn to a server that is running. */
   readonly connects?: boolean;
+  /** Its CLI asks us before a command, and shows the command, so `--allow` and `--ask` hold. */
+  readonly asksUs?: boolean;
   /** How long its agent may be silent, where the usual limit is too short. */
   readonly idleTimeoutMs?: number;
 }

@@ -1,9 +1,10 @@
 import type { Bus } from "../../bus/layout.ts";
 import { type AgentsConfig, readConfig } from "../../config/config.ts";
 import { resultOrError } from "../../errors.ts";
-import type { Caller } from "../../runs/policy.ts";
+import { type Caller, callingRun } from "../../runs/policy.ts";
 import { findStore, type Store } from "../../runs/store.ts";
 import type { Context } from "../operation.ts";
+import { requireCallerMay } from "../participants/who-may.ts";
 
 /** The config is read for each call, so that a change needs no restart. */
 export function openRuns(): { config: AgentsConfig; store: Store } {
@@ -22,6 +23,11 @@ export function callerOnBus(context: Context): { bus?: Bus; name?: string } {
   if (!(me instanceof Error)) return { bus, name: me.name };
   if (context.peer !== undefined) throw me;
   return { bus };
+}
+
+/** As `requireCallerMay`, and a run is also known by its supervisor's record, whatever its variables say. */
+export function requireMay(context: Context, act: "allow" | "approve"): void {
+  requireCallerMay(callingRun(openRuns().store) ? { caller: () => "run" } : context, act);
 }
 
 export function callerOf(context: Context): Caller {

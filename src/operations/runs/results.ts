@@ -1,5 +1,6 @@
 // A run as callers see it. The tools call it a session, as the original bridge did.
 import * as v from "valibot";
+import { approvalOf } from "../../runs/approvals.ts";
 import { type Answer, readAnswer, type StoredEvent } from "../../runs/output.ts";
 import { durationOf, lastTurn, type Run, statusOf } from "../../runs/run.ts";
 import type { Store } from "../../runs/store.ts";
@@ -8,7 +9,7 @@ import { describeWorktree } from "../../runs/worktree/changes.ts";
 import { oneLine, printable, shorten, span } from "../../text.ts";
 import { text, texts } from "../fields.ts";
 import type { Context } from "../operation.ts";
-import { quoted, type View } from "../text/view.ts";
+import { next, quoted, type View } from "../text/view.ts";
 
 /** The most of an answer that is ever put in a result. The rest is in its `textFile`. */
 const MAX_ANSWER_BYTES = 32 * 1024 * 1024;
@@ -65,6 +66,23 @@ type Result = NonNullable<ReturnType<typeof resultOf>>;
 export function headOf(run: Run) {
   const status = statusOf(run);
   return { sessionId: run.id, agentId: run.agent, status, terminal: status !== "running" };
+}
+
+/** What the run waits for the person to approve. A person's own command shows all of it. */
+export function awaitedApproval(store: Store, run: Run, room: number) {
+  const approval = approvalOf(store, run);
+  if (!approval) return undefined;
+  const { id, text, expiresAt, next } = approval;
+  return { id, text: shorten(text, room), expiresAt, next };
+}
+
+export function renderApproval(approval: ReturnType<typeof awaitedApproval>, sessionId: string, view: View): string[] {
+  if (!approval) return [];
+  return [
+    view.warn(`${sessionId} waits for approval: ${approval.text}`),
+    `  ${view.dim("To allow it once:")} ${approval.next}`,
+    `  ${next(view, "To refuse", `agents deny ${sessionId}`)}`,
+  ];
 }
 
 export function paintStatus(status: ReturnType<typeof statusOf>, view: View): string {

@@ -6,9 +6,11 @@ import { text } from "../fields.ts";
 import { type Context, defineOperation, defineTool, parseInput, withoutNulls } from "../operation.ts";
 import { table } from "../text/table.ts";
 import { next } from "../text/view.ts";
+import { allowanceFields } from "./allowance.ts";
 import { launch, RunInput } from "./run.ts";
 
 const MAX_AT_ONCE = 16;
+const Item = v.strictObject({ ...RunInput.entries, ...allowanceFields });
 
 function launchMany(items: readonly unknown[], context: Context) {
   if (items.length < 1 || items.length > MAX_AT_ONCE) {
@@ -17,7 +19,7 @@ function launchMany(items: readonly unknown[], context: Context) {
   const runs = items.map((item, index) => {
     const fields = isObject(item) ? withoutNulls(item) : null;
     try {
-      const { agent, sessionId, status } = launch(parseInput(RunInput, fields), context);
+      const { agent, sessionId, status } = launch(parseInput(Item, fields), context);
       return { index, agent, started: true, sessionId, status };
     } catch (error) {
       return { index, agent: String(fields?.agent ?? ""), started: false, error: explain(error).message };

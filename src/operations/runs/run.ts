@@ -14,7 +14,8 @@ import { oneLine } from "../../text.ts";
 import { choice, duration, text, toggle } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
 import { next, type View } from "../text/view.ts";
-import { callerOf, callerOnBus, openRuns } from "./caller.ts";
+import { allowanceFields } from "./allowance.ts";
+import { callerOf, callerOnBus, openRuns, requireMay } from "./caller.ts";
 import { runId } from "./results.ts";
 import { awaitRuns, renderWaited, type Waited } from "./wait.ts";
 
@@ -47,6 +48,7 @@ export function launch(
 ) {
   if (base !== undefined && !worktree)
     throw new BusError("invalid_input", "base chooses the commit of a worktree. Give worktree too, or leave base out.");
+  if (request.allow?.length) requireMay(context, "allow");
   const capped = (ms: number | undefined): number | undefined => ms && Math.min(ms, MAX_DELAY_MS);
   const limits = { timeoutMs: capped(request.timeoutMs), idleTimeoutMs: capped(request.idleTimeoutMs) };
   const { bus, name } = callerOnBus(context);
@@ -106,6 +108,7 @@ export const run = defineOperation({
     idleTimeout: v.optional(duration("stop after this long without output; 0 for never")),
     mode: v.optional(choice(MODES, "spawn, or connect to a running OpenClaw gateway or opencode serve", "MODE")),
     permission: v.optional(choice(PERMISSIONS, "read-only, edit (the default) or full", "LEVEL")),
+    ...allowanceFields,
     worktree: toggle("work in a new git worktree and branch, made from the last commit"),
     base: v.optional(text("make the worktree from this branch, tag or commit", { value: "REF" })),
     wait,

@@ -9,7 +9,16 @@ import { page } from "../text/paging.ts";
 import { table } from "../text/table.ts";
 import { age, next } from "../text/view.ts";
 import { openRuns } from "./caller.ts";
-import { headOf, paintStatus, renderResult, resultOf, runId } from "./results.ts";
+import {
+  awaitedApproval,
+  headOf,
+  paintStatus,
+  renderApproval,
+  renderResult,
+  resultOf,
+  roomFor,
+  runId,
+} from "./results.ts";
 
 const DEFAULT_LIMIT = 20;
 const PREVIEW_BYTES = 4_000;
@@ -32,6 +41,7 @@ function readStatus(id: string | undefined, limit: number, context: Context) {
       endedAt: turn.ending?.endedAt,
       durationMs: durationOf(turn),
       messageCount: countEvents(store, run.id),
+      approval: awaitedApproval(store, run, roomFor(context, runs.length)),
       error: turn.ending?.error && shorten(turn.ending.error, 300),
       result: id === undefined ? undefined : resultOf(store, run, PREVIEW_BYTES),
     };
@@ -48,7 +58,7 @@ export const status = defineOperation({
   render({ sessions }, view) {
     if (sessions.length === 0) return `No runs yet.\n${next(view, "To see which agents can run", "agents probe")}`;
     if (sessions[0]?.result) return renderResult(sessions[0].result, view);
-    return table(
+    const rows = table(
       sessions.map((each) => [
         each.sessionId,
         each.agentId,
@@ -57,6 +67,7 @@ export const status = defineOperation({
         shorten(oneLine(each.title), 60),
       ]),
     );
+    return [rows, ...sessions.flatMap(({ approval, sessionId }) => renderApproval(approval, sessionId, view))];
   },
 });
 

@@ -2,6 +2,8 @@ import * as v from "valibot";
 import { participantPath } from "../../bus/layout.ts";
 import type { Message } from "../../bus/mail/message.ts";
 import { unreadAsks } from "../../bus/mail/open-asks.ts";
+import { bestEffort } from "../../errors.ts";
+import { approvalOf } from "../../runs/approvals.ts";
 import { getRun, waitForRuns } from "../../runs/lifecycle.ts";
 import { countEvents, readEvents } from "../../runs/output.ts";
 import { markingWait } from "../../runs/wait-mark.ts";
@@ -11,12 +13,24 @@ import { newQuestions } from "../mail/questions.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
 import { next, renderMessage, type View } from "../text/view.ts";
 import { callerOnBus, openRuns } from "./caller.ts";
-import { headOf, paintStatus, renderEvent, renderResult, resultOf, roomFor, runIds, sessionIds } from "./results.ts";
+import {
+  awaitedApproval,
+  headOf,
+  paintStatus,
+  renderApproval,
+  renderEvent,
+  renderResult,
+  resultOf,
+  roomFor,
+  runIds,
+  sessionIds,
+} from "./results.ts";
 
 const UNTIL = ["all", "any"] as const;
 const DEFAULT_WAIT_MS = 20_000;
 const MAX_TOOL_WAIT_MS = 60_000;
 const EVENTS_PER_RUN = 80;
+const PROGRESS_MS = 1_000;
 
 export async function awaitRuns(
   typed: readonly string[],
@@ -28,7 +42,16 @@ export async function awaitRuns(
   const { store } = openRuns();
   const ids = [...new Set(typed.map((id) => getRun(store, id).id))];
   const began = Date.now();
-  context.progress(`Waiting up to ${span(timeoutMs)} for ${ids.join(", ")}…`);
+  let shown = "";
+  const showProgress = (): void => {
+    const [approval] = ids.flatMap((id) => approvalOf(store, getRun(store, id)) ?? []);
+    const text = approval
+      ? `${approval.sessionId} waits for approval. See it with: agent-bus agents status ${approval.sessionId}`
+      : `Waiting up to ${span(timeoutMs)} for ${ids.join(", ")}…`;
+    if (text !== shown) context.progress(text);
+    shown = text;
+  };
+  showProgress();
   const { bus, name } = callerOnBus(context);
   let questions: Message[] = [];
   // A run that waits for its parent's answer would never end.
@@ -44,16 +67,18 @@ export async function awaitRuns(
           },
         }
       : undefined;
+  const ticker = setInterval(() => bestEffort(showProgress), PROGRESS_MS);
   const timedOut = !(await markingWait(
     waitForRuns(store, ids, until, { timeoutMs, signal: context.signal }, question),
-  ));
+  ).finally(() => clearInterval(ticker)));
   const waitedMs = Date.now() - began;
   const room = roomFor(context, ids.length * (since === undefined ? 1 : 2));
   const sessions = ids.map((id) => {
     const run = getRun(store, id);
     const page = since === undefined ? undefined : readEvents(store, id, since, EVENTS_PER_RUN, room);
     const nextIndex = page?.nextIndex ?? countEvents(store, id);
-    return { ...headOf(run), waitedMs, nextIndex, result: resultOf(store, run, room), events: page?.events };
+    const approval = awaitedApproval(store, run, room);
+    return { ...headOf(run), waitedMs, nextIndex, approval, result: resultOf(store, run, room), events: page?.events };
   });
   if (questions.length > 0) {
     const hint =
@@ -62,7 +87,9 @@ export async function awaitRuns(
   }
   const hint = sessions.every(({ terminal }) => terminal)
     ? "All have ended. Follow up with agents_send."
-    : "Some are still running, and nothing was cancelled. Call agents_wait again, or agents_output for progress.";
+    : sessions.some(({ approval }) => approval)
+      ? "A run waits for an approval, which only the person can give. Tell them, then call agents_wait again."
+      : "Some are still running, and nothing was cancelled. Call agents_wait again, or agents_output for progress.";
   return { waitedMs, timedOut, until, timeoutMs, sessions, questions: undefined, hint };
 }
 
@@ -72,9 +99,10 @@ export function renderWaited(
   { sessions, questions = [] }: Pick<Waited, "sessions"> & { questions: Message[] | undefined },
   view: View,
 ): string {
-  const lines = sessions.flatMap(({ sessionId, agentId, status, result, events = [] }) => [
+  const lines = sessions.flatMap(({ sessionId, agentId, status, result, approval, events = [] }) => [
     ...events.map((event) => renderEvent(event, view)),
     result ? renderResult(result, view) : `${view.bold(sessionId)} ${agentId} ${paintStatus(status, view)}`,
+    ...renderApproval(approval, sessionId, view),
   ]);
   for (const ask of questions) lines.push(renderMessage(ask, view), next(view, "To answer", `answer ${ask.id} -s "…"`));
   const running = sessions.filter(({ terminal }) => !terminal).map(({ sessionId }) => sessionId);

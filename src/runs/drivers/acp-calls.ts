@@ -1,5 +1,5 @@
 import type { RequestPermissionRequest, RequestPermissionResponse, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import type { Harness, Turn } from "./driver.ts";
+import type { Harness, ToolRequest, Turn } from "./driver.ts";
 import { textOf } from "./frames.ts";
 import { mayWrite } from "./may-write.ts";
 
@@ -11,10 +11,12 @@ export class AcpCalls {
   refusedAny = false;
   private readonly turn: Turn;
   private readonly harness: Harness;
+  private readonly titleIsCommand: boolean;
   /** Agents repeat a call's frames and fill in its fields by and by. */
   private readonly open = new Map<string, { call: ToolCallUpdate; announced: boolean }>();
 
-  constructor(turn: Turn, harness: Harness) {
+  constructor(turn: Turn, harness: Harness, titleIsCommand: boolean) {
+    this.titleIsCommand = titleIsCommand;
     this.turn = turn;
     this.harness = harness;
   }
@@ -40,11 +42,16 @@ export class AcpCalls {
     return call;
   }
 
-  decide({ toolCall, options }: RequestPermissionRequest): RequestPermissionResponse {
+  async decide(
+    { toolCall, options }: RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
     const call = this.update(toolCall, true);
     const edited = EDITING.includes(call.kind ?? "") ? (call.locations ?? []).map(({ path }) => path) : [];
     const held = this.harness.whyNotEdit(edited);
-    const allowed = held === undefined && this.allows(call);
+    const allowed =
+      held === undefined && (this.allows(call) || !(await this.harness.whyRefused(this.requestOf(call), withdrawn)));
+    if (withdrawn.aborted) return { outcome: { outcome: "cancelled" } };
     if (!allowed) {
       this.refusedAny = true;
       this.harness.denied(held ?? `${call.kind ?? "tool"} ${call.title ?? ""}`);
@@ -52,6 +59,15 @@ export class AcpCalls {
     // Never "always", which agents save in the user's settings.
     const option = options.find(({ kind }) => kind === (allowed ? "allow_once" : "reject_once"));
     return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+  }
+
+  /** A title is prose unless the agent is known to put the command there, and prose proves nothing. */
+  private requestOf(call: ToolCallUpdate): ToolRequest {
+    const { kind, title, rawInput, locations } = call;
+    const command = (rawInput as { command?: unknown } | undefined)?.command ?? (this.titleIsCommand && title);
+    if (kind === "execute" && typeof command === "string") return { tool: nameOf(call), command };
+    const input = [title, ...(locations ?? []).map(({ path }) => path), textOf(rawInput)].filter(Boolean).join(" ");
+    return { tool: nameOf(call), input };
   }
 
   private allows(call: ToolCallUpdate): boolean {

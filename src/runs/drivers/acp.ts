@@ -22,6 +22,8 @@ interface AcpDialect {
   fixUsage?(usage: PromptUsage): PromptUsage;
   /** It loads a conversation that it does not have without complaint, which shows only in the empty replay. */
   readonly loadsAnything?: boolean;
+  /** The title of a shell call is the exact command, which it gives nowhere else. */
+  readonly titleIsCommand?: boolean;
   /** Takes the place of remembering the session. */
   onSession?(id: string): void;
   onUpdate?(update: SessionUpdate): void;
@@ -48,7 +50,7 @@ export const driveAcp: Driver = (turn, harness) => driveAcpDialect(turn, harness
 
 export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: AcpDialect): Promise<Outcome> {
   const agent = harness.launch(dialect.args ?? [], { env: dialect.env });
-  const calls = new AcpCalls(turn, harness);
+  const calls = new AcpCalls(turn, harness, dialect.titleIsCommand ?? false);
   // Loading a session replays its history.
   let prompted = false;
   let replayed = false;
@@ -97,7 +99,7 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
   let conversing: Promise<Outcome> | undefined;
   try {
     return await client({ name: "agent-bus" })
-      .onRequest("session/request_permission", ({ params }) => calls.decide(params))
+      .onRequest("session/request_permission", ({ params, signal }) => calls.decide(params, signal))
       .onNotification("session/update", ({ params }) => onUpdate(params.update))
       .connectWith(streamOf(agent, harness), (peer) => {
         conversing = converse(peer);

@@ -80,6 +80,13 @@ export interface LaunchOptions {
   onLog?(line: string): void;
 }
 
+/** Something that an agent asks leave for. `command` is the exact shell command, and `input` describes anything else. */
+export interface ToolRequest {
+  readonly tool: string;
+  readonly command?: string | undefined;
+  readonly input?: string | undefined;
+}
+
 /** What the supervisor does for a driver. */
 export interface Harness {
   /** The environment that the agent gets. */
@@ -105,6 +112,8 @@ export interface Harness {
   denied(what: string): void;
   /** Why the agent must not edit these files, in words for it: another participant holds one. */
   whyNotEdit(paths: readonly string[]): string | undefined;
+  /** For what the permission does not cover: why it is refused, or undefined when it is allowed. May wait for the person. */
+  whyRefused(request: ToolRequest, withdrawn?: AbortSignal): Promise<string | undefined>;
   /** Registers the protocol's own way to stop the turn, which is tried before any signal. */
   onCancel(cancel: () => unknown): void;
 }

@@ -1,5 +1,5 @@
 // The protocol of Claude Code, which CodeBuddy speaks with small differences.
-import type { Harness, McpServer, Outcome, Turn } from "./driver.ts";
+import type { Harness, McpServer, Outcome, ToolRequest, Turn } from "./driver.ts";
 import { framesOf, textOf, withoutResult } from "./frames.ts";
 import { option } from "./options.ts";
 
@@ -15,6 +15,7 @@ interface Block {
   readonly is_error?: boolean;
 }
 
+type ToolInput = Readonly<Record<string, unknown>> | undefined;
 type ByModel = Record<string, Record<string, number | undefined>>;
 
 export interface Frame {
@@ -50,7 +51,7 @@ interface Dialect {
   /** The reply to a PreToolUse hook on its edit tools, for a CLI that edits without asking. */
   beforeEdit?(input: Readonly<Record<string, unknown>>): object;
   /** The reply to a request for permission. */
-  verdict(tool: string, input: Readonly<Record<string, unknown>> | undefined): object;
+  verdict(tool: string, input: ToolInput, withdrawn: AbortSignal): Promise<object>;
 }
 
 const WATCH_EDITS = {
@@ -58,6 +59,7 @@ const WATCH_EDITS = {
   hooks: { PreToolUse: [{ matcher: "Edit|Write|MultiEdit|NotebookEdit", hookCallbackIds: ["edit"] }] },
 };
 const NEXT_RESULT_MS = 120_000;
+const SHELL_TOOLS = ["Bash", "PowerShell"];
 const READING_TOOLS = ["Read", "Glob", "Grep", "WebSearch"];
 
 /** The flags that both CLIs take for the turn's tools, folders and MCP servers. */
@@ -74,6 +76,11 @@ export function confinement(turn: Turn, harness: Harness, trusted: boolean, serv
     ...turn.mcpServers.map(({ name }) => `--allowedTools=mcp__${name}`),
     "--disallowedTools=AskUserQuestion,EnterPlanMode,ExitPlanMode",
   ];
+}
+
+export function toolRequest(tool: string, input: ToolInput): ToolRequest {
+  const command = SHELL_TOOLS.includes(tool) ? input?.command : undefined;
+  return typeof command === "string" ? { tool, command } : { tool, input: textOf(input) };
 }
 
 export function spendByModel(harness: Harness, byModel: ByModel): void {
@@ -105,6 +112,7 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
   let limit: Outcome = {};
   // While a subagent works in the background, the CLI stays and gives another result afterwards.
   const subagents = new Set<string | undefined>();
+  const asked = new Map<string | undefined, AbortController>();
   for await (const frame of framesOf<Frame>(agent, harness)) {
     if (frame.subtype === "init" && frame.session_id) harness.remember(frame.session_id);
     if (frame.subtype === "task_started" && frame.task_type !== "local_bash") subagents.add(frame.task_id);
@@ -115,7 +123,15 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
     const { request, request_id } = frame;
     const respond = (response: object | undefined): void =>
       send({ type: "control_response", response: { subtype: "success", request_id, response } });
-    if (request?.subtype === "can_use_tool") respond(dialect.verdict(request.tool_name, request.input));
+    if (request?.subtype === "can_use_tool") {
+      const asking = new AbortController();
+      asked.set(request_id, asking);
+      // Not awaited: the person may take minutes, and the CLI may withdraw the request or die meanwhile.
+      void dialect.verdict(request.tool_name, request.input, asking.signal).then((verdict) => {
+        if (asked.delete(request_id) && !asking.signal.aborted) respond(verdict);
+      });
+    }
+    if (frame.type === "control_cancel_request") asked.get(request_id)?.abort();
     if (request?.subtype === "hook_callback") respond(dialect.beforeEdit?.(request.input?.tool_input ?? {}));
     if (frame.subtype === "api_retry") {
       const problem = `The model's API answered ${frame.error_status ?? "nothing"} (${textOf(frame.error)}).`;

@@ -136,6 +136,7 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): (
   const ticker = setInterval(() => {
     // The machine slept, and the agent with it.
     if (Date.now() - lastTick > tickMs + 30_000) turn.idleness.reset();
+    if (turn.permits.isWaiting) turn.idleness.reset();
     lastTick = Date.now();
     turn.renew();
     const idleMs = turn.idleness.measure();

@@ -5,7 +5,15 @@ import { BusError } from "../../errors.ts";
 import { pathOf } from "../../system/files.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
 import { shorten } from "../../text.ts";
-import type { AgentEvent, AgentProcess, Harness, LaunchOptions, Outcome, Usage } from "../drivers/driver.ts";
+import type {
+  AgentEvent,
+  AgentProcess,
+  Harness,
+  LaunchOptions,
+  Outcome,
+  ToolRequest,
+  Usage,
+} from "../drivers/driver.ts";
 import { agentEnvironment, type Environment, RUN_VARIABLE, withoutParent } from "../environment.ts";
 import type { KnownEnding } from "../lifecycle.ts";
 import { holdBlockingEdit } from "../participant.ts";
@@ -17,6 +25,7 @@ import { WAIT_MARK_VARIABLE } from "../wait-mark.ts";
 import { launchAgent } from "./agent-process.ts";
 import { Descendants } from "./descendants.ts";
 import { Idleness } from "./idleness.ts";
+import { Permits } from "./permits.ts";
 import { Recorder } from "./recorder.ts";
 import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
 
@@ -31,6 +40,7 @@ export class Supervision implements Harness {
   readonly env: Environment;
   readonly descendants: Descendants;
   readonly idleness: Idleness;
+  readonly permits: Permits;
   /** Resolves when something other than the agent ends the turn. The first cause counts. */
   readonly stopped: Promise<Verdict>;
   hasUsedTools = false;
@@ -66,6 +76,7 @@ export class Supervision implements Harness {
       this.recordingError = error;
       this.fail(error);
     });
+    this.permits = new Permits(store, run, spec, (text) => this.emit({ type: "status", text }));
     this.stopped = new Promise((resolve) => {
       this.announceStop = resolve;
     });
@@ -73,6 +84,7 @@ export class Supervision implements Harness {
 
   stop(verdict: Verdict): void {
     this.isStopping = true;
+    this.permits.close();
     this.announceStop?.(verdict);
   }
 
@@ -215,6 +227,13 @@ export class Supervision implements Harness {
 
   whyNotEdit(paths: readonly string[]): string | undefined {
     return holdBlockingEdit(this.run, paths);
+  }
+
+  whyRefused(request: ToolRequest, withdrawn?: AbortSignal): Promise<string | undefined> {
+    return this.permits.whyRefused(request, withdrawn).catch((error) => {
+      this.fail(error);
+      return "The request could not be put to the person.";
+    });
   }
 
   onCancel(cancel: () => unknown): void {

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import type { Driver, Harness } from "../../runs/drivers/driver.ts";
-import { confinement, driveStreamJson, type Frame, spendByModel } from "../../runs/drivers/stream-json.ts";
+import { confinement, driveStreamJson, type Frame, spendByModel, toolRequest } from "../../runs/drivers/stream-json.ts";
 import { projectFolders, readUserSettings } from "../../runs/drivers/user-settings.ts";
 
 export const driveClaude: Driver = (turn, harness) =>
@@ -15,10 +15,11 @@ export const driveClaude: Driver = (turn, harness) =>
     spend: (result) => spend(harness, result),
     ...(turn.mcpServers.length > 0 &&
       turn.permission !== "read-only" && { beforeEdit: (input) => checkHolds(harness, input) }),
-    verdict: (_tool, updatedInput) =>
-      turn.permission === "full"
-        ? { behavior: "allow", updatedInput }
-        : { behavior: "deny", message: `This run has "${turn.permission}" permission, which does not allow that.` },
+    async verdict(tool, input, withdrawn) {
+      const message =
+        turn.permission === "full" ? undefined : await harness.whyRefused(toolRequest(tool, input), withdrawn);
+      return message === undefined ? { behavior: "allow", updatedInput: input } : { behavior: "deny", message };
+    },
   });
 
 function checkHolds(harness: Harness, { file_path, notebook_path }: Readonly<Record<string, unknown>>): object {

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Driver, Harness, Turn } from "../../runs/drivers/driver.ts";
 import { mayWrite } from "../../runs/drivers/may-write.ts";
-import { confinement, driveStreamJson, spendByModel } from "../../runs/drivers/stream-json.ts";
+import { confinement, driveStreamJson, spendByModel, toolRequest } from "../../runs/drivers/stream-json.ts";
 import { readUserSettings } from "../../runs/drivers/user-settings.ts";
 import { isWithin } from "../../system/paths.ts";
 
@@ -13,11 +13,13 @@ export const driveCodeBuddy: Driver = (turn, harness) =>
     args: codeBuddyFlags(turn, harness),
     // Its `usage` covers the whole conversation, and `modelUsage` this process.
     spend: ({ modelUsage }) => spendByModel(harness, modelUsage ?? {}),
-    verdict(tool, input) {
+    async verdict(tool, input, withdrawn) {
       const path = EDIT_TOOLS.includes(tool) && typeof input?.file_path === "string" ? input.file_path : undefined;
-      const reason = harness.whyNotEdit(path === undefined ? [] : [path]);
-      if (reason) return { allowed: false, reason };
-      return { allowed: turn.permission === "full" || (path !== undefined && mayWrite(turn, path)) };
+      const isCovered = turn.permission === "full" || (path !== undefined && mayWrite(turn, path));
+      const reason =
+        harness.whyNotEdit(path === undefined ? [] : [path]) ??
+        (isCovered ? undefined : await harness.whyRefused(toolRequest(tool, input), withdrawn));
+      return { allowed: reason === undefined, reason };
     },
   });
 

@@ -25,6 +25,7 @@ export const driveGemini: Driver = (turn, harness) => {
       ...(readOnly ? [`--admin-policy=${harness.file("ask.toml", ALWAYS_ASK)}`] : []),
       ...(readOnly ? [] : turn.writableDirs.map((dir) => `--include-directories=${dir}`)),
     ],
+    titleIsCommand: true,
     // Its total leaves out the thoughts, though they are not in its output.
     fixUsage: (usage) => ({ ...usage, totalTokens: (usage.totalTokens ?? 0) + (usage.thoughtTokens ?? 0) }),
     env: readOnly ? withoutProject(turn) : {},

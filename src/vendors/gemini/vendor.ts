@@ -4,7 +4,7 @@ export const gemini: Vendor = {
   id: "gemini",
   agents: [cliAgent("gemini", "Gemini CLI", "gemini", "gemini --acp", "run gemini and sign in, or set GEMINI_API_KEY")],
   families: {
-    gemini: { driver: async () => (await import("./driver.ts")).driveGemini },
+    gemini: { asksUs: true, driver: async () => (await import("./driver.ts")).driveGemini },
   },
   host: async () => (await import("./host.ts")).host,
   variables: {

@@ -43,7 +43,7 @@ export const others: Vendor = {
     undrivable("zcode", "ZCode", "Its CLI speaks a protocol of its own, for which there is no driver."),
   ],
   families: {
-    acp: { driver: async () => (await import("../../runs/drivers/acp.ts")).driveAcp },
+    acp: { asksUs: true, driver: async () => (await import("../../runs/drivers/acp.ts")).driveAcp },
     generic: { driver: async () => (await import("../../runs/drivers/generic.ts")).driveGeneric },
   },
 };
