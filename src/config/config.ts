@@ -98,6 +98,8 @@ const AgentsSchema = section({
   maxDepth: v.optional(whole(0, 100), 2),
 });
 
+const allowance = { allow: v.optional(list(Word)), ask: v.optional(v.boolean(not("true or false"))) };
+
 const BindingSchema = section({
   bus: Folder,
   name: Word,
@@ -106,6 +108,7 @@ const BindingSchema = section({
   permission: v.optional(oneOf(PERMISSIONS), "read-only"),
   remote: v.optional(v.boolean(not("true or false")), false),
   model: v.optional(Word),
+  ...allowance,
 });
 const WakeSchema = section({
   bindings: v.optional(list(BindingSchema), []),
@@ -115,8 +118,7 @@ const WakeSchema = section({
 });
 
 const ProjectSchema = section({
-  allow: v.optional(list(Word)),
-  ask: v.optional(v.boolean(not("true or false"))),
+  ...allowance,
   prepare: v.optional(Word),
   check: v.optional(Word),
 });

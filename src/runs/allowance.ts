@@ -10,7 +10,7 @@ import type { Allowance } from "./run.ts";
 const asksUs = (family: string): boolean => FAMILIES[family]?.asksUs === true;
 
 /** Refuses an `--allow` or `--ask` that would not hold. Gives them as they are stored. */
-export function checkAllowance({ id, family }: Descriptor, permission: Permission, given: Allowance): Allowance {
+export function checkAllowance({ id, family }: Descriptor, permission: Permission, given: Allowance) {
   const allow = given.allow?.length ? given.allow.map((command) => command.trim()) : undefined;
   if (!allow && !given.ask) return { allow, ask: given.ask };
   const refused = (why: string): BusError => new BusError("run_refused", `${allow ? "--allow" : "--ask"} ${why}`);

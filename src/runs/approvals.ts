@@ -50,9 +50,9 @@ export function approvalOf(store: Store, run: Run): Approval | undefined {
   const stored = isRunning(run) ? readStored<StoredRequest>(paths.approval) : undefined;
   if (!stored || readStored(paths.decision(stored.id))) return undefined;
   const { v: _, ...request } = stored;
-  const { id: sessionId, agent, cwd, bus, wokenAs } = run;
+  const { id: sessionId, agent, cwd, env, wokenAs } = run;
   const next = `agent-bus agents approve ${sessionId} --request ${request.id}`;
-  return { sessionId, agent, cwd, bus: bus?.root, wokenAs, ...request, text: describeRequest(request), next };
+  return { sessionId, agent, cwd, bus: env?.AGENT_BUS_ROOT, wokenAs, ...request, text: describeRequest(request), next };
 }
 
 /** Every request of this user's runs that waits for the person, oldest first. `approvalsFolder` changes with it. */

@@ -120,13 +120,13 @@ async function run(
 /** Starts the run, or gives the reason why it was refused. The ledger has the run's id before the run exists. */
 function start(config: Config, sleeper: Sleeper, binding: Binding, handed: Waiting[], open: OpenWake, wake: Wake) {
   const { store, bus, name, ledger } = sleeper;
-  const { agent, cwd, model } = binding;
+  const { agent, cwd, model, allow, ask } = binding;
   const { permission, hops } = wake;
   const last = ledger.conversations?.[permission];
   const conversation = last?.agent === agent && last.cwd === cwd ? last.conversation : undefined;
   const lastRun = readRun(store, ledger.wakes.findLast((each) => each.permission === permission)?.run ?? "");
   const prompt = promptFor(bus, name, handed, !!conversation && !!lastRun && statusOf(lastRun) === "cancelled");
-  const request = { agent, prompt, cwd, model, permission, timeoutMs: config.wake.timeoutMs };
+  const request = { agent, prompt, cwd, model, permission, allow, ask, timeoutMs: config.wake.timeoutMs };
   const prepare = (run: Run): Run => {
     sleeper.save({ wakes: [...recentWakes(ledger), { ...wake, run: run.id }], open: { ...open, isStarting: true } });
     saveUnsent(store, run.id, bus.root, []);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { openDisk } from "../../src/disk/disk.ts";
 import { waitingApprovals } from "../../src/runs/approvals.ts";
 import { Permits } from "../../src/runs/supervisor/permits.ts";
-import { scratch, until } from "../support/bus.ts";
+import { run, scratch, until } from "../support/bus.ts";
 import { bridge, SH, script, standIn } from "./support.ts";
 
 const NESTED = script("nested", 'unset AGENT_BUS_RUN; eval "\\"\\$@\\" $(cat)" 2>&1');
@@ -152,4 +152,23 @@ test("no session or run approves, and no run gives --allow", async () => {
   expect(agents.finish("nested", "agents run fake-claude go --allow make").text).toContain("may not give --allow");
   expect(agents.list()).toHaveLength(1);
   agents("cancel", sessionId);
+});
+
+test("a wake runs with the flags that it was granted with", async () => {
+  const agents = team();
+  const frames = [asks("make"), asks("deploy")].map((frame) => `echo '${JSON.stringify(frame)}'; read -r reply`);
+  const text = `read -r _; read -r _; ${frames.map((each) => `${each}; echo "$reply" >> heard.jsonl`).join("; ")}`;
+  agents.configure({ descriptors: [script("sleeper", text, { family: "claude" })] });
+  const bus = (...args) => run(agents.project, ["--json", ...args], { env: agents.env });
+  const grant = ["wake", "api", "--agent", "sleeper", "--allow", "make", "--ask"];
+  bus("init");
+  bus("join", "web");
+  expect(bus(...grant).error.message).toContain("--permission edit");
+  expect(bus(...grant, "--permission", "edit").json.bindings).toMatchObject([{ allow: ["make"], ask: true }]);
+  bus("send", "api", "-s", "go", "--peer", "web");
+  const { sessionId, wokenAs, bus: root } = await agents.waitsFor("deploy");
+  expect([wokenAs, root]).toEqual(["api", agents.project]);
+  agents("deny", sessionId);
+  agents.result(sessionId);
+  expect(agents.verdicts()).toEqual(["allow", "deny"]);
 });

@@ -7,6 +7,7 @@ import { findParticipant, join, readProfile } from "../../bus/participants/parti
 import { type Config, readConfig } from "../../config/config.ts";
 import { BusError, bestEffort } from "../../errors.ts";
 import { PERMISSIONS } from "../../permission.ts";
+import { checkAllowance } from "../../runs/allowance.ts";
 import { findDescriptor } from "../../runs/descriptors.ts";
 import { callingRun, checkAbilities, checkWord, chooseCwd, choosePermission } from "../../runs/policy.ts";
 import { programFor } from "../../runs/start.ts";
@@ -19,6 +20,7 @@ import { readLedger } from "../../wake/ledger.ts";
 import { choice, text, toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import { requireCallerMay } from "../participants/who-may.ts";
+import { allowanceFields } from "../runs/allowance.ts";
 import { callerOf } from "../runs/caller.ts";
 import { table } from "../text/table.ts";
 import { age, next } from "../text/view.ts";
@@ -29,6 +31,7 @@ const Input = v.strictObject({
   cwd: v.optional(text("the folder to run in; where the participant joined by default", { value: "DIR" })),
   permission: v.optional(choice(PERMISSIONS, "read-only (the default), edit or full", "LEVEL")),
   model: v.optional(text("the model, as the agent's CLI names it", { value: "MODEL" })),
+  ...allowanceFields,
   remote: toggle("let senders on other machines (NAME@SITE) wake it too"),
   off: toggle("stop waking it"),
 });
@@ -53,8 +56,10 @@ function planBinding(config: Config, typed: string, agent: string, input: Input,
   programFor(agents, descriptor);
   const permission = choosePermission(agents, asked, caller, undefined);
   checkAbilities(descriptor, permission, "spawn");
+  if (input.allow?.length) requireCallerMay(context, "allow");
+  const allowance = checkAllowance(descriptor, permission, input);
   const [cwd, model] = [chooseCwd(agents, input.cwd ?? own, caller), checkWord("model", input.model)];
-  return { bus: bus.root, name, agent: descriptor.id, cwd, permission, remote, model };
+  return { bus: bus.root, name, agent: descriptor.id, cwd, permission, remote, model, ...allowance };
 }
 
 async function change(config: Config, name: string, input: Input, context: Context): Promise<Config> {
@@ -132,7 +137,14 @@ export const wake = defineOperation({
         view.name(each.name),
         each.status === "asleep" ? view.dim(each.status) : view.good(each.status),
         each.agent,
-        each.permission + (each.remote ? ", remote" : ""),
+        [
+          each.permission,
+          each.remote && "remote",
+          each.ask && "asks",
+          ...(each.allow ?? []).map((command) => `allows ${oneLine(JSON.stringify(command))}`),
+        ]
+          .filter(Boolean)
+          .join(", "),
         `${plural(each.runs, "run")}, ${plural(each.tokens, "token")}`,
         view.dim(age(each.lastWokeAt ?? null)),
         view.dim(oneLine(each.cwd)),
