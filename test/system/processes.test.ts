@@ -91,14 +91,16 @@ test.if(!IS_SIMULATED && spawnSync("unshare", [...UNSHARE, "true"]).status === 0
   () => {
     const { web, env } = team({ bot: "echo up" });
     web("wake", "api", "--agent", "bot");
-    const deliveryUnder = (name) => {
+    const deliveryUnder = (name, ...limits) => {
       const init = join(scratch(), name);
       copyFileSync("/bin/sh", init);
       const script = ["-c", '"$@"; exit', "--die-with-parent", ...COMMAND, "--json", "send", "api", "-s", "Up?"];
       const options = { cwd: web.cwd, env: environment(env), encoding: "utf8" };
-      return JSON.parse(spawnSync("unshare", [...UNSHARE, "setsid", init, ...script], options).stdout).delivery;
+      return JSON.parse(spawnSync("unshare", [...UNSHARE, ...limits, "setsid", init, ...script], options).stdout)
+        .delivery;
     };
     expect(deliveryUnder("bwrap")).toContain("from this sandbox");
+    expect(deliveryUnder("codex", "setpriv", "--no-new-privs")).toContain("from this sandbox");
     expect(deliveryUnder("init")).toContain("Waking api");
   },
 );

@@ -42,10 +42,18 @@ function parseStat(line: string) {
   };
 }
 
-/** Whether our session's leader is outside our pid namespace, or /proc belongs to another namespace. */
-export function isInBorrowedSession(): boolean {
+/** The kernel gives the machine's own pid namespace this fixed number. */
+const TOP_NAMESPACE = "pid:[4026531836]";
+
+/** Whether our pid namespace looks made for one command, as an agent's sandbox is, and not like a container's. */
+export function isSandboxNamespace(): boolean {
   const stat = parseStat(read("self/stat"));
-  return stat !== undefined && (stat.session === 0 || stat.pid !== process.pid);
+  // Our session's leader is outside the namespace, or /proc is the outer one.
+  if (stat && (stat.session === 0 || stat.pid !== process.pid)) return true;
+  if (target("self/ns/pid") === TOP_NAMESPACE) return false;
+  // How bubblewrap leaves it, whichever program it starts first: one user only, who can gain no privilege.
+  const isOneUser = /^\s*\d+\s+\d+\s+1\s*$/.test(read("self/uid_map"));
+  return procRow(1)?.program === "bwrap" || (isOneUser && /^NoNewPrivs:\s*1$/m.test(read("self/status")));
 }
 
 export function procRow(pid: number): ProcessRow | undefined {

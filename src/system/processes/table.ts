@@ -3,7 +3,7 @@
 import { ignoreCodes } from "../../errors.ts";
 import { isPidInUse } from "../calls.ts";
 import { HAS_PROCESS_GROUPS, IS_LINUX, IS_WINDOWS } from "../platform.ts";
-import { isInBorrowedSession, procRow, procRows } from "./linux.ts";
+import { isSandboxNamespace, procRow, procRows } from "./linux.ts";
 import { psRows } from "./macos.ts";
 import type { ProcessRow } from "./row.ts";
 import { killTree, powerShellRows } from "./windows.ts";
@@ -29,12 +29,9 @@ export function executableOf(pid: number): string | undefined {
   return processFinder()?.(pid)?.executable();
 }
 
-/**
- * Whether we are in a pid namespace that looks made for one command, and so ends with it.
- * Unlike a container's, it has no session leader of its own, or its first process is bubblewrap.
- */
+/** Whether we are in a pid namespace that looks made for one command, and so ends with it. */
 export function isInCommandNamespace(): boolean {
-  return IS_LINUX && (isInBorrowedSession() || procRow(1)?.program === "bwrap");
+  return IS_LINUX && isSandboxNamespace();
 }
 
 export function signal({ pid }: { readonly pid: number }, name: NodeJS.Signals): void {
