@@ -71,3 +71,11 @@ test("a run store that others could read is made private", () => {
   agents.finish("echo", "hi");
   expect(statSync(join(agents.home, "runs")).mode & 0o777).toBe(0o700);
 });
+
+test("an agent with a home of its own passes none of its variables on either", async () => {
+  const [agents, other] = [bridge({}, PERSONS), bridge({ descriptors: [TWO] })];
+  const { command, ...agent } = one('"$@" agents run two go');
+  agents.configure({ descriptors: [withEnv({ ...agent, command }, { ...command.env, ...other.env })] });
+  agents.finish("one", "go");
+  await expectNothingOfOne(agents);
+});

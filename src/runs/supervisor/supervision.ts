@@ -17,6 +17,7 @@ import type {
 import { agentEnvironment, type Environment, RUN_VARIABLE, withoutParent } from "../environment.ts";
 import type { KnownEnding } from "../lifecycle.ts";
 import { holdBlockingEdit } from "../participant.ts";
+import { ownVariables } from "../persons-environment.ts";
 import { type Run, withLastTurn } from "../run.ts";
 import type { TurnSpec } from "../start.ts";
 import { runPaths, type Store, saveRun, saveSlot } from "../store.ts";
@@ -64,7 +65,12 @@ export class Supervision implements Harness {
     this.run = run;
     this.spec = spec;
     this.idleness = new Idleness(pathOf(run.writableDirs?.[0] ?? store.dir, "tmp"));
-    const own = { ...spec.descriptor.command.env, ...run.env, PWD: run.cwd, [RUN_VARIABLE]: run.id };
+    const own = {
+      ...ownVariables(store, run.id, spec.descriptor.command.env),
+      ...run.env,
+      PWD: run.cwd,
+      [RUN_VARIABLE]: run.id,
+    };
     this.env = {
       ...agentEnvironment(withoutParent(), spec.program),
       ...own,
