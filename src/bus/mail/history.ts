@@ -1,11 +1,10 @@
 import { isInTree } from "../../disk/disk.ts";
 import { BusError } from "../../errors.ts";
-import { exists, listNames, pathOf } from "../../system/files.ts";
+import { listNames, pathOf } from "../../system/files.ts";
 import { oneLine } from "../../text.ts";
-import { readGroups } from "../groups/groups.ts";
 import { answerPath, type Bus, busPath, groupPath, isMessageFile } from "../layout.ts";
 import { isAddress, sameName } from "../participants/names.ts";
-import { findParticipant } from "../participants/participants.ts";
+import { allParticipants, findParticipant } from "../participants/participants.ts";
 import { isRemote } from "../sites/sites.ts";
 import { checkId, findId } from "./ids.ts";
 import { isArchived, readFromMailbox } from "./mailbox.ts";
@@ -72,19 +71,14 @@ export function threadOf(bus: Bus, message: Message): Message[] {
   return [...thread.values()].sort((a, b) => (a.id < b.id ? -1 : 1));
 }
 
-/** Tells which of `recipients` have read a message. Of one at another site we know only that it was passed on. */
-export function receiptsAmong(bus: Bus, recipients: readonly string[]): (id: string) => string[] {
-  const names = recipients.filter((name) => !isRemote(name)).flatMap((name) => findParticipant(bus, name) ?? []);
-  return (id) => names.filter((name) => isArchived(bus, name, `${id}.json`));
-}
-
-/** The recipients who have read a message. */
+/**
+ * Who has read a message. For a broadcast that includes those who have left the group since.
+ * Of a recipient at another site we know only that it was passed on.
+ */
 export function readersOf(bus: Bus, { id, from, to }: Message): string[] {
-  const file = `${id}.json`;
-  // Found by the file, not by name, since the group may have been renamed since.
   const recipients =
     "direct" in to
-      ? [to.direct]
-      : (readGroups(bus).groups.find(({ name }) => exists(groupPath(bus, name, "broadcast", file)))?.members ?? []);
-  return receiptsAmong(bus, recipients)(id).filter((name) => "direct" in to || !sameName(name, from));
+      ? [findParticipant(bus, to.direct) ?? []].flat()
+      : allParticipants(bus).filter((name) => !sameName(name, from));
+  return recipients.filter((name) => !isRemote(name) && isArchived(bus, name, `${id}.json`)).sort();
 }

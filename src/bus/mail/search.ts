@@ -17,25 +17,35 @@ export interface SearchOptions {
 
 /** Messages whose subject or body contains `text` in any letter case, newest first. There is no index to go stale. */
 export function searchMessages(bus: Bus, text: string, { from, sinceMs, limit = 20 }: SearchOptions = {}): Message[] {
-  const wanted = text.toLowerCase();
-  const isIn = (stored: string): boolean => stored.toLowerCase().includes(wanted);
-  // Text that JSON stores as it is can be ruled out without parsing, unless a writer chose \u escapes.
-  const storedAsIs = !text.includes("/") && JSON.stringify(text).length === text.length + 2;
-  const folders = messageFolders(bus, sinceMs === undefined ? "" : firstIdAt(Date.now() - sinceMs));
   const found: Message[] = [];
-  for (const file of [...folders.keys()].sort().reverse()) {
+  for (const message of messagesWith(bus, [text], sinceMs === undefined ? "" : firstIdAt(Date.now() - sinceMs))) {
+    if (from === undefined || sameName(message.from, from)) found.push(message);
     if (found.length >= limit) break;
+  }
+  return found;
+}
+
+/** Newest first, the messages that contain every one of `terms`, among the ids from `earliest` to just before `before`. */
+export function* messagesWith(bus: Bus, terms: readonly string[], earliest = "", before?: string): Generator<Message> {
+  const wanted = terms.map((term) => term.toLowerCase());
+  // Text that JSON stores as it is can be ruled out without parsing, unless a writer chose \u escapes.
+  const storedAsIs = wanted.filter((term) => !term.includes("/") && JSON.stringify(term).length === term.length + 2);
+  const hasAll = (some: readonly string[], ...texts: string[]): boolean => {
+    const folded = texts.map((text) => text.toLowerCase());
+    return some.every((term) => folded.some((text) => text.includes(term)));
+  };
+  const folders = messageFolders(bus, earliest);
+  for (const file of [...folders.keys()].sort().reverse()) {
+    if (before !== undefined && file >= before) continue;
     const folder = folders.get(file) as string;
     const message = resultOrError(() => {
       // An unread message may have been archived since the listing.
       const stored = readText(pathOf(folder, file)) ?? readText(pathOf(folder, "..", "archive", file));
-      if (stored === undefined || (storedAsIs && !isIn(stored) && !stored.includes("\\u"))) return undefined;
+      if (stored === undefined || (!hasAll(storedAsIs, stored) && !stored.includes("\\u"))) return undefined;
       return parseMessage(stored, file);
     });
-    if (!message || message instanceof Error || (from !== undefined && !sameName(message.from, from))) continue;
-    if (isIn(message.subject) || isIn(message.body)) found.push(message);
+    if (message && !(message instanceof Error) && hasAll(wanted, message.subject, message.body)) yield message;
   }
-  return found;
 }
 
 /** One folder for each message file, however many mailboxes have it. */

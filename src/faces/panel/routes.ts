@@ -9,18 +9,23 @@ import { probe } from "../../operations/runs/probe.ts";
 import { send as followUp } from "../../operations/runs/run.ts";
 import { status } from "../../operations/runs/status.ts";
 import { wake } from "../../operations/wake/wake.ts";
-import { history, read, search, thread } from "./routes/conversation.ts";
-import { candidates, invite } from "./routes/members.ts";
+import { history, locate, read, thread } from "./routes/conversation.ts";
+import { candidates, editGroup, invite, wakes } from "./routes/members.ts";
 import { asks, changes, overview, people } from "./routes/overview.ts";
+import { remember, remembered } from "./routes/remembered.ts";
 import type { Route } from "./routes/route.ts";
 import { spending, transcript } from "./routes/runs.ts";
+import { search } from "./routes/search.ts";
 import { setSetting, settings } from "./routes/settings.ts";
 
 /** All that the page can do. Each is served as `POST /api/NAME`, and the page's calls take their types from here. */
 export const ROUTES = {
   overview,
   changes,
+  remembered,
+  remember,
   history,
+  locate,
   thread,
   search,
   read,
@@ -37,9 +42,10 @@ export const ROUTES = {
   "group/add": group.add,
   "group/invite": invite,
   "group/rm": group.rm,
-  "group/rename": group.rename,
+  "group/edit": editGroup,
   "group/delete": group.remove,
   wake,
+  wakes,
   "agents/probe": probe,
   "agents/status": status,
   "agents/transcript": transcript,

@@ -17,18 +17,28 @@ export class Failure extends Error {
   }
 }
 
-export const connection = signal<"live" | "lost" | "no_token">("live");
+export const connection = signal<"live" | "silent" | "lost" | "no_token">("live");
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
+/** The server answers `changes` within a second, so this long with no answer to anything means that it hangs. */
+const SILENT_MS = 4_000;
+let lastAnswerAt = 0;
+
 export async function call<Name extends RouteName>(name: Name, input: Input<Name>): Promise<Result<Name>> {
   const request = { method: "POST", headers: { Authorization: `Bearer ${token}` }, body: JSON.stringify(input) };
-  const response = await fetch(`/api/${name}`, request).catch(() => {
-    connection.value = "lost";
-    throw new Failure({ code: "lost", message: "" });
-  });
+  const watch = setInterval(() => {
+    if (!document.hidden && Date.now() - lastAnswerAt >= SILENT_MS) connection.value = "silent";
+  }, SILENT_MS);
+  const { response, result } = await fetch(`/api/${name}`, request)
+    .then(async (response) => ({ response, result: await response.json() }))
+    .catch(() => {
+      connection.value = "lost";
+      throw new Failure({ code: "lost", message: "" });
+    })
+    .finally(() => clearInterval(watch));
+  lastAnswerAt = Date.now();
   connection.value = response.status === 401 ? "no_token" : "live";
-  const result = await response.json();
   if (!response.ok) throw new Failure(result.error);
   return result;
 }
@@ -52,12 +62,20 @@ export interface Live<T> {
   error?: Failure;
 }
 
-/** The result of a route, kept up to date while the component is on screen. */
-export function useLive<Name extends RouteName>(name: Name, input: Input<Name>): Live<Result<Name>> {
+/**
+ * The result of a route, kept up to date while the component is on screen. With no input, nothing is asked.
+ * `widens` is for an input that only asks for more of the same: what was shown stays until the rest has come.
+ */
+export function useLive<Name extends RouteName>(
+  name: Name,
+  input: Input<Name> | undefined,
+  { widens = false } = {},
+): Live<Result<Name>> {
   const key = JSON.stringify([name, input]);
   const [state, setState] = useState<Live<Result<Name>> & { key?: string }>({});
   // Asked before the first paint, which would only delay it.
   useLayoutEffect(() => {
+    if (!input) return;
     let [asked, answered, shown] = [0, 0, ""];
     const query = async (): Promise<void> => {
       const turn = ++asked;
@@ -66,7 +84,7 @@ export function useLive<Name extends RouteName>(name: Name, input: Input<Name>):
         (error: Failure) => ({ error }),
       );
       // While the server is away, what was on screen stays there.
-      if (turn < answered || !queries.has(query) || connection.value === "lost") return;
+      if (turn < answered || !queries.has(query) || connection.value !== "live") return;
       const text = JSON.stringify(next);
       if (text !== shown) setState({ ...next, key });
       [answered, shown] = [turn, text];
@@ -75,7 +93,7 @@ export function useLive<Name extends RouteName>(name: Name, input: Input<Name>):
     void query();
     return () => queries.delete(query);
   }, [key]);
-  return state.key === key ? state : {};
+  return widens || state.key === key ? state : {};
 }
 
 /** Refreshes whenever the bus changes. */

@@ -1,15 +1,17 @@
-import { KeyRound, MessagesSquare, Unplug } from "lucide-preact";
+import { KeyRound, MessagesSquare, Unplug, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { connection, useLive } from "./api.ts";
+import { clearFailure, failures } from "./chat/drafts.ts";
 import { NewGroup } from "./chat/group-dialogs.tsx";
 import { DirectChat, GroupChat } from "./chat/rooms.tsx";
 import { Thread } from "./chat/thread.tsx";
-import { OverviewContext, useOverview } from "./overview.ts";
+import { conversationsListed, OverviewContext, useOverview } from "./overview.ts";
 import { DialogHost, showDialog } from "./parts/dialog.tsx";
-import { Empty, Problem, View } from "./parts/frame.tsx";
-import { go, linkTo, menuOpen, openThread, place } from "./place.ts";
+import { Empty, IconButton, Problem, View } from "./parts/frame.tsx";
+import { AT, go, linkTo, menuOpen, openThread, place } from "./place.ts";
 import { isBare } from "./preferences.ts";
+import { isRecalled } from "./remembered.ts";
 import { Sidebar } from "./sidebar.tsx";
 import { Asks } from "./views/asks.tsx";
 import { Holds } from "./views/holds.tsx";
@@ -38,13 +40,15 @@ function Welcome(): VNode {
 }
 
 function Current(): VNode {
-  const [view, name, more] = place.value;
-  if (view === "group" && name) return <GroupChat key={name} name={name} tab={more} />;
-  if (view === "direct" && name) return <DirectChat key={`${name} ${more}`} name={name} other={more} />;
+  const at = place.value.slice(2).find((part) => part.startsWith(AT));
+  const [view, name, more] = place.value.filter((part) => part !== at);
+  if (view === "group" && name) return <GroupChat name={name} tab={more} at={at?.slice(1)} />;
+  if (view === "direct" && name)
+    return <DirectChat key={`${name} ${more}`} name={name} other={more} at={at?.slice(1)} />;
   if (view === "people") return <People />;
   if (view === "asks") return <Asks />;
   if (view === "holds") return <Holds />;
-  if (view === "search") return <Search />;
+  if (view === "search") return <Search inAddress={name} />;
   if (view === "runs") return name ? <Run key={name} id={name} /> : <Runs />;
   if (view === "settings") return <Settings />;
   return <Welcome />;
@@ -62,9 +66,35 @@ function onKey(event: KeyboardEvent): void {
   event.preventDefault();
 }
 
+const TROUBLES = {
+  lost: "The panel has stopped. Start it again with: agent-bus ui",
+  silent: "The panel is not answering. What you see may be out of date. If it lasts, restart: agent-bus ui",
+  no_token: "Open the link that agent-bus ui printed. It changes each time the panel starts.",
+} as const;
+
+/** What went wrong out of sight. It lies over the page, so that no control moves when it appears. */
+function Banners(): VNode {
+  const elsewhere = [...failures.value].filter(([, { view }]) => view !== linkTo(...place.value));
+  return (
+    <div class="banners">
+      {connection.value !== "live" && (
+        <div role="alert">
+          <Unplug /> {t(TROUBLES[connection.value])}
+        </div>
+      )}
+      {elsewhere.map(([box, { view }]) => (
+        <div role="alert" key={box}>
+          {t("A message was not sent. It is still in its box.")} <a href={view}>{t("Go there")}</a>
+          <IconButton icon={X} label={t("Close")} onClick={() => clearFailure(box)} />
+        </div>
+      ))}
+    </div>
+  );
+}
+
 export function App(): VNode | null {
-  const { data, error } = useLive("overview", {});
-  const unread = data?.unread.reduce((sum, [, count]) => sum + count, 0);
+  const { data, error } = useLive("overview", { conversations: conversationsListed.value }, { widens: true });
+  const unread = data?.unread.reduce((sum, { count }) => sum + count, 0);
   useEffect(() => {
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
@@ -73,21 +103,17 @@ export function App(): VNode | null {
     if (data) document.title = `${unread ? `(${unread}) ` : ""}${data.bus.name} · agent-bus`;
   }, [unread, data?.bus.name]);
 
-  if (connection.value === "no_token")
+  if (connection.value === "no_token" && !data)
     return (
       <Empty icon={KeyRound} title={t("This link is incomplete or old")}>
         <p>{t("Open the link that agent-bus ui printed. It changes each time the panel starts.")}</p>
       </Empty>
     );
   if (error) return <Problem error={error} />;
-  if (!data) return null;
+  if (!data || !isRecalled.value) return <Banners />;
   return (
     <OverviewContext.Provider value={data}>
-      {connection.value === "lost" && (
-        <div class="banner" role="alert">
-          <Unplug /> {t("The panel has stopped. Start it again with: agent-bus ui")}
-        </div>
-      )}
+      <Banners />
       <div class={isBare ? "shell bare" : "shell"}>
         <Sidebar />
         <Current />

@@ -1,4 +1,4 @@
-import { signal } from "@preact/signals";
+import { effect, type Signal, signal } from "@preact/signals";
 
 function parse(): string[] {
   try {
@@ -8,12 +8,23 @@ function parse(): string[] {
   }
 }
 
+/** For something that opens over or beside the view. When it closes, the focus goes back to what opened it. */
+function overlay<T>(closed: T): Signal<T> {
+  const state = signal(closed);
+  let opener: Element | null = null;
+  effect(() => {
+    if (state.value !== closed) opener = document.activeElement;
+    else if (opener instanceof HTMLElement) opener.focus({ preventScroll: true });
+  });
+  return state;
+}
+
 /** The view in the address bar: `#/group/team` is `["group", "team"]`. */
 export const place = signal(parse());
 /** The message whose thread is open beside the view. */
-export const openThread = signal<string | undefined>(undefined);
+export const openThread = overlay<string | undefined>(undefined);
 /** Whether the sidebar covers the view, where there is no room for both. */
-export const menuOpen = signal(false);
+export const menuOpen = overlay(false);
 
 addEventListener("hashchange", () => {
   place.value = parse();
@@ -28,3 +39,12 @@ export function linkTo(...parts: readonly string[]): string {
 export function go(...parts: readonly string[]): void {
   location.hash = linkTo(...parts);
 }
+
+/** Gives the present view a new address, adding no step for Back. */
+export function readdress(...parts: readonly string[]): void {
+  history.replaceState(null, "", linkTo(...parts));
+  place.value = parse();
+}
+
+/** A message's place in a conversation is the last part of the address, after this mark. No name can start so. */
+export const AT = "~";

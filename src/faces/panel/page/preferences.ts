@@ -1,17 +1,25 @@
-import { effect, type Signal, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
+import { recall, remember } from "./remembered.ts";
 
-/** Kept in the address, where a parent page can set it too. The first choice is the default. */
-function preference<const T extends string>(name: string, choices: readonly [T, ...T[]]): Signal<T> {
-  const given = new URLSearchParams(location.search).get(name);
-  const value = signal(choices.find((choice) => choice === given) ?? choices[0]);
-  effect(() => {
-    const url = new URL(location.href);
-    if (value.value === choices[0]) url.searchParams.delete(name);
-    else url.searchParams.set(name, value.value);
-    history.replaceState(null, "", url);
-    document.documentElement.setAttribute(name === "lang" ? name : `data-${name}`, value.value);
-  });
-  return value;
+interface Preference<T> {
+  readonly value: T;
+  choose(value: T): void;
+}
+
+/** A parent page may give one in the address, which counts until the person chooses. The first choice is the default. */
+function preference<const T extends string>(name: string, choices: readonly [T, ...T[]]): Preference<T> {
+  const given = signal(new URLSearchParams(location.search).get(name));
+  const current = computed(() => choices.find((choice) => choice === (given.value ?? recall(name))) ?? choices[0]);
+  effect(() => document.documentElement.setAttribute(name === "lang" ? name : `data-${name}`, current.value));
+  return {
+    get value() {
+      return current.value;
+    },
+    choose(value) {
+      remember(name, value);
+      given.value = null;
+    },
+  };
 }
 
 export const theme = preference("theme", ["system", "light", "dark"]);

@@ -14,19 +14,21 @@ import {
   Users,
 } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 import { NewGroup } from "./chat/group-dialogs.tsx";
-import { unreadIn, useOverview } from "./overview.ts";
+import { conversationsListed, unreadIn, useOverview } from "./overview.ts";
 import { Avatar } from "./parts/avatar.tsx";
 import { showDialog } from "./parts/dialog.tsx";
 import { IconButton } from "./parts/frame.tsx";
-import { linkTo, menuOpen, place } from "./place.ts";
+import { AT, linkTo, menuOpen, place } from "./place.ts";
 import { language, theme } from "./preferences.ts";
 import { brief, t } from "./words.ts";
 
-function Item(props: { to: string[]; icon: VNode; count?: number; children: ComponentChildren }): VNode {
+function Item(props: { to: string[]; icon: VNode; count?: number | undefined; children: ComponentChildren }): VNode {
   const { to, icon, count = 0, children } = props;
   // A pair's address starts like that of its first member; other views have tabs under theirs.
-  const here = to[0] === "direct" ? place.value : place.value.slice(0, to.length);
+  const here =
+    to[0] === "direct" ? place.value.filter((part) => !part.startsWith(AT)) : place.value.slice(0, to.length);
   return (
     <a
       href={linkTo(...to)}
@@ -48,7 +50,12 @@ const THEMES = {
 
 export function Sidebar(): VNode {
   const overview = useOverview();
-  const { bus, me, groups, contacts, pairs, asks } = overview;
+  const { bus, me, groups, contacts, pairs, asks, moreConversations } = overview;
+  const nav = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (menuOpen.value)
+      (nav.current?.querySelector<HTMLElement>("[aria-current]") ?? nav.current?.querySelector("a"))?.focus();
+  }, [menuOpen.value]);
   const { icon, label, next } = THEMES[theme.value];
   const close = (): void => {
     menuOpen.value = false;
@@ -61,11 +68,11 @@ export function Sidebar(): VNode {
           <img src="/icon.svg" alt="" />
           <strong class="clip">{bus.name}</strong>
         </header>
-        <nav onClickCapture={close}>
+        <nav ref={nav} onClickCapture={({ target }) => (target as Element).closest(".earlier") || close()}>
           <Item to={["search"]} icon={<Search />}>
             {t("Search")}
           </Item>
-          <Item to={["asks"]} icon={<CircleQuestionMark />} count={asks}>
+          <Item to={["asks"]} icon={<CircleQuestionMark />} count={asks.length}>
             {t("Open asks")}
           </Item>
           <Item to={["people"]} icon={<Users />}>
@@ -85,7 +92,7 @@ export function Sidebar(): VNode {
             <IconButton icon={Plus} label={t("New group")} onClick={() => showDialog(<NewGroup />)} />
           </h2>
           {groups.map(({ name }) => (
-            <Item key={name} to={["group", name]} icon={<Hash />} count={unreadIn(overview, `#${name}`)}>
+            <Item key={name} to={["group", name]} icon={<Hash />} count={unreadIn(overview, `#${name}`)?.count}>
               {name}
             </Item>
           ))}
@@ -95,7 +102,7 @@ export function Sidebar(): VNode {
               key={name}
               to={["direct", name]}
               icon={<Avatar name={name} small presence />}
-              count={unreadIn(overview, name)}
+              count={unreadIn(overview, name)?.count}
             >
               {name}
             </Item>
@@ -106,6 +113,17 @@ export function Sidebar(): VNode {
               {names.join(" · ")}
             </Item>
           ))}
+          {moreConversations && (
+            <button
+              type="button"
+              class="link earlier"
+              onClick={() => {
+                conversationsListed.value = moreConversations;
+              }}
+            >
+              {t("Show more")}
+            </button>
+          )}
         </nav>
         <footer>
           <Avatar name={me} small />
@@ -113,17 +131,10 @@ export function Sidebar(): VNode {
           <IconButton
             icon={Languages}
             label={language.value === "en" ? "中文" : "English"}
-            onClick={() => {
-              language.value = language.value === "en" ? "zh" : "en";
-            }}
+            class="repeats"
+            onClick={() => language.choose(language.value === "en" ? "zh" : "en")}
           />
-          <IconButton
-            icon={icon}
-            label={t(label)}
-            onClick={() => {
-              theme.value = next;
-            }}
-          />
+          <IconButton icon={icon} label={t(label)} class="repeats" onClick={() => theme.choose(next)} />
         </footer>
       </aside>
     </>

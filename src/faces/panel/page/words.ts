@@ -1,3 +1,4 @@
+import { signal } from "@preact/signals";
 import type { Failure } from "./api.ts";
 import { CHINESE } from "./chinese.ts";
 import { language } from "./preferences.ts";
@@ -12,6 +13,15 @@ export function t(phrase: Phrase, ...values: readonly (string | number)[]): stri
 
 export function describeFailure({ code, message }: Failure): string {
   return code === "lost" ? t("The panel has stopped. Start it again with: agent-bus ui") : message;
+}
+
+const tick = signal(0);
+setInterval(() => tick.value++, 5_000);
+
+/** The time. A component that calls this is drawn again as time passes. */
+export function now(): number {
+  void tick.value;
+  return Date.now();
 }
 
 const formats = new Map<string, Intl.DateTimeFormat>();
@@ -34,7 +44,7 @@ export function clock(time: string | number): string {
 
 export function day(time: string | number): string {
   const date = new Date(time).toDateString();
-  if (date === new Date().toDateString()) return t("Today");
+  if (date === new Date(now()).toDateString()) return t("Today");
   if (date === new Date(Date.now() - 86_400_000).toDateString()) return t("Yesterday");
   return formatTime(time, { dateStyle: "medium" });
 }
@@ -47,7 +57,7 @@ const UNITS = [
 
 /** "5 minutes ago", "in 2 hours". */
 export function age(time: string | number): string {
-  const ms = new Date(time).getTime() - Date.now();
+  const ms = new Date(time).getTime() - now();
   if (Number.isNaN(ms)) return "";
   const [unit, size] = UNITS.find(([, size]) => Math.abs(ms) >= size) ?? [];
   if (!unit) return t(ms > 1_000 ? "in a moment" : "just now");

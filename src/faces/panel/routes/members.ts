@@ -1,10 +1,20 @@
+import { resolve } from "node:path";
 import * as v from "valibot";
-import { addMembers } from "../../../bus/groups/changes.ts";
-import { groupInfo, requireGroup } from "../../../bus/groups/groups.ts";
+import { addMembers, createGroup, renameGroup } from "../../../bus/groups/changes.ts";
+import { groupInfo, readGroups, requireGroup } from "../../../bus/groups/groups.ts";
+import { MAX_SUBJECT_LENGTH } from "../../../bus/mail/message.ts";
 import { sameName } from "../../../bus/participants/names.ts";
-import { findParticipant, join, listParticipants, requireParticipant } from "../../../bus/participants/participants.ts";
+import {
+  findParticipant,
+  join,
+  listParticipants,
+  readProfile,
+  requireParticipant,
+} from "../../../bus/participants/participants.ts";
 import { findProjects } from "../../../bus/participants/projects.ts";
 import { isRemote } from "../../../bus/sites/sites.ts";
+import { BusError } from "../../../errors.ts";
+import { wake } from "../../../operations/wake/wake.ts";
 import type { Candidate } from "../parent.ts";
 import { defineRoute, type PanelContext } from "./route.ts";
 
@@ -41,5 +51,41 @@ export const invite = defineRoute({
     const changed = addMembers(bus, group, [name]);
     context.parent.tell({ added: { name, group } });
     return groupInfo(changed);
+  },
+});
+
+/** Changes only the fields that are given. The rename comes first, since it is the step that can be refused. */
+export const editGroup = defineRoute({
+  input: v.strictObject({
+    id: v.string(),
+    name: v.optional(v.string()),
+    purpose: v.optional(v.pipe(v.string(), v.maxLength(MAX_SUBJECT_LENGTH))),
+  }),
+  run({ id, name, purpose }, context) {
+    const bus = context.bus();
+    const found = readGroups(bus).groups.find((group) => group.id === id);
+    if (!found) throw new BusError("unknown_group", "This group has been deleted. Make a new one instead.");
+    const renamed = name === undefined ? found : renameGroup(bus, found.name, name);
+    return groupInfo(purpose === undefined ? renamed : createGroup(bus, renamed.name, purpose));
+  },
+});
+
+/** Every wake of this bus. `extras` are its flags that the panel cannot give, and so would lose by a change. */
+export const wakes = defineRoute({
+  input: v.strictObject({}),
+  async run(_, context) {
+    const bus = context.bus();
+    const bindings = (await wake.run({}, context)).bindings.map((binding) => {
+      const { name, permission, model, cwd, remote } = binding;
+      const ownFolder = resolve(bus.root, (findParticipant(bus, name) && readProfile(bus, name).folder) || ".");
+      const extras = [
+        permission !== "read-only" && `--permission ${permission}`,
+        model && `--model ${model}`,
+        cwd !== ownFolder && `--cwd ${cwd}`,
+        remote && "--remote",
+      ];
+      return { ...binding, extras: extras.filter((flag) => typeof flag === "string") };
+    });
+    return { bindings };
   },
 });

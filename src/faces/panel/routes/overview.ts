@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { type Group, groupInfo, readGroups } from "../../../bus/groups/groups.ts";
-import { type Bus, groupPath } from "../../../bus/layout.ts";
+import { type Bus, RUN_ID } from "../../../bus/layout.ts";
+import { findId } from "../../../bus/mail/ids.ts";
 import { readGoodMessage } from "../../../bus/mail/message.ts";
 import { pendingAsks } from "../../../bus/mail/open-asks.ts";
 import { hasFlag, isWaking } from "../../../bus/mail/wake-flags.ts";
@@ -11,17 +12,17 @@ import { type Phase, readState } from "../../../bus/participants/state.ts";
 import { resultOrError } from "../../../errors.ts";
 import { presenceOf } from "../../../sessions/presence.ts";
 import { readRoster } from "../../../sessions/roster.ts";
-import { exists } from "../../../system/files.ts";
 import { type Activity, idAt } from "../activity.ts";
-import { shown } from "./conversation.ts";
 import { defineRoute } from "./route.ts";
+import { groupWith, shown } from "./shown.ts";
 
 /** What the log does not record, such as who is online, shows within this time. */
 const QUIET_MS = 1_000;
-const LATEST_PAIRS = 20;
+const LATEST_CONVERSATIONS = 20;
 
 export interface Member {
   name: string;
+  isPerson: boolean;
   online: boolean;
   /** A run that its mail started is going. */
   waking: boolean;
@@ -38,6 +39,7 @@ function memberOf(bus: Bus, name: string): Member {
   const isBusy = phase === "idle" && session?.status === "busy";
   return {
     name,
+    isPerson: isPerson(bus, name),
     online,
     waking: isWaking(bus, name),
     wakes: hasFlag(bus, "bound", name),
@@ -46,54 +48,65 @@ function memberOf(bus: Bus, name: string): Member {
   };
 }
 
-/** By `#group` or sender. A long backlog is counted only in part. */
-function unreadCounts(bus: Bus, name: string, groups: readonly Group[], activity: Activity): [string, number][] {
-  const counts = new Map<string, number>();
-  const count = (place: string): unknown => counts.set(place, (counts.get(place) ?? 0) + 1);
+/** The person's unread mail from one `#group` or sender. */
+export interface Unread {
+  address: string;
+  count: number;
+  oldest: string;
+}
+
+/** A long backlog is counted only in part. */
+function unreadByAddress(bus: Bus, name: string, groups: readonly Group[], activity: Activity): Unread[] {
+  const all = new Map<string, Unread>();
+  const count = (address: string, id: string): void => {
+    const { count = 0, oldest = id } = all.get(address) ?? {};
+    all.set(address, { address, count: count + 1, oldest: id < oldest ? id : oldest });
+  };
   for (const { file, path } of someUnread(bus, name, groups)) {
-    // Found by the file, since the group may have been renamed since.
-    const group = groups.find((group) => exists(groupPath(bus, group.name, "broadcast", file)));
+    const group = groupWith(bus, groups, file);
     const message = group ? undefined : readGoodMessage(path);
-    if (group) count(`#${group.name}`);
+    if (group) count(`#${group.name}`, findId(file) ?? file);
     if (!message || "group" in message.to) continue;
     activity.adopt(message);
-    count(findParticipant(bus, message.from) ?? message.from);
+    count(findParticipant(bus, message.from) ?? message.from, message.id);
   }
-  return [...counts];
+  return [...all.values()];
 }
 
 /** What every view needs. It counts nobody's mail but the person's. */
 export const overview = defineRoute({
-  input: v.strictObject({}),
-  run(_, context) {
+  input: v.strictObject({ conversations: v.optional(v.number(), LATEST_CONVERSATIONS) }),
+  run({ conversations }, context) {
     const [bus, me] = [context.bus(), context.me().name];
     const { groups, problems } = readGroups(bus);
-    const unread = unreadCounts(bus, me, groups, context.activity);
-    const pairs = context.activity
+    const unread = unreadByAddress(bus, me, groups, context.activity);
+    const names = listParticipants(bus);
+    const latest = context.activity
       .allPairs()
       .map((pair) => ({
-        names: pair.names.filter((name) => !sameName(name, me)).sort(),
+        others: pair.names.filter((name) => !sameName(name, me)).sort(),
         last: idAt(pair, pair.later.length) ?? "",
       }))
-      .sort((a, b) => (a.last < b.last ? 1 : -1));
-    const latest = (size: number): string[][] =>
-      pairs
-        .map(({ names }) => names)
-        .filter((names) => names.length === size)
-        .slice(0, LATEST_PAIRS);
-    const names = listParticipants(bus);
-    const senders = unread.map(([place]) => place).filter((place) => !place.startsWith("#"));
+      .sort((a, b) => (a.last < b.last ? 1 : -1))
+      .map(({ others }) => others);
+    const pairs = latest.filter((others) => others.length === 2);
+    // What someone wrote before leaving must stay in reach. An ended run has its own page for that.
+    const gone = latest
+      .flatMap((others) => (others.length === 1 ? others : []))
+      .filter((name) => !names.includes(name) && !RUN_ID.test(name));
+    const senders = unread.map(({ address }) => address).filter((address) => !address.startsWith("#"));
     return {
       bus: { name: bus.name, root: bus.root },
       me,
       person: isPerson(bus, me),
       members: names.map((name) => memberOf(bus, name)),
-      groups: groups.map(groupInfo),
-      // A run leaves the bus when it ends, and what it wrote must stay in reach.
-      contacts: [...new Set([...names.filter((name) => name !== me), ...senders, ...latest(1).flat()])],
-      pairs: latest(2),
+      groups: groups.map((group) => ({ ...groupInfo(group), id: group.id })),
+      contacts: [...new Set([...names.filter((name) => name !== me), ...senders, ...gone.slice(0, conversations)])],
+      pairs: pairs.slice(0, conversations),
+      /** What to pass to see more of them, when there are more. */
+      moreConversations: Math.max(pairs.length, gone.length) > conversations ? 2 * conversations : undefined,
       unread,
-      asks: pendingAsks(bus, me).to_me.length,
+      asks: pendingAsks(bus, me).to_me.map(({ id, from, subject }) => ({ id, from, subject })),
       problems,
     };
   },
@@ -110,7 +123,9 @@ export const asks = defineRoute({
   input: v.strictObject({}),
   run(_, context) {
     const bus = context.bus();
-    const open = listParticipants(bus).flatMap((name) => pendingAsks(bus, name).to_me);
+    // From both ends, since either party may have left.
+    const ends = listParticipants(bus).flatMap((name) => Object.values(pendingAsks(bus, name)).flat());
+    const open = [...new Map(ends.map((ask) => [ask.id, ask])).values()];
     return { asks: open.sort((a, b) => (a.id < b.id ? -1 : 1)).map((ask) => shown(bus, ask)) };
   },
 });

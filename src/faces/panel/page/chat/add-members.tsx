@@ -3,36 +3,40 @@ import { useEffect, useState } from "preact/hooks";
 import { oneLine } from "../../../../text.ts";
 import type { Candidate } from "../../parent.ts";
 import { act, call, useLive } from "../api.ts";
-import { useOverview } from "../overview.ts";
+import { type Group, useGroup, useOverview } from "../overview.ts";
 import { useAttempt } from "../parts/attempt.tsx";
 import { Avatar } from "../parts/avatar.tsx";
 import { Dialog } from "../parts/dialog.tsx";
 import { t } from "../words.ts";
-import { useWakers, WakerChoice } from "./waking.tsx";
+import { NoWakers, useWakers, WakerChoice } from "./waking.tsx";
 
 const KINDS = { participant: "On the bus", project: "Project", session: "Session" } as const;
 
-/** Without `wakers`, no choice of agent is offered. */
-function Offer({
-  group,
-  candidate,
-  wakers,
-}: {
-  group: string;
+interface OfferProps {
+  group: Group;
   candidate: Candidate;
+  /** Without them, no choice of agent is offered. */
   wakers: string[] | undefined;
-}): VNode {
-  const { groups, bus } = useOverview();
+  /** It is not yet known which agent would wake it. */
+  isWaiting: boolean;
+}
+
+function Offer({ group, candidate, wakers, isWaiting }: OfferProps): VNode {
+  const { bus } = useOverview();
   const { name, kind, title, folder } = candidate;
   const [chosen, setChosen] = useState<string>();
   const attempt = useAttempt();
   const agent = chosen ?? wakers?.find((id) => id === candidate.agent) ?? wakers?.[0] ?? "";
-  const isMember = groups.find(({ name }) => name === group)?.members.includes(name);
+  const isMember = group.members.includes(name);
   const where = folder?.startsWith(bus.root) ? `.${folder.slice(bus.root.length)}` : folder;
   const add = async (): Promise<void> => {
-    await act("group/invite", { group, name });
+    await act("group/invite", { group: group.name, name });
     if (agent) await act("wake", { name, agent });
   };
+  const [isPressed, setPressed] = useState(false);
+  useEffect(() => {
+    if (isPressed && !isWaiting) attempt.run(() => add().finally(() => setPressed(false)));
+  }, [isPressed, isWaiting]);
   return (
     <li>
       <Avatar name={name} presence />
@@ -45,7 +49,7 @@ function Offer({
       {isMember ? (
         <span class="tag">{t("Member")}</span>
       ) : (
-        <button type="button" aria-label={t("Add {}", name)} onClick={() => attempt.run(add)}>
+        <button type="button" aria-label={t("Add {}", name)} aria-busy={isPressed} onClick={() => setPressed(true)}>
           {t("Add")}
         </button>
       )}
@@ -53,10 +57,12 @@ function Offer({
   );
 }
 
-export function AddMembers({ group }: { group: string }): VNode {
+export function AddMembers({ id }: { id: string }): VNode {
+  const group = useGroup(id);
   const [candidates, setCandidates] = useState<Candidate[]>();
   const [filter, setFilter] = useState("");
-  const bindings = useLive("wake", {}).data?.bindings;
+  const wakes = useLive("wakes", {});
+  const bindings = wakes.data?.bindings;
   const wakers = useWakers();
   const attempt = useAttempt();
   // Asked for once, since it walks the folders under the root.
@@ -68,8 +74,10 @@ export function AddMembers({ group }: { group: string }): VNode {
   // A wake that the user granted before stays as it is.
   const needsWaker = ({ name, kind }: Candidate): boolean =>
     kind === "project" && !!bindings?.every((binding) => binding.name !== name);
+  const isKnown = !!wakers && !!(wakes.data ?? wakes.error);
+  if (!group) return <Dialog title={t("Add members")}>{t("This group has been deleted.")}</Dialog>;
   return (
-    <Dialog title={t("Add members to #{}", group)}>
+    <Dialog title={t("Add members to #{}", group.name)}>
       <input
         type="search"
         placeholder={t("Filter")}
@@ -78,11 +86,18 @@ export function AddMembers({ group }: { group: string }): VNode {
       />
       <ul class="rows">
         {shown?.map((each) => (
-          <Offer key={each.name} group={group} candidate={each} wakers={needsWaker(each) ? wakers : undefined} />
+          <Offer
+            key={each.name}
+            group={group}
+            candidate={each}
+            wakers={needsWaker(each) ? wakers : undefined}
+            isWaiting={each.kind === "project" && !isKnown}
+          />
         ))}
       </ul>
       {shown?.length === 0 && <p class="note">{t("Nothing matches.")}</p>}
       {attempt.problem}
+      {wakers?.length === 0 && <NoWakers />}
       <p class="note">
         {t(
           "Projects are folders under the bus that hold .git or package.json. The agent beside one is started there, read-only, to reply.",

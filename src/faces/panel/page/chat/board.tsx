@@ -3,9 +3,11 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { oneLine } from "../../../../text.ts";
 import { act, useLive } from "../api.ts";
-import { useOverview } from "../overview.ts";
+import { type Group, useOverview } from "../overview.ts";
+import { CopyButton } from "../parts/copy.tsx";
 import { Empty, Loaded, Page } from "../parts/frame.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { recall, remember } from "../remembered.ts";
 import { age, t } from "../words.ts";
 import { Composer } from "./composer.tsx";
 import { enter } from "./speak.ts";
@@ -13,21 +15,21 @@ import { enter } from "./speak.ts";
 const KINDS = ["note", "decision", "fact", "todo"] as const;
 const PAGE = 100;
 
-export function Board({ group }: { group: string }): VNode {
-  const overview = useOverview();
-  const [kind, setKind] = useState<string>("note");
+export function Board({ group }: { group: Group }): VNode {
+  const { me } = useOverview();
+  const kind = recall(`board kind ${group.id}`) || "note";
   const [shown, setShown] = useState(PAGE);
   const label = (kind: string): string => {
     const known = KINDS.find((each) => each === kind);
     return known ? t(known) : oneLine(kind);
   };
   const add = async (message: string): Promise<void> => {
-    await enter(overview, group);
-    await act("board", { group, message, kind });
+    await enter(me, group);
+    await act("board", { group: group.name, message, kind });
   };
   return (
     <>
-      <Loaded live={useLive("board", { group })}>
+      <Loaded live={useLive("board", { group: group.name })}>
         {({ entries }) =>
           entries.length === 0 ? (
             <Empty icon={Pin} title={t("The board is empty")}>
@@ -43,6 +45,8 @@ export function Board({ group }: { group: string }): VNode {
                       <span class={`tag ${kind === "decision" ? "open" : ""}`}>{label(kind)}</span>
                       <strong>{from && oneLine(from)}</strong>
                       <time>{at && age(at)}</time>
+                      <span class="spacer" />
+                      <CopyButton label={t("Copy the text")} text={() => text} />
                     </header>
                     <Markdown text={text} />
                   </article>
@@ -57,8 +61,12 @@ export function Board({ group }: { group: string }): VNode {
           )
         }
       </Loaded>
-      <Composer place={`board ${group}`} placeholder={t("Add to the board")} onSend={add}>
-        <select aria-label={t("Kind")} value={kind} onChange={(event) => setKind(event.currentTarget.value)}>
+      <Composer place={`board ${group.id}`} placeholder={t("Add to the board")} onSend={add}>
+        <select
+          aria-label={t("Kind")}
+          value={kind}
+          onChange={(event) => remember(`board kind ${group.id}`, event.currentTarget.value)}
+        >
           {KINDS.map((each) => (
             <option key={each} value={each}>
               {t(each)}

@@ -1,14 +1,13 @@
 import { ArrowUp } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useAttempt } from "../parts/attempt.tsx";
+import { oneLine, shorten } from "../../../../text.ts";
 import { Avatar } from "../parts/avatar.tsx";
-import { t } from "../words.ts";
-
-/** What was typed and not sent, by place, for as long as the page is open. */
-const drafts = new Map<string, string>();
+import { describeFailure, t } from "../words.ts";
+import { draftOf, failures, sendDraft, sending, setDraft } from "./drafts.ts";
 
 interface ComposerProps {
+  /** What its draft is remembered under. It must outlast a rename. */
   place: string;
   placeholder: string;
   mentions?: readonly string[];
@@ -19,15 +18,11 @@ interface ComposerProps {
 
 export function Composer({ place, placeholder, mentions = [], children, onSend }: ComposerProps): VNode {
   const box = useRef<HTMLTextAreaElement>(null);
-  const [text, showText] = useState(drafts.get(place) ?? "");
+  const text = draftOf(place);
+  const failure = failures.value.get(place)?.failure;
   const [caret, setCaret] = useState(0);
   const [choice, setChoice] = useState(0);
-  const attempt = useAttempt();
   const listId = useId();
-  const setText = (value: string): void => {
-    drafts.set(place, value);
-    showText(value);
-  };
 
   useLayoutEffect(() => box.current?.focus({ preventScroll: true }), []);
 
@@ -38,7 +33,7 @@ export function Composer({ place, placeholder, mentions = [], children, onSend }
       : mentions.filter((name) => name.toLowerCase().startsWith(typed.toLowerCase())).slice(0, 6);
 
   const onInput = (): void => {
-    setText(box.current?.value ?? "");
+    setDraft(place, box.current?.value ?? "");
     setCaret(box.current?.selectionStart ?? 0);
     setChoice(0);
   };
@@ -49,15 +44,7 @@ export function Composer({ place, placeholder, mentions = [], children, onSend }
   };
   const send = (event: Event): void => {
     event.preventDefault();
-    if (!text.trim()) return;
-    // Cleared at once so that typing can go on, and put back if the send fails.
-    setText("");
-    attempt.run(async () => {
-      await onSend(text.trim()).catch((error: unknown) => {
-        setText([text, drafts.get(place)].filter(Boolean).join("\n"));
-        throw error;
-      });
-    });
+    if (draftOf(place).trim()) sendDraft(place, onSend);
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     // An input method uses Enter to choose its characters; Safari tells so only by this code.
@@ -73,7 +60,11 @@ export function Composer({ place, placeholder, mentions = [], children, onSend }
 
   return (
     <form class="composer" onSubmit={send}>
-      {attempt.problem}
+      {failure && (
+        <p class="problem" role="alert">
+          {t("Not sent.")} {describeFailure(failure)}
+        </p>
+      )}
       {offered.length > 0 && (
         <div class="mentions" role="listbox" id={listId}>
           {offered.map((name, index) => (
@@ -105,6 +96,9 @@ export function Composer({ place, placeholder, mentions = [], children, onSend }
         />
         <div class="under">
           {children}
+          <span class="note clip" role="status">
+            {sending.value.map(({ box, text }) => box === place && t("Sending “{}”…", oneLine(shorten(text, 40))))}
+          </span>
           <button
             type="submit"
             class="icon primary"
@@ -120,18 +114,18 @@ export function Composer({ place, placeholder, mentions = [], children, onSend }
   );
 }
 
-export function Toggle({
-  on,
-  onChange,
-  children,
-}: {
+interface ToggleProps {
   on: boolean;
+  disabled?: boolean;
   onChange(on: boolean): void;
   children: string;
-}): VNode {
+}
+
+export function Toggle({ on, disabled, onChange, children }: ToggleProps): VNode {
   return (
     <label class="toggle">
-      <input type="checkbox" checked={on} onChange={() => onChange(!on)} /> {children}
+      <input type="checkbox" checked={on} disabled={disabled} onChange={() => onChange(!on)} />
+      <span class="clip">{children}</span>
     </label>
   );
 }

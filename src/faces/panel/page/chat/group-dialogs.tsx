@@ -1,12 +1,11 @@
 import type { VNode } from "preact";
-import type { GroupInfo } from "../../../../bus/groups/groups.ts";
 import { act, call, Failure } from "../api.ts";
-import { useOverview } from "../overview.ts";
+import { type Group, useGroup, useOverview } from "../overview.ts";
 import { FormDialog } from "../parts/dialog.tsx";
 import { go } from "../place.ts";
 import { t } from "../words.ts";
 
-function Fields({ group }: { group?: GroupInfo }): VNode {
+function Fields({ group }: { group?: Group }): VNode {
   return (
     <>
       <label>
@@ -38,11 +37,12 @@ export function NewGroup(): VNode {
   );
 }
 
-export function EditGroup({ group }: { group: GroupInfo }): VNode {
-  const save = async (field: (name: string) => string): Promise<void> => {
-    if (field("purpose") !== group.purpose) await act("group/create", { group: group.name, purpose: field("purpose") });
-    if (field("name") !== group.name)
-      go("group", (await act("group/rename", { group: group.name, to: field("name") })).name);
+/** `group` is as it was when the dialog opened, so that only what the person has changed is saved. */
+export function EditGroup({ group }: { group: Group }): VNode {
+  const save = (field: (name: string) => string): Promise<unknown> => {
+    const changed = (name: "name" | "purpose"): string | undefined =>
+      field(name) === group[name].replace(/[\r\n]/g, "").trim() ? undefined : field(name);
+    return act("group/edit", { id: group.id, name: changed("name"), purpose: changed("purpose") });
   };
   return (
     <FormDialog title={t("Edit the group")} action={t("Save")} onSubmit={save}>
@@ -51,10 +51,14 @@ export function EditGroup({ group }: { group: GroupInfo }): VNode {
   );
 }
 
-export function DeleteGroup({ name }: { name: string }): VNode {
-  const remove = (): Promise<void> => act("group/delete", { group: name }).then(() => go());
+export function DeleteGroup({ id }: { id: string }): VNode {
+  const name = useGroup(id)?.name;
+  const remove = async (): Promise<void> => {
+    if (name) await act("group/delete", { group: name });
+    go();
+  };
   return (
-    <FormDialog title={t("Delete #{}?", name)} action={t("Delete")} danger onSubmit={remove}>
+    <FormDialog title={t("Delete #{}?", name ?? "")} action={t("Delete")} danger onSubmit={remove}>
       <p>{t("Its history and board go with it. Members still get what was already sent.")}</p>
     </FormDialog>
   );

@@ -1,27 +1,30 @@
 import { UserMinus, UserPlus, Users } from "lucide-preact";
 import type { VNode } from "preact";
-import type { GroupInfo } from "../../../../bus/groups/groups.ts";
 import { oneLine } from "../../../../text.ts";
 import { act, useLive } from "../api.ts";
-import { useOverview } from "../overview.ts";
-import { useAttempt } from "../parts/attempt.tsx";
-import { Avatar, remotePresence } from "../parts/avatar.tsx";
-import { showDialog } from "../parts/dialog.tsx";
+import { type Group, useOverview } from "../overview.ts";
+import { Avatar, standingOf } from "../parts/avatar.tsx";
+import { confirmThen, showDialog } from "../parts/dialog.tsx";
 import { Empty, IconButton, Page } from "../parts/frame.tsx";
 import { t } from "../words.ts";
 import { AddMembers } from "./add-members.tsx";
-import { useWakers, WakerChoice } from "./waking.tsx";
+import { NoWakers, useWakers, WakeSetting } from "./waking.tsx";
 
-export function Members({ group }: { group: GroupInfo }): VNode {
+export function Members({ group }: { group: Group }): VNode {
   const { members, me } = useOverview();
-  const wakes = useLive("wake", {});
-  const wakers = useWakers() ?? [];
-  const attempt = useAttempt();
-  const remove = (name: string): void => attempt.run(() => act("group/rm", { group: group.name, names: [name] }));
-  const bind = (name: string, agent: string): void =>
-    attempt.run(() => act("wake", agent ? { name, agent } : { name, off: true }));
-  const add = (
-    <button type="button" onClick={() => showDialog(<AddMembers group={group.name} />)}>
+  const wakes = useLive("wakes", {});
+  const wakers = useWakers();
+  // Only its own site changes a group.
+  const isHere = !group.name.includes("@");
+  const remove = (name: string): void =>
+    confirmThen(
+      t("Remove {} from #{}?", name, group.name),
+      t("It gets nothing that is sent to the group from now on."),
+      t("Remove"),
+      () => act("group/rm", { group: group.name, names: [name] }),
+    );
+  const add = isHere && (
+    <button type="button" onClick={() => showDialog(<AddMembers id={group.id} />)}>
       <UserPlus /> {t("Add members")}
     </button>
   );
@@ -37,7 +40,7 @@ export function Members({ group }: { group: GroupInfo }): VNode {
         {group.members.map((name) => {
           const member = members.find((member) => member.name === name);
           const binding = wakes.data?.bindings.find((binding) => binding.name === name);
-          const about = [t(remotePresence(member)), binding && t(binding.permission), oneLine(member?.now ?? "")];
+          const about = [t(standingOf(member)), binding && t(binding.permission), oneLine(member?.now ?? "")];
           return (
             <li key={name}>
               <Avatar name={name} presence />
@@ -46,20 +49,15 @@ export function Members({ group }: { group: GroupInfo }): VNode {
                 <span class="clip">{name === me ? t("You") : about.filter(Boolean).join(" · ")}</span>
                 {binding?.problem && <p class="problem">{binding.problem}</p>}
               </div>
-              {name !== me && member && !name.includes("@") && (
-                <WakerChoice
-                  name={name}
-                  wakers={wakers}
-                  agent={binding?.agent ?? ""}
-                  onChange={(agent) => bind(name, agent)}
-                />
+              {member && !member.isPerson && name !== me && !name.includes("@") && wakes.data && (
+                <WakeSetting name={name} wakers={wakers ?? []} binding={binding} />
               )}
-              <IconButton icon={UserMinus} label={t("Remove {}", name)} onClick={() => remove(name)} />
+              {isHere && <IconButton icon={UserMinus} label={t("Remove {}", name)} onClick={() => remove(name)} />}
             </li>
           );
         })}
       </ul>
-      {attempt.problem}
+      {wakers?.length === 0 && <NoWakers />}
       {wakes.error && <p class="problem">{wakes.error.message}</p>}
       {add}
       <p class="note">

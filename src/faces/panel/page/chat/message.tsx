@@ -1,17 +1,18 @@
-import { Check, CheckCheck, CornerUpLeft, File, MessageSquare, Reply } from "lucide-preact";
+import { Check, CheckCheck, Code, CornerUpLeft, File, MessageSquare, Reply, Type } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { oneLine } from "../../../../text.ts";
-import type { Shown } from "../../routes/conversation.ts";
+import { oneLine, printable } from "../../../../text.ts";
+import type { Shown } from "../../routes/shown.ts";
 import { call } from "../api.ts";
-import { useOverview } from "../overview.ts";
+import { useGroup, useOverview } from "../overview.ts";
 import { useAttempt } from "../parts/attempt.tsx";
 import { Avatar } from "../parts/avatar.tsx";
+import { CopyButton } from "../parts/copy.tsx";
 import { IconButton } from "../parts/frame.tsx";
-import { Markdown } from "../parts/markdown.tsx";
-import { linkTo, openThread } from "../place.ts";
+import { Markdown, PlainText } from "../parts/markdown.tsx";
+import { AT, linkTo, openThread } from "../place.ts";
 import { age, clock, day, listOf, t } from "../words.ts";
-import { joinText } from "./wording.ts";
+import { isSubjectInBody } from "./wording.ts";
 
 const ASK_STATES = { open: "Waiting for an answer", answered: "Answered", expired: "Expired" } as const;
 
@@ -25,19 +26,39 @@ interface MessageProps {
   within: "room" | "thread" | "list";
   /** Say who has read it. */
   receipt?: boolean;
+  /** It is the one that the person came to see. */
+  marked?: boolean;
+  /** Shown in place of its text. */
+  excerpt?: VNode;
 }
 
-function Text({ message }: { message: Shown }): VNode {
+/** The subject and body exactly as they were sent. */
+function asWritten({ subject, body }: Pick<Shown, "subject" | "body">): string {
+  return isSubjectInBody({ subject, body }) ? body : [subject, body].filter(Boolean).join("\n\n");
+}
+
+async function wholeBody({ id, body, clipped }: Shown): Promise<string> {
+  return clipped ? (await call("show", { id })).message.body : body;
+}
+
+function Text({ message, isRaw }: { message: Shown; isRaw: boolean }): VNode {
   const [whole, setWhole] = useState<string>();
   const attempt = useAttempt();
-  const { heading, text } = joinText({ ...message, body: whole ?? message.body });
-  const load = async (): Promise<void> => setWhole((await call("show", { id: message.id })).message.body);
+  const { subject } = message;
+  const body = whole ?? message.body;
+  const isCut = message.clipped && whole === undefined;
   return (
     <>
-      {heading && <p class="subject">{oneLine(heading)}</p>}
-      <Markdown text={text} />
-      {message.clipped && whole === undefined && (
-        <button type="button" class="link" onClick={() => attempt.run(load)}>
+      {isRaw || !body.trim() ? (
+        <PlainText text={asWritten({ subject, body })} />
+      ) : (
+        <>
+          {!isSubjectInBody({ subject, body }) && <p class="subject verbatim">{printable(subject)}</p>}
+          <Markdown text={body} loadWhole={isCut ? () => wholeBody(message) : undefined} />
+        </>
+      )}
+      {isCut && (
+        <button type="button" class="link" onClick={() => attempt.run(() => wholeBody(message).then(setWhole))}>
           {t("Show all")}
         </button>
       )}
@@ -46,14 +67,19 @@ function Text({ message }: { message: Shown }): VNode {
   );
 }
 
-function Destination({ message: { from, to } }: { message: Shown }): VNode {
+/** Leads to the message, among its neighbours. */
+function Destination({ message: { id, from, to, groupId } }: { message: Shown }): VNode {
   const { me } = useOverview();
-  if ("group" in to) return <a href={linkTo("group", to.group)}>#{to.group}</a>;
-  return <a href={linkTo("direct", ...[from, to.direct].filter((name) => name !== me).sort())}>→ {to.direct}</a>;
+  const group = useGroup(groupId);
+  if (group) return <a href={linkTo("group", group.name, AT + id)}>#{group.name}</a>;
+  if ("group" in to) return <span class="note">{t("#{}, since deleted", to.group)}</span>;
+  const others = [from, to.direct].filter((name) => name !== me).sort();
+  return <a href={linkTo("direct", ...(others.length > 0 ? others : [me]), AT + id)}>→ {to.direct}</a>;
 }
 
-export function Message({ message, continued, parent, within, receipt }: MessageProps): VNode {
+export function Message({ message, continued, parent, within, receipt, marked, excerpt }: MessageProps): VNode {
   const { me } = useOverview();
+  const [isRaw, setRaw] = useState(false);
   const { id, from, to, created_at, ask, artifact, replies, in_reply_to, expires_at } = message;
   const readers = message.read_by.filter((name) => name !== me);
   // Other sites do not say who has read a message.
@@ -66,6 +92,7 @@ export function Message({ message, continued, parent, within, receipt }: Message
     <article
       class={`message ${continued ? "continued" : ""} ${mustAnswer ? "calling" : message.meta?.notice ? "notice" : ""}`}
       data-id={id}
+      aria-current={marked ? "true" : undefined}
     >
       {continued ? <time>{clock(created_at)}</time> : <Avatar name={from} />}
       <div>
@@ -85,7 +112,7 @@ export function Message({ message, continued, parent, within, receipt }: Message
             <span class="clip">{parent ? `${parent.from}: ${oneLine(parent.subject)}` : t("An earlier message")}</span>
           </button>
         )}
-        <Text message={message} />
+        {excerpt ?? <Text message={message} isRaw={isRaw} />}
         {artifact && (
           <p class="artifact" title={`sha256 ${artifact.sha256}`}>
             <File /> <code class="clip">{oneLine(artifact.path)}</code>{" "}
@@ -116,7 +143,22 @@ export function Message({ message, continued, parent, within, receipt }: Message
           )}
         </footer>
       </div>
-      {within !== "thread" && <IconButton icon={Reply} label={t("Open the thread")} class="reply" onClick={open} />}
+      <div class="tools">
+        {!excerpt && message.body && (
+          <IconButton
+            icon={isRaw ? Type : Code}
+            label={t(isRaw ? "Show formatted" : "Show the raw text")}
+            onClick={() => setRaw(!isRaw)}
+          />
+        )}
+        {!excerpt && (
+          <CopyButton
+            label={t("Copy the text")}
+            text={async () => asWritten({ ...message, body: await wholeBody(message) })}
+          />
+        )}
+        {within !== "thread" && <IconButton icon={Reply} label={t("Open the thread")} onClick={open} />}
+      </div>
     </article>
   );
 }

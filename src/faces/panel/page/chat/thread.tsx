@@ -1,35 +1,32 @@
 import { X } from "lucide-preact";
 import type { VNode } from "preact";
-import type { Shown } from "../../routes/conversation.ts";
+import type { Shown } from "../../routes/shown.ts";
 import { act, useLive } from "../api.ts";
-import { useOverview } from "../overview.ts";
+import { useGroup, useOverview } from "../overview.ts";
 import { IconButton, Loaded } from "../parts/frame.tsx";
-import { openThread, place } from "../place.ts";
+import { openThread } from "../place.ts";
 import { t } from "../words.ts";
 import { Composer } from "./composer.tsx";
 import { Message } from "./message.tsx";
-import { speak } from "./speak.ts";
+import { GroupComposer } from "./rooms.tsx";
 import { splitText } from "./wording.ts";
 
-function Replying({ message: { id, from, to, ask } }: { message: Shown }): VNode {
-  const overview = useOverview();
-  const { me, groups } = overview;
+function Replying({ message: { id, from, to, ask, groupId } }: { message: Shown }): VNode {
+  const { me } = useOverview();
+  const group = useGroup(groupId);
+  if (group) return <GroupComposer group={group} replyTo={id} />;
   if (ask === "open" && "direct" in to && to.direct === me)
     return (
       <Composer
-        key="answer"
         place={id}
         placeholder={t("Answer {}", from)}
         onSend={(text) => act("answer", { id, ...splitText(text) })}
       />
     );
-  // A message keeps the name that its group had then, so the group on screen is the better guide.
-  const [view, shownGroup] = place.value;
-  const group = "group" in to ? (view === "group" && shownGroup) || to.group : undefined;
-  const address = group ? `#${group}` : from === me && "direct" in to ? to.direct : from;
-  const mentions = groups.find(({ name }) => name === group)?.members.filter((name) => name !== me);
-  const send = (text: string): Promise<void> => speak(overview, address, text, { reply_to: id, wake: !!group });
-  return <Composer key="reply" place={id} placeholder={t("Reply to {}", address)} mentions={mentions} onSend={send} />;
+  const other = from !== me ? from : "direct" in to ? to.direct : undefined;
+  if (!other) return <p class="onlooker">{t("This group has been deleted.")}</p>;
+  const send = (text: string): Promise<unknown> => act("send", { to: other, ...splitText(text), reply_to: id });
+  return <Composer place={id} placeholder={t("Reply to {}", other)} onSend={send} />;
 }
 
 export function Thread({ id }: { id: string }): VNode {

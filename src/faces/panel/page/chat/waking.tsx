@@ -1,9 +1,14 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { call } from "../api.ts";
+import { oneLine } from "../../../../text.ts";
+import { act, call, type Result } from "../api.ts";
 import { useOverview } from "../overview.ts";
+import { useAttempt } from "../parts/attempt.tsx";
+import { confirmThen } from "../parts/dialog.tsx";
 import { linkTo } from "../place.ts";
 import { listOf, t } from "../words.ts";
+
+export type Binding = Result<"wakes">["bindings"][number];
 
 /** The installed agents that can be held to read-only, which is all that the panel grants. Undefined until known. */
 export function useWakers(): string[] | undefined {
@@ -42,6 +47,52 @@ export function WakerChoice({ name, wakers, agent, onChange }: WakerChoiceProps)
         </option>
       ))}
     </select>
+  );
+}
+
+/** Grants, changes or ends a participant's wake. It asks first where the panel could not grant the old one again. */
+export function WakeSetting({
+  name,
+  wakers,
+  binding,
+}: {
+  name: string;
+  wakers: readonly string[];
+  binding: Binding | undefined;
+}): VNode {
+  const attempt = useAttempt();
+  const change = (agent: string): void => {
+    const grant = (): Promise<unknown> => act("wake", agent ? { name, agent } : { name, off: true });
+    const lost = binding?.extras ?? [];
+    if (lost.length === 0) attempt.run(grant);
+    else
+      confirmThen(
+        t("Change how {} is woken?", name),
+        t(
+          "These settings will go, and only agent-bus wake in a terminal can give them back: {}",
+          oneLine(lost.join(" ")),
+        ),
+        t("Change"),
+        grant,
+      );
+    // The list shows what is granted, and not what was picked.
+    attempt.run(async () => {});
+  };
+  return (
+    <>
+      {attempt.problem}
+      <WakerChoice name={name} wakers={wakers} agent={binding?.agent ?? ""} onChange={change} />
+    </>
+  );
+}
+
+export function NoWakers(): VNode {
+  return (
+    <p class="note">
+      {t(
+        "No agent CLI that can be held to read-only is installed. To see which there are, and how to get one: agent-bus agents probe",
+      )}
+    </p>
   );
 }
 

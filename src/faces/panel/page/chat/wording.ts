@@ -7,14 +7,13 @@ interface Wording {
 
 const SUBJECT_LENGTH = 120;
 
-/** A person types one text. A short line is the subject; anything longer is the body, with its start as the subject. */
+/** A person types one text. A short line is the subject; anything else is the body, with its first line as the subject. */
 export function splitText(text: string): Wording {
-  const subject = shorten(text.split("\n", 1)[0]?.trim() ?? "", SUBJECT_LENGTH);
-  return { subject, body: subject === text ? "" : text };
+  const subject = shorten(text.trim().split("\n", 1)[0]?.trim() ?? "", SUBJECT_LENGTH);
+  return { subject, body: subject === text.trimEnd() ? "" : text };
 }
 
-/** The reverse: a subject is a heading only when it says something that the body does not start with. */
-export function joinText({ subject, body }: Wording): { heading?: string; text: string } {
-  if (!body.trim()) return { text: subject };
-  return body.trimStart().startsWith(subject.replace(/…$/, "")) ? { text: body } : { heading: subject, text: body };
+/** Whether the subject only repeats the body's first line, so that showing the body shows both. */
+export function isSubjectInBody({ subject, body }: Wording): boolean {
+  return splitText(body).subject === subject;
 }

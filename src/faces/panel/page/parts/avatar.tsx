@@ -20,15 +20,16 @@ function hueOf(name: string, members: readonly Member[]): number | undefined {
 
 type Standing = "offline" | "online" | "working" | "blocked" | "delivering" | "thinking";
 
-export function remotePresence(member: Member | undefined): Standing {
+export function standingOf(member: Member | undefined): Standing {
   if (member?.waking) return "thinking";
-  if (member && member.phase !== "idle") return member.phase;
-  return member?.online ? "online" : "offline";
+  // What an agent last said of itself no longer counts once it is gone.
+  if (!member?.online) return "offline";
+  return member.phase === "idle" ? "online" : member.phase;
 }
 
 export function Avatar({ name, small, presence }: { name: string; small?: boolean; presence?: boolean }): VNode {
   const { members } = useOverview();
-  const standing = presence ? remotePresence(members.find((member) => member.name === name)) : "offline";
+  const standing = presence ? standingOf(members.find((member) => member.name === name)) : "offline";
   return (
     <span class={`avatar ${small ? "small" : ""}`} style={{ "--hue": hueOf(name, members) }} data-letter={[...name][0]}>
       {standing !== "offline" && <i class={`dot ${standing}`} title={t(standing)} />}

@@ -46,6 +46,7 @@ export function FormDialog({ title, action, danger, onSubmit, children }: FormDi
   const attempt = useAttempt();
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
+    if (attempt.busy) return;
     const data = new FormData(event.currentTarget as HTMLFormElement);
     attempt.run(() => onSubmit((name) => String(data.get(name) ?? "").trim()).then(close));
   };
@@ -64,5 +65,14 @@ export function FormDialog({ title, action, danger, onSubmit, children }: FormDi
         </div>
       </form>
     </Dialog>
+  );
+}
+
+/** Asks before something that cannot be undone. The focus starts on Cancel. */
+export function confirmThen(title: string, consequence: string, action: string, then: () => Promise<unknown>): void {
+  showDialog(
+    <FormDialog title={title} action={action} danger onSubmit={then}>
+      <p>{consequence}</p>
+    </FormDialog>,
   );
 }

@@ -2,7 +2,7 @@ import { type LucideIcon, Menu, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import type { Failure, Live } from "../api.ts";
 import { useOverview } from "../overview.ts";
-import { menuOpen } from "../place.ts";
+import { linkTo, menuOpen } from "../place.ts";
 import { describeFailure, t } from "../words.ts";
 
 export function IconButton(props: { icon: LucideIcon; label: string; class?: string; onClick(): void }): VNode {
@@ -23,7 +23,8 @@ interface ViewProps {
 }
 
 export function View({ title, icon, about, tools, children }: ViewProps): VNode {
-  const waiting = useOverview().unread.length > 0;
+  const { unread, asks } = useOverview();
+  const waiting = unread.length + asks.length > 0;
   const openMenu = (): void => {
     menuOpen.value = true;
   };
@@ -72,6 +73,9 @@ export function Problem({ error }: { error: Failure }): VNode {
   return (
     <Empty icon={TriangleAlert} title={t("This cannot be shown")}>
       <p role="alert">{describeFailure(error)}</p>
+      <p>
+        {t("The page keeps trying.")} <a href={linkTo()}>{t("Go to the start")}</a>
+      </p>
     </Empty>
   );
 }

@@ -1,28 +1,27 @@
-import { Check, Copy } from "lucide-preact";
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
-import { type ComponentChildren, h, type VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { type ComponentChildren, createContext, h, type VNode } from "preact";
+import { useContext, useMemo } from "preact/hooks";
 import { printable } from "../../../../text.ts";
 import { useOverview } from "../overview.ts";
 import { t } from "../words.ts";
-import { IconButton } from "./frame.tsx";
+import { CopyButton } from "./copy.tsx";
+import { tokensOf, wholeCode } from "./markdown-tokens.ts";
 
 // Tokens become elements one by one, and never pass through HTML, so no text can turn into markup.
 
-function Code({ text, language }: { text: string; language: string | undefined }): VNode {
-  const [copied, setCopied] = useState(false);
-  const copy = async (): Promise<void> => {
-    await navigator.clipboard.writeText(text);
-    setCopied(true);
-    setTimeout(() => setCopied(false), 1_500);
-  };
+type LoadWhole = (() => Promise<string>) | undefined;
+const WholeText = createContext<LoadWhole>(undefined);
+
+export function Code({ text, language }: { text: string; language?: string | undefined }): VNode {
+  const loadWhole = useContext(WholeText);
+  const all = async (): Promise<string> => (loadWhole ? wholeCode(printable(await loadWhole()), text) : text);
   const tone = (line: string): string => (line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "");
   return (
     <div class="code">
       <pre>
         {language === "diff" ? text.split("\n").map((line) => <span class={tone(line)}>{`${line}\n`}</span>) : text}
       </pre>
-      <IconButton icon={copied ? Check : Copy} label={t("Copy")} onClick={copy} />
+      <CopyButton label={t("Copy")} text={all} />
     </div>
   );
 }
@@ -44,8 +43,13 @@ function Mention({ text }: { text: string }): ComponentChildren {
 
 const MENTION = /((?<![A-Za-z0-9_])@[\p{L}\p{N}](?:[\p{L}\p{N}\p{M}._@-]{0,126}[\p{L}\p{N}\p{M}])?)/u;
 
-function link(href: string, label: ComponentChildren): ComponentChildren {
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href}>{label}</span>;
+function withMentions(text: string): ComponentChildren {
+  return text.split(MENTION).map((part, index) => (index % 2 ? <Mention text={part} /> : part));
+}
+
+/** What is not a web address, such as `rows[0](x)`, stays as typed. */
+function link({ href, raw }: Tokens.Link | Tokens.Image, label: ComponentChildren): ComponentChildren {
+  if (!/^(https?:\/\/|mailto:)/i.test(href)) return raw;
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {label}
@@ -53,7 +57,10 @@ function link(href: string, label: ComponentChildren): ComponentChildren {
   );
 }
 
-function table({ header, rows }: Tokens.Table): VNode {
+function table({ header, rows, raw }: Tokens.Table): VNode {
+  // The parser drops the cells that the heading has no column for.
+  const widths = raw.split("\n").map((line) => line.replace(/^\s*\||\|\s*$|\\\|/g, "").split("|").length);
+  if (widths.some((width) => width > header.length)) return <Code text={raw.trimEnd()} />;
   const cells = (tag: "th" | "td", row: Tokens.TableCell[]): VNode => (
     <tr>{row.map((cell) => h(tag, { style: { textAlign: cell.align } }, elements(cell.tokens)))}</tr>
   );
@@ -86,22 +93,19 @@ function element(token: MarkedToken): ComponentChildren {
     case "codespan":
       return <code>{token.text}</code>;
     case "list": {
-      const items = token.items.map((item) => <li>{elements(item.tokens)}</li>);
-      return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
+      const items = token.items.map((item) => <li value={/^\s*(\d+)/.exec(item.raw)?.[1]}>{elements(item.tokens)}</li>);
+      return token.ordered ? <ol>{items}</ol> : <ul>{items}</ul>;
     }
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "table":
       return table(token);
     case "link":
-      return link(token.href, elements(token.tokens));
+      return link(token, elements(token.tokens));
     case "image":
-      return link(token.href, `${t("Image")}: ${token.text || token.href}`);
-    case "escape":
-      return token.text;
+      return link(token, `${t("Image")}: ${token.text || token.href}`);
     case "text":
-      if (token.tokens) return elements(token.tokens);
-      return token.raw.split(MENTION).map((part, index) => (index % 2 ? <Mention text={part} /> : part));
+      return token.tokens ? elements(token.tokens) : withMentions(token.raw);
     case "html":
       return token.block ? <p class="verbatim">{token.raw.trimEnd()}</p> : token.raw;
     default:
@@ -113,16 +117,25 @@ function elements(tokens: readonly Token[]): ComponentChildren {
   return tokens.map((token) => element(token as MarkedToken));
 }
 
-/** Past these, parsing could stall the page: its time grows with the square of nesting and of unmatched marks. */
-function isTame(text: string): boolean {
-  if (text.length > 50_000 || /^[ \t>*+\-\d.)]{100}/m.test(text.replace(/^[ \t*=|:-]+$/gm, ""))) return false;
-  return text.split(/\n\s*\n/).every((paragraph) => paragraph.split(/[*_~[<]/).length < 1_000);
-}
-
-export function Markdown({ text }: { text: string }): VNode {
+/** `loadWhole` is for a text that was cut short, so that Copy still gives a whole code block. */
+export function Markdown({ text, loadWhole }: { text: string; loadWhole?: LoadWhole }): VNode {
   const content = useMemo(() => {
     const clean = printable(text);
-    return isTame(clean) ? elements(lexer(clean, { gfm: true, breaks: true })) : <p class="verbatim">{clean}</p>;
+    const tokens = tokensOf(clean);
+    return tokens ? elements(tokens) : <p class="verbatim">{clean}</p>;
   }, [text]);
-  return <div class="markdown">{content}</div>;
+  return (
+    <WholeText.Provider value={loadWhole}>
+      <div class="markdown">{content}</div>
+    </WholeText.Provider>
+  );
+}
+
+/** Exactly as typed, with mentions marked. */
+export function PlainText({ text }: { text: string }): VNode {
+  return (
+    <div class="markdown">
+      <p class="verbatim">{withMentions(printable(text))}</p>
+    </div>
+  );
 }

@@ -1,6 +1,6 @@
 import { CircleCheck } from "lucide-preact";
 import type { VNode } from "preact";
-import type { Shown } from "../../routes/conversation.ts";
+import type { Shown } from "../../routes/shown.ts";
 import { useLive } from "../api.ts";
 import { Message } from "../chat/message.tsx";
 import { useOverview } from "../overview.ts";

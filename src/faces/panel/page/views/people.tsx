@@ -3,8 +3,9 @@ import { itemText } from "../../../../operations/participants/item-text.ts";
 import type { Participant } from "../../../../sessions/roster.ts";
 import { oneLine } from "../../../../text.ts";
 import { useLive } from "../api.ts";
+import { type Binding, useWakers, WakeSetting } from "../chat/waking.tsx";
 import { useOverview } from "../overview.ts";
-import { Avatar, remotePresence, StandingTag } from "../parts/avatar.tsx";
+import { Avatar, StandingTag, standingOf } from "../parts/avatar.tsx";
 import { Loaded, Page, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { age, brief, t } from "../words.ts";
@@ -17,10 +18,18 @@ const LISTS = [
   ["holds", "Holds"],
 ] as const;
 
-function Person({ participant }: { participant: Participant }): VNode {
+interface PersonProps {
+  participant: Participant;
+  wakers: readonly string[];
+  /** Undefined until they are known. */
+  bindings: readonly Binding[] | undefined;
+}
+
+function Person({ participant, wakers, bindings }: PersonProps): VNode {
   const { me, members } = useOverview();
   const { name, unread, online } = participant;
-  const standing = remotePresence(members.find((member) => member.name === name));
+  const member = members.find((member) => member.name === name);
+  const standing = member?.phase === "blocked" ? "blocked" : standingOf(member);
   const state = "problem" in participant ? undefined : participant;
   return (
     <article class="card person" aria-label={name}>
@@ -62,12 +71,17 @@ function Person({ participant }: { participant: Participant }): VNode {
             .filter(Boolean)
             .join(" · ")}
         </span>
+        {bindings && member && !member.isPerson && name !== me && !name.includes("@") && (
+          <WakeSetting name={name} wakers={wakers} binding={bindings.find((binding) => binding.name === name)} />
+        )}
       </footer>
     </article>
   );
 }
 
 export function People(): VNode {
+  const bindings = useLive("wakes", {}).data?.bindings;
+  const wakers = useWakers() ?? [];
   return (
     <View title={t("Participants")}>
       <Loaded live={useLive("people", {})}>
@@ -80,7 +94,7 @@ export function People(): VNode {
             ))}
             <div class="cards">
               {participants.map((each) => (
-                <Person key={each.name} participant={each} />
+                <Person key={each.name} participant={each} wakers={wakers} bindings={bindings} />
               ))}
             </div>
           </Page>

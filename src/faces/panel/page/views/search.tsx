@@ -1,30 +1,94 @@
 import { Search as SearchIcon, SearchX } from "lucide-preact";
-import type { VNode } from "preact";
+import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { oneLine, printable } from "../../../../text.ts";
+import type { Shown } from "../../routes/shown.ts";
 import { call, type Failure, type Live, type Result } from "../api.ts";
 import { Message } from "../chat/message.tsx";
+import { useAttempt } from "../parts/attempt.tsx";
 import { Empty, Loaded, Page, View } from "../parts/frame.tsx";
-import { t } from "../words.ts";
+import { linkTo, readdress } from "../place.ts";
+import { age, t } from "../words.ts";
 
-const LIMIT = 50;
+type Found = Result<"search">;
+
 const TYPING_PAUSE_MS = 250;
 
-export function Search(): VNode {
-  const [typed, setTyped] = useState("");
-  const [found, setFound] = useState<Live<Result<"search">>>({});
+function marked(text: string, terms: readonly string[]): ComponentChildren {
+  const any = new RegExp(`(${terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|")})`, "i");
+  return printable(text)
+    .split(any)
+    .map((part, index) => (index % 2 ? <mark>{part}</mark> : part));
+}
+
+function Hit({ message, terms }: { message: Shown; terms: readonly string[] }): VNode {
+  // A click anywhere on the text follows the link in the heading, which a keyboard reaches itself.
+  const follow = ({ currentTarget }: { currentTarget: Element }): void => {
+    if (!getSelection()?.toString()) currentTarget.parentElement?.querySelector("a")?.click();
+  };
+  const excerpt = (
+    // biome-ignore lint/a11y: see above
+    <div class="excerpt" onClick={follow}>
+      <p class="subject">{marked(message.subject, terms)}</p>
+      {message.body && <p>{marked(message.body, terms)}</p>}
+    </div>
+  );
+  return <Message message={message} within="list" excerpt={excerpt} />;
+}
+
+function Results({ text, found, onMore }: { text: string; found: Found; onMore(found: Found): void }): VNode {
+  const { terms, messages, entries, moreMessages, moreEntries } = found;
+  const attempt = useAttempt();
+  const more = async (): Promise<void> => {
+    const next = await call("search", { text, before: messages.at(-1)?.id, entries: 2 * entries.length });
+    onMore({ ...next, messages: [...messages, ...next.messages] });
+  };
+  if (messages.length + entries.length === 0) return <Empty icon={SearchX} title={t("Nothing matches.")} />;
+  return (
+    <Page>
+      {entries.map(({ group, at, from, text }) => (
+        <article class="card" key={`${group} ${at} ${text}`}>
+          <header>
+            <strong>{from && oneLine(from)}</strong>
+            <a href={linkTo("group", group, "board")}>{t("Board of #{}", group)}</a>
+            <time>{at && age(at)}</time>
+          </header>
+          <p>{marked(text, terms)}</p>
+        </article>
+      ))}
+      {messages.map((message) => (
+        <Hit key={message.id} message={message} terms={terms} />
+      ))}
+      {attempt.problem}
+      {(moreMessages || moreEntries) && (
+        <button type="button" disabled={attempt.busy} onClick={() => attempt.run(more)}>
+          {t("Show more")}
+        </button>
+      )}
+    </Page>
+  );
+}
+
+/** What was typed is part of the address, so that Back and a reload bring the search back. */
+export function Search({ inAddress = "" }: { inAddress: string | undefined }): VNode {
+  const [typed, setTyped] = useState(inAddress);
+  const [found, setFound] = useState<Live<Found>>({});
   const box = useRef<HTMLInputElement>(null);
   const text = typed.trim();
   useLayoutEffect(() => box.current?.focus(), []);
+  useEffect(() => setTyped((typed) => (typed.trim() === inAddress ? typed : inAddress)), [inAddress]);
   // Not kept live, since a search may read every message.
   useEffect(() => {
-    if (!text) return setFound({});
     let wanted = true;
-    const search = (): Promise<unknown> =>
-      call("search", { text, limit: LIMIT }).then(
+    const search = (): void => {
+      readdress("search", text.toWellFormed());
+      if (!text) return void setFound({});
+      call("search", { text }).then(
         (data) => wanted && setFound({ data }),
         (error: Failure) => wanted && setFound({ error }),
       );
-    const timer = setTimeout(search, TYPING_PAUSE_MS);
+    };
+    const timer = setTimeout(search, text === inAddress ? 0 : TYPING_PAUSE_MS);
     return () => {
       wanted = false;
       clearTimeout(timer);
@@ -36,7 +100,8 @@ export function Search(): VNode {
         <input
           ref={box}
           type="search"
-          placeholder={t("Search every message")}
+          value={typed}
+          placeholder={t("Search messages and boards")}
           aria-label={t("Search")}
           onInput={(event) => setTyped(event.currentTarget.value)}
         />
@@ -47,18 +112,7 @@ export function Search(): VNode {
         </Empty>
       ) : (
         <Loaded live={found}>
-          {({ messages }) =>
-            messages.length === 0 ? (
-              <Empty icon={SearchX} title={t("Nothing matches.")} />
-            ) : (
-              <Page>
-                {messages.map((message) => (
-                  <Message key={message.id} message={message} within="list" />
-                ))}
-                {messages.length === LIMIT && <p class="note">{t("These are the newest {}.", LIMIT)}</p>}
-              </Page>
-            )
-          }
+          {(data) => <Results text={text} found={data} onMore={(data) => setFound({ data })} />}
         </Loaded>
       )}
     </View>
