@@ -1,6 +1,7 @@
 import { closeSync, openSync, statSync } from "node:fs";
 import { linesForward, readBlock } from "../disk/lines.ts";
 import { parseJson } from "../disk/text.ts";
+import { pathOf } from "../system/files.ts";
 import type { AgentEvent } from "./drivers/driver.ts";
 import type { Run } from "./run.ts";
 import { runPaths, type Store } from "./store.ts";
@@ -8,7 +9,12 @@ import { runPaths, type Store } from "./store.ts";
 /** Entry N of the index is the offset of event N, so any page costs the same to find. */
 export const INDEX_ENTRY_BYTES = 8;
 
-export interface StoredEvent extends AgentEvent {
+export interface Piece extends AgentEvent {
+  /** Its text goes on from that of the event before, with no break between. */
+  readonly continues?: true;
+}
+
+export interface StoredEvent extends Piece {
   readonly index: number;
   readonly at: string;
 }
@@ -65,13 +71,26 @@ export interface Answer {
   readonly textFile?: string;
 }
 
-/** The final text of the run's latest turn. */
-export function readAnswer(store: Store, run: Run, maxBytes: number): Answer {
-  const path = runPaths(store, run.id).answer(run.turns.length);
+/** The start of a file, and its path when there is more. */
+function readStart(path: string, maxBytes: number): Answer {
   const size = sizeOf(path);
   if (size === 0) return { text: "" };
   const bytes = readBytes(path, 0, Math.min(size, maxBytes));
   // Streaming holds back a character that the cut has split.
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes, { stream: true });
   return size > maxBytes ? { text, textFile: path } : { text };
+}
+
+/** The final text of a turn, by default the latest. Turns are numbered from 1. */
+export function readAnswer(store: Store, run: Run, maxBytes: number, turn = run.turns.length): Answer {
+  return readStart(runPaths(store, run.id).answer(turn), maxBytes);
+}
+
+export function promptPath(store: Store, id: string, turn: number): string {
+  return pathOf(runPaths(store, id).output, `prompt-${turn}.txt`);
+}
+
+/** Empty for a turn that release 0.1 ran. */
+export function readPrompt(store: Store, run: Run, maxBytes: number, turn: number): Answer {
+  return readStart(promptPath(store, run.id, turn), maxBytes);
 }

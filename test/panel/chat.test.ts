@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { announce } from "../../src/bus/mail/send.ts";
 import { openBus } from "../../src/config/which-bus.ts";
 import { newBus, until } from "../support/bus.ts";
-import { click, inBrowser, newProject, say, sees, startPanel, tidyUp, withTeam } from "./support.ts";
+import { click, inBrowser, newProject, say, scrollToTop, sees, startPanel, tidyUp, withTeam } from "./support.ts";
 
 tidyUp();
 
@@ -32,7 +32,7 @@ inBrowser("messages appear without a reload, and looking consumes only the perso
   withTeam(bus, "web", "api", "me");
   const page = await panel.open("group/team");
   await sees(page, "No messages yet");
-  const { id } = bus.web("send", "#team", "-s", "The build is **green**");
+  const { id } = bus.web("send", "#team", "-s", "Build", "-b", "It is **green**");
   expect(await page.locator(".markdown strong").innerText()).toBe("green");
   await until(() => bus.top("show", id).read_by.includes("me"));
 
@@ -44,7 +44,7 @@ inBrowser("messages appear without a reload, and looking consumes only the perso
   await page.getByRole("link", { name: "api 1" }).click();
   await sees(page, "For you");
   await until(async () => !(await page.title()).startsWith("("));
-  expect(bus.api.subjects()).toEqual(["The build is **green**", "Between us"]);
+  expect(bus.api.subjects()).toEqual(["Build", "Between us"]);
 });
 
 inBrowser("mail from someone who has left, and mail that the log lacks, can still be read", async () => {
@@ -122,6 +122,7 @@ inBrowser("groups changed in the panel are on the bus at once, and the reverse",
   await sees(page, "Before the rename");
   await page.getByRole("link", { name: "Members" }).click();
   await click(page, "Remove web");
+  await click(dialog, "Remove");
   await sees(page, "Members · 2");
   expect(bus.top("group", "show", "release").members).toEqual(["me", "shop"]);
 
@@ -133,7 +134,7 @@ inBrowser("groups changed in the panel are on the bus at once, and the reverse",
   expect(bus.top("group", "ls").groups).toMatchObject([{ name: "other" }]);
 });
 
-inBrowser("earlier messages load in order, in a group and in a direct conversation", async () => {
+inBrowser("earlier messages load on scrolling, in order and with no jump, in a group and in a direct conversation", async () => {
   const bus = newBus("web", "api");
   withTeam(bus, "web");
   const subjects = Array.from({ length: 70 }, (_, index) => `Number ${index}`);
@@ -147,11 +148,12 @@ inBrowser("earlier messages load in order, in a group and in a direct conversati
     const page = await panel.open(view);
     await sees(page, "Number 40");
     expect(await page.locator(".message").count()).toBe(30);
-    await click(page, "Earlier messages");
+    const top = await scrollToTop(page, "Number 40");
     await sees(page, "Number 10");
+    expect(Math.abs((await page.getByText("Number 40").boundingBox()).y - top)).toBeLessThan(60);
     bus.web("send", to, "-s", "Meanwhile");
     await sees(page, "Meanwhile");
-    await click(page, "Earlier messages");
+    await scrollToTop(page, "Number 10");
     await sees(page, "Number 0");
     expect(await page.locator(".markdown").allInnerTexts()).toEqual([...subjects, "Meanwhile"]);
   }

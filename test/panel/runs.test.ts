@@ -54,6 +54,7 @@ inBrowser("a run's output comes live, and it is cancelled and followed up", asyn
   writeFileSync(join(bus.root, "go"), "");
   await sees(page, "step 2");
   await click(page, "Cancel the run");
+  await click(page, "Stop the run");
   await sees(page.locator(".tag"), "cancelled");
   expect(isAlive(await pidIn(join(bus.root, "pid")))).toBe(false);
 
@@ -96,6 +97,7 @@ inBrowser("a setting is saved, refused when wrong and reset, and the file keeps 
   await sees(denied, "Saved");
   expect(() => home.json("agents", "run", "echo", "hi")).toThrow("deniedCwd");
   await click(denied, "Reset");
+  await click(page.getByRole("dialog"), "Reset");
   await until(() => readFileSync(home.config, "utf8") === before);
   expect(home.json("agents", "run", "echo", "hi", "--wait", "60s").status).toBe("completed");
 });

@@ -95,3 +95,19 @@ export async function say(scope, text) {
 
 export const sees = (scope, text) => scope.getByText(text).first().waitFor();
 export const click = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
+
+/** Scrolls the conversation up as far as it has loaded, and gives how far down the window this text then is. */
+export const scrollToTop = (page, text) =>
+  page.getByText(text, { exact: true }).evaluate((element) => {
+    element.closest(".timeline").scrollTo({ top: -1e9 });
+    return element.getBoundingClientRect().y;
+  });
+
+export const WITH_CLIPBOARD = { permissions: ["clipboard-read", "clipboard-write"] };
+
+/** Presses a Copy button, and gives what it copied. */
+export async function copied(page, scope, name) {
+  await page.evaluate(() => navigator.clipboard.writeText(""));
+  await scope.getByRole("button", { name, exact: true }).first().press("Enter");
+  return until(() => page.evaluate(() => navigator.clipboard.readText()));
+}

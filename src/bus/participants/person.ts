@@ -25,10 +25,11 @@ export function someUnread(bus: Bus, name: string, groups: readonly Group[]): Un
     .map((file) => ({ file, path: participantPath(bus, name, "inbox", file) }));
   const cursors = readCursors(bus, name);
   for (const group of groups.filter((group) => isMember(group, name))) {
-    let count = 0;
+    let [found, seen] = [0, 0];
     for (const { file, path } of dueBroadcasts(bus, name, group, cursors)) {
       if (file) unread.push({ file, path });
-      if (++count >= BATCH) break;
+      // The person's own broadcasts lie between the unread ones, and must not use up the batch.
+      if ((file && ++found >= BATCH) || ++seen >= 10 * BATCH) break;
     }
   }
   return unread;

@@ -10,6 +10,7 @@ const PERSON_OR_SESSION: readonly CallerKind[] = ["person", "session"];
 const ACTS = {
   "speak-as-person": [PERSON, "take a person's name or speak as one"],
   approve: [PERSON, "approve a command"],
+  "change-settings": [PERSON, "change the settings"],
   resume: [PERSON, "end a pause"],
   "grant-wake": [PERSON_OR_SESSION, "grant a wake"],
   ui: [PERSON_OR_SESSION, "start the panel"],

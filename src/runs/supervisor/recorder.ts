@@ -3,7 +3,7 @@ import { ensureFolder, openForWriting } from "../../disk/disk.ts";
 import { BusError } from "../../errors.ts";
 import { cut } from "../../text.ts";
 import type { AgentEvent } from "../drivers/driver.ts";
-import { countEvents, INDEX_ENTRY_BYTES } from "../output.ts";
+import { countEvents, INDEX_ENTRY_BYTES, type Piece } from "../output.ts";
 import type { Run } from "../run.ts";
 import { runPaths, type Store } from "../store.ts";
 import { AnswerFile } from "./answer-file.ts";
@@ -29,7 +29,9 @@ export class Recorder {
   private offset: number;
   private lines = "";
   private offsets: number[] = [];
-  private gathered: AgentEvent | undefined;
+  private gathered: Piece | undefined;
+  /** The type of the last event, if it was streamed. */
+  private streaming: AgentEvent["type"] | undefined;
   private at = "";
   private batchTimer: ReturnType<typeof setTimeout> | undefined;
   private gatherTimer: ReturnType<typeof setTimeout> | undefined;
@@ -52,6 +54,7 @@ export class Recorder {
     const { type, text } = event;
     if (type === "text") this.answer.add(text, "\n");
     if (type === "tool_use") this.answer.markStale();
+    this.streaming = undefined;
     const isProse = type === "text" || type === "thinking" || type === "log";
     if (isProse && this.count - this.start.count >= SINGLE_EVENTS) this.gather(type, text, "\n");
     else {
@@ -63,6 +66,7 @@ export class Recorder {
   stream(type: "text" | "thinking", fragment: string): void {
     if (type === "text") this.answer.add(fragment, "");
     this.gather(type, fragment, "");
+    this.streaming = type;
   }
 
   close(): void {
@@ -74,7 +78,9 @@ export class Recorder {
 
   private gather(type: AgentEvent["type"], text: string, separator: string): void {
     if (this.gathered?.type !== type) this.endGathering();
-    this.gathered = { type, text: this.gathered ? this.gathered.text + separator + text : text };
+    this.gathered = this.gathered
+      ? { ...this.gathered, text: this.gathered.text + separator + text }
+      : { type, text, ...(this.streaming === type && { continues: true }) };
     if (this.gathered.text.length >= EVENT_CHARS) this.endGathering();
     else this.gatherTimer ??= setTimeout(() => this.endGathering(), GATHER_MS);
   }
@@ -86,7 +92,7 @@ export class Recorder {
     this.gathered = this.gatherTimer = undefined;
   }
 
-  private record(event: AgentEvent): void {
+  private record(event: Piece): void {
     const { text } = event;
     if (text.length <= EVENT_CHARS) {
       this.queue(event);
@@ -95,13 +101,13 @@ export class Recorder {
     } else {
       for (let start = 0; start < text.length; ) {
         const piece = cut(text.slice(start), EVENT_CHARS);
-        this.queue({ ...event, text: piece });
+        this.queue({ ...event, text: piece, ...(start > 0 && { continues: true }) });
         start += piece.length;
       }
     }
   }
 
-  private queue(event: AgentEvent): void {
+  private queue(event: Piece): void {
     this.at ||= new Date().toISOString();
     const line = `${JSON.stringify({ index: this.count++, at: this.at, ...event })}\n`;
     this.lines += line;

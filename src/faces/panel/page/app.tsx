@@ -12,12 +12,14 @@ import { Empty, IconButton, Problem, View } from "./parts/frame.tsx";
 import { AT, go, linkTo, menuOpen, openThread, place } from "./place.ts";
 import { isBare } from "./preferences.ts";
 import { isRecalled } from "./remembered.ts";
+import { Run } from "./runs/run.tsx";
+import { Runs } from "./runs/runs.tsx";
 import { Sidebar } from "./sidebar.tsx";
+import { TaskPage } from "./tasks/task.tsx";
+import { Tasks } from "./tasks/tasks.tsx";
 import { Asks } from "./views/asks.tsx";
 import { Holds } from "./views/holds.tsx";
 import { People } from "./views/people.tsx";
-import { Run } from "./views/run.tsx";
-import { Runs } from "./views/runs.tsx";
 import { Search } from "./views/search.tsx";
 import { Settings } from "./views/settings.tsx";
 import { t } from "./words.ts";
@@ -50,6 +52,7 @@ function Current(): VNode {
   if (view === "holds") return <Holds />;
   if (view === "search") return <Search inAddress={name} />;
   if (view === "runs") return name ? <Run key={name} id={name} /> : <Runs />;
+  if (view === "tasks") return name ? <TaskPage key={name} id={name} /> : <Tasks />;
   if (view === "settings") return <Settings />;
   return <Welcome />;
 }

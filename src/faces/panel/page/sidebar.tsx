@@ -4,6 +4,7 @@ import {
   CircleQuestionMark,
   Hash,
   Languages,
+  ListChecks,
   Lock,
   Moon,
   Plus,
@@ -80,6 +81,9 @@ export function Sidebar(): VNode {
           </Item>
           <Item to={["holds"]} icon={<Lock />}>
             {t("Holds")}
+          </Item>
+          <Item to={["tasks"]} icon={<ListChecks />}>
+            {t("Tasks")}
           </Item>
           <Item to={["runs"]} icon={<Bot />}>
             {t("Runs")}

@@ -2,17 +2,18 @@ import * as v from "valibot";
 import { count } from "../../../operations/fields.ts";
 import { openRuns } from "../../../operations/runs/caller.ts";
 import { headOf } from "../../../operations/runs/results.ts";
+import { launch, RunInput } from "../../../operations/runs/run.ts";
 import { currentRun, getRun, recentIds } from "../../../runs/lifecycle.ts";
-import { countEvents, readEvents } from "../../../runs/output.ts";
+import { countEvents, readAnswer, readEvents, readPrompt } from "../../../runs/output.ts";
+import { isRunning } from "../../../runs/run.ts";
+import { markAnswerRead } from "../../../runs/unread-answer.ts";
 import { sumUsage, totalTokens } from "../../../runs/usage.ts";
-import { shorten } from "../../../text.ts";
 import { defineRoute } from "./route.ts";
 
 const EVENTS = 300;
 const PAGE_CHARS = 500_000;
-const EVENT_CHARS = 50_000;
 
-/** A run with its prompts, and its events from `since` on: by default, only the latest. */
+/** A run, and its events from `since` on: by default, only the latest. */
 export const transcript = defineRoute({
   input: v.strictObject({ id: v.string(), since: v.optional(count("the index of the first event", 0)) }),
   run({ id, since }) {
@@ -20,15 +21,39 @@ export const transcript = defineRoute({
     const run = getRun(store, id);
     const first = since ?? Math.max(0, countEvents(store, run.id) - EVENTS);
     const { events, nextIndex, remaining } = readEvents(store, run.id, first, EVENTS, PAGE_CHARS);
-    const { cwd, permission, model, turns } = run;
+    const { cwd, permission, model, turns, wokenAs, worktree, task } = run;
     const tokens = totalTokens(sumUsage(turns.map(({ ending }) => ending?.usage)));
     return {
-      run: { ...headOf(run), cwd, permission, model, turns, tokens },
-      events: events.map((event) => ({ ...event, text: shorten(event.text, EVENT_CHARS) })),
+      run: {
+        ...headOf(run),
+        ...{ cwd, permission, model, turns, tokens, wokenAs, task: task?.id, bus: run.bus?.root },
+        worktree: worktree && { branch: worktree.branch, closed: worktree.closed },
+      },
+      events,
       nextIndex,
       remaining,
     };
   },
+});
+
+/** A turn's prompt and final answer, each with the file that holds the rest of a very long one. */
+export const turnTexts = defineRoute({
+  input: v.strictObject({ id: v.string(), turn: count("the turn's number") }),
+  run({ id, turn }) {
+    const { store } = openRuns();
+    const run = getRun(store, id);
+    if (turn === run.turns.length && !isRunning(run)) markAnswerRead(store, run.id);
+    return { prompt: readPrompt(store, run, PAGE_CHARS, turn), answer: readAnswer(store, run, PAGE_CHARS, turn) };
+  },
+});
+
+/** As `agents run`, without the choices that only a terminal or the config may make. */
+export const start = defineRoute({
+  input: v.strictObject({
+    ...v.pick(RunInput, ["agent", "prompt", "cwd", "worktree"]).entries,
+    permission: v.picklist(["read-only", "edit"]),
+  }),
+  run: (input, context) => launch(input, context),
 });
 
 /** The tokens of each turn that ended after `since`, in epoch milliseconds. */

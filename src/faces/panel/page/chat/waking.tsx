@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import { oneLine } from "../../../../text.ts";
-import { act, call, type Result } from "../api.ts";
+import { act, type Result } from "../api.ts";
 import { useOverview } from "../overview.ts";
+import { useAgents } from "../parts/agents.ts";
 import { useAttempt } from "../parts/attempt.tsx";
 import { confirmThen } from "../parts/dialog.tsx";
 import { linkTo } from "../place.ts";
@@ -10,22 +10,9 @@ import { listOf, t } from "../words.ts";
 
 export type Binding = Result<"wakes">["bindings"][number];
 
-/** The installed agents that can be held to read-only, which is all that the panel grants. Undefined until known. */
+/** Read-only wakes are all that the panel grants. */
 export function useWakers(): string[] | undefined {
-  const [ids, setIds] = useState<string[]>();
-  useEffect(() => {
-    call("agents/probe", {}).then(
-      ({ agents }) =>
-        setIds(
-          agents
-            .filter(({ available, permissions }) => available && (permissions?.includes("read-only") ?? true))
-            .map(({ id }) => id),
-        ),
-      // A config that cannot be read is reported where the bindings are listed.
-      () => setIds([]),
-    );
-  }, []);
-  return ids;
+  return useAgents("read-only");
 }
 
 interface WakerChoiceProps {

@@ -69,9 +69,15 @@ export function FormDialog({ title, action, danger, onSubmit, children }: FormDi
 }
 
 /** Asks before something that cannot be undone. The focus starts on Cancel. */
-export function confirmThen(title: string, consequence: string, action: string, then: () => Promise<unknown>): void {
+export function confirmThen(
+  title: string,
+  consequence: string,
+  action: string,
+  then: () => Promise<unknown>,
+  { danger = true } = {},
+): void {
   showDialog(
-    <FormDialog title={title} action={action} danger onSubmit={then}>
+    <FormDialog title={title} action={action} danger={danger} onSubmit={then}>
       <p>{consequence}</p>
     </FormDialog>,
   );

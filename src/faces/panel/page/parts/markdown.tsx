@@ -12,9 +12,18 @@ import { tokensOf, wholeCode } from "./markdown-tokens.ts";
 type LoadWhole = (() => Promise<string>) | undefined;
 const WholeText = createContext<LoadWhole>(undefined);
 
-export function Code({ text, language }: { text: string; language?: string | undefined }): VNode {
+/** `whole` is what Copy gives, where `text` is only its start. */
+export function Code({
+  text,
+  language,
+  whole = text,
+}: {
+  text: string;
+  language?: string | undefined;
+  whole?: string;
+}): VNode {
   const loadWhole = useContext(WholeText);
-  const all = async (): Promise<string> => (loadWhole ? wholeCode(printable(await loadWhole()), text) : text);
+  const all = async (): Promise<string> => (loadWhole ? wholeCode(printable(await loadWhole()), text) : whole);
   const tone = (line: string): string => (line.startsWith("+") ? "added" : line.startsWith("-") ? "removed" : "");
   return (
     <div class="code">

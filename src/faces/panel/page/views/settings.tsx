@@ -3,8 +3,10 @@ import { useState } from "preact/hooks";
 import type { Field, Values } from "../../routes/settings.ts";
 import { act, type Input, useLive } from "../api.ts";
 import { useAttempt } from "../parts/attempt.tsx";
+import { confirmThen } from "../parts/dialog.tsx";
 import { Loaded, Page, View } from "../parts/frame.tsx";
-import { type Phrase, t } from "../words.ts";
+import { recall, remember } from "../remembered.ts";
+import { listOf, type Phrase, t } from "../words.ts";
 
 interface Row {
   field: Field;
@@ -62,33 +64,43 @@ function parse(text: string, like: Values[Field]): Input<"settings/set">["value"
     .split("\n")
     .map((line) => line.trim().replace(/^(["'])(.*)\1$/, "$2"))
     .filter(Boolean);
-  if (lines[0] === undefined) return null;
   if (Array.isArray(like)) return lines;
+  if (lines[0] === undefined) return null;
   return typeof like === "number" && /^\d+$/.test(lines[0]) ? Number(lines[0]) : lines[0];
 }
 
 function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fallback: Values[Field] }): VNode {
   const { field, label, help, unset, effect } = row;
-  const [typed, setTyped] = useState<string>();
+  // What was typed, and the list that it was typed over.
+  const edit: { text: string; was?: string[] } | undefined =
+    JSON.parse(recall(`setting ${field}`) || "null") ?? undefined;
   const [saved, setSaved] = useState(false);
   const attempt = useAttempt();
-  const text = typed ?? textOf(value);
-  const save = (text: string): void =>
-    attempt.run(async () => {
-      await act("settings/set", { field, value: parse(text, fallback) });
-      setTyped(undefined);
-      setSaved(true);
-    });
+  const text = edit?.text ?? textOf(value);
+  const was = edit?.was ?? (Array.isArray(value) ? value : undefined);
+  const save = async (next: Input<"settings/set">["value"]): Promise<void> => {
+    await act("settings/set", { field, value: next, was });
+    remember(`setting ${field}`, "");
+    setSaved(true);
+  };
   const submit = (event: Event): void => {
     event.preventDefault();
-    save(text);
+    attempt.run(() => save(parse(text, fallback)));
   };
+  const reset = (): void =>
+    confirmThen(
+      t("Reset “{}”?", t(label)),
+      t("This will be removed: {}", listOf(textOf(value).split("\n"))),
+      t("Reset"),
+      () => save(null),
+    );
   const control = {
     id: field,
     value: text,
     spellcheck: false,
     onInput(event: Event) {
-      setTyped((event.currentTarget as HTMLInputElement).value);
+      const typed = (event.currentTarget as HTMLInputElement).value;
+      remember(`setting ${field}`, typed === textOf(value) ? "" : JSON.stringify({ text: typed, was }));
       setSaved(false);
     },
   };
@@ -103,7 +115,6 @@ function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fal
       </div>
       <div>
         {Array.isArray(fallback) ? <textarea rows={2} {...control} /> : <input autocomplete="off" {...control} />}
-        {attempt.problem}
         <div class="buttons">
           <span class="note">{t("Default: {}", unset ? t(unset) : textOf(fallback))}</span>
           {saved && (
@@ -111,17 +122,14 @@ function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fal
               {t("Saved")}
             </span>
           )}
-          {textOf(value) !== textOf(fallback) && (
-            <button type="button" onClick={() => save("")}>
-              {t("Reset")}
-            </button>
-          )}
-          {text !== textOf(value) && (
-            <button type="submit" class="primary">
-              {t("Save")}
-            </button>
-          )}
+          <button type="button" disabled={textOf(value) === textOf(fallback)} onClick={reset}>
+            {t("Reset")}
+          </button>
+          <button type="submit" class="primary" disabled={text === textOf(value) || attempt.busy}>
+            {t("Save")}
+          </button>
         </div>
+        {attempt.problem}
       </div>
     </form>
   );

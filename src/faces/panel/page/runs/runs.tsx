@@ -1,16 +1,27 @@
-import { Bot } from "lucide-preact";
+import { Bot, Plus } from "lucide-preact";
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import { oneLine } from "../../../../text.ts";
 import { useLive } from "../api.ts";
+import { showDialog } from "../parts/dialog.tsx";
 import { Empty, Loaded, Page, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { age, duration, t } from "../words.ts";
+import { NewRun } from "./new-run.tsx";
 import { TokenPlot } from "./token-plot.tsx";
 
+const PAGE = 50;
+
 export function Runs(): VNode {
+  const [limit, setLimit] = useState(PAGE);
+  const add = (
+    <button type="button" onClick={() => showDialog(<NewRun />)}>
+      <Plus /> {t("New run")}
+    </button>
+  );
   return (
-    <View title={t("Runs")} about={t("Agents that were started or woken on this machine")}>
-      <Loaded live={useLive("agents/status", { limit: 50 })}>
+    <View title={t("Runs")} about={t("Agents that were started or woken on this machine")} tools={add}>
+      <Loaded live={useLive("agents/status", { limit: limit + 1 }, { widens: true })}>
         {({ sessions }) =>
           sessions.length === 0 ? (
             <Empty icon={Bot} title={t("No runs yet")}>
@@ -36,6 +47,11 @@ export function Runs(): VNode {
                   </li>
                 ))}
               </ul>
+              {sessions.filter(({ terminal }) => terminal).length > limit && (
+                <button type="button" onClick={() => setLimit(2 * limit)}>
+                  {t("Show more")}
+                </button>
+              )}
             </Page>
           )
         }

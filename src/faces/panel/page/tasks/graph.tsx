@@ -1,0 +1,76 @@
+import { Graph, layout } from "@dagrejs/dagre";
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Task } from "../../../../bus/tasks/task.ts";
+import { oneLine } from "../../../../text.ts";
+import { linkTo } from "../place.ts";
+import { t } from "../words.ts";
+
+/** With more, the picture cannot be read. */
+export const MOST_DRAWN = 40;
+const BOX = { width: 168, height: 46 };
+
+interface Point {
+  x: number;
+  y: number;
+}
+
+function arrange(tasks: readonly Task[]) {
+  const graph = new Graph();
+  graph.setGraph({ rankdir: "LR", nodesep: 12, ranksep: 44, marginx: 2, marginy: 2 });
+  // An id is the user's word, and some words mean something to an object.
+  const keyOf = (id: string): string => `task ${id}`;
+  for (const { id } of tasks) graph.setNode(keyOf(id), { ...BOX });
+  for (const { id, waits_for } of tasks)
+    for (const before of waits_for) if (graph.hasNode(keyOf(before))) graph.setEdge(keyOf(before), keyOf(id), {});
+  layout(graph);
+  const { width = 0, height = 0 } = graph.graph();
+  const lines = graph.edges().map((edge) => {
+    const [from, to] = [graph.node(edge.v) as Point, graph.node(edge.w) as Point];
+    const between = (graph.edge(edge).points as Point[])
+      .slice(1, -1)
+      .filter(({ x }) => x > from.x + BOX.width && x < to.x - BOX.width);
+    return curve([{ x: from.x + BOX.width / 2, y: from.y }, ...between, { x: to.x - BOX.width / 2 - 2, y: to.y }]);
+  });
+  return { width, height, lines, centres: tasks.map(({ id }) => graph.node(keyOf(id)) as Point) };
+}
+
+function curve(points: readonly Point[]): string {
+  return points
+    .map(({ x, y }, index) => {
+      const from = points[index - 1];
+      return from ? `C${(from.x + x) / 2} ${from.y} ${(from.x + x) / 2} ${y} ${x} ${y}` : `M${x} ${y}`;
+    })
+    .join("");
+}
+
+/** Each arrow leads from a task to one that waits for it. */
+export function TaskGraph({ tasks }: { tasks: readonly Task[] }): VNode {
+  const shape = JSON.stringify(tasks.map(({ id, waits_for }) => [id, waits_for]));
+  const { width, height, lines, centres } = useMemo(() => arrange(tasks), [shape]);
+  return (
+    <figure class="card graph" aria-label={t("What waits for what")}>
+      <div style={{ width: `${width}px`, height: `${height}px` }}>
+        <svg width={width} height={height} aria-hidden="true">
+          <marker id="arrow" viewBox="0 0 6 6" refX="5" refY="3" markerWidth="5" markerHeight="5" orient="auto">
+            <path d="M0 0 6 3 0 6z" />
+          </marker>
+          {lines.map((line) => (
+            <path key={line} d={line} marker-end="url(#arrow)" />
+          ))}
+        </svg>
+        {tasks.map(({ id, title, status }, index) => {
+          const { x = 0, y = 0 } = centres[index] ?? {};
+          const box = { left: x - BOX.width / 2, top: y - BOX.height / 2, ...BOX };
+          const style = Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]));
+          return (
+            <a key={id} class={status} style={style} href={linkTo("tasks", id)} title={oneLine(title)}>
+              <span class="clip">{oneLine(title)}</span>
+              <small class="clip">{`${id} · ${t(status)}`}</small>
+            </a>
+          );
+        })}
+      </div>
+    </figure>
+  );
+}
