@@ -134,30 +134,33 @@ inBrowser("groups changed in the panel are on the bus at once, and the reverse",
   expect(bus.top("group", "ls").groups).toMatchObject([{ name: "other" }]);
 });
 
-inBrowser("earlier messages load on scrolling, in order and with no jump, in a group and in a direct conversation", async () => {
-  const bus = newBus("web", "api");
-  withTeam(bus, "web");
-  const subjects = Array.from({ length: 70 }, (_, index) => `Number ${index}`);
-  for (const subject of subjects)
-    for (const to of ["#team", "api"]) announce(openBus(bus.root), "web", to, { subject });
-  const panel = await startPanel(bus);
-  for (const [view, to] of [
-    ["group/team", "#team"],
-    ["direct/api/web", "api"],
-  ]) {
-    const page = await panel.open(view);
-    await sees(page, "Number 40");
-    expect(await page.locator(".message").count()).toBe(30);
-    const top = await scrollToTop(page, "Number 40");
-    await sees(page, "Number 10");
-    expect(Math.abs((await page.getByText("Number 40").boundingBox()).y - top)).toBeLessThan(60);
-    bus.web("send", to, "-s", "Meanwhile");
-    await sees(page, "Meanwhile");
-    await scrollToTop(page, "Number 10");
-    await sees(page, "Number 0");
-    expect(await page.locator(".markdown").allInnerTexts()).toEqual([...subjects, "Meanwhile"]);
-  }
-});
+inBrowser(
+  "earlier messages load on scrolling, in order and with no jump, in a group and in a direct conversation",
+  async () => {
+    const bus = newBus("web", "api");
+    withTeam(bus, "web");
+    const subjects = Array.from({ length: 70 }, (_, index) => `Number ${index}`);
+    for (const subject of subjects)
+      for (const to of ["#team", "api"]) announce(openBus(bus.root), "web", to, { subject });
+    const panel = await startPanel(bus);
+    for (const [view, to] of [
+      ["group/team", "#team"],
+      ["direct/api/web", "api"],
+    ]) {
+      const page = await panel.open(view);
+      await sees(page, "Number 40");
+      expect(await page.locator(".message").count()).toBe(30);
+      const top = await scrollToTop(page, "Number 40");
+      await sees(page, "Number 10");
+      expect(Math.abs((await page.getByText("Number 40").boundingBox()).y - top)).toBeLessThan(60);
+      bus.web("send", to, "-s", "Meanwhile");
+      await sees(page, "Meanwhile");
+      await scrollToTop(page, "Number 10");
+      await sees(page, "Number 0");
+      expect(await page.locator(".markdown").allInnerTexts()).toEqual([...subjects, "Meanwhile"]);
+    }
+  },
+);
 
 inBrowser("a mention is completed, and search is reached, by keyboard alone", async () => {
   const bus = newBus("web", "api");

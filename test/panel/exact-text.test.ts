@@ -39,7 +39,8 @@ inBrowser("paths, globs and code in a body lose no character", async () => {
 });
 
 test("emphasis and links end where a reader expects, in Chinese too", () => {
-  const marks = (text) => tokensOf(text)[0].tokens.flatMap(({ type, text }) => (type === "text" ? [] : `${type} ${text}`));
+  const marks = (text) =>
+    tokensOf(text)[0].tokens.flatMap(({ type, text }) => (type === "text" ? [] : `${type} ${text}`));
   expect(marks("见https://example.com，谢谢")).toEqual(["link https://example.com"]);
   expect(marks("见https://example.com谢谢")).toEqual(["link https://example.com"]);
   expect(marks("https://example.com/wiki/中文。好")).toEqual(["link https://example.com/wiki/中文"]);

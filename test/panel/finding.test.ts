@@ -14,7 +14,14 @@ function flood(bus, from, to, count, subject = (index) => `Number ${index}`) {
 inBrowser("search finds words that are apart, marks them, covers boards and can be continued", async () => {
   const bus = newBus("web");
   withTeam(bus, "web");
-  bus.web("send", "#team", "-s", "Notes", "-b", `${"Before. ".repeat(500)}The schema has a new index.${" After.".repeat(500)}`);
+  bus.web(
+    "send",
+    "#team",
+    "-s",
+    "Notes",
+    "-b",
+    `${"Before. ".repeat(500)}The schema has a new index.${" After.".repeat(500)}`,
+  );
   bus.web("board", "team", "-m", "No index without a schema review");
   flood(bus, "web", "#team", 60);
   const page = await (await startPanel(bus)).open("search");
@@ -32,7 +39,8 @@ inBrowser("search finds words that are apart, marks them, covers boards and can 
 inBrowser("a hit far back opens among its neighbours, after a rename too, and Back returns to the search", async () => {
   const bus = newBus("web", "api");
   withTeam(bus, "web");
-  for (const to of ["#team", "api"]) flood(bus, "web", to, 150, (index) => (index === 20 ? `Needle for ${to}` : `Number ${index}`));
+  for (const to of ["#team", "api"])
+    flood(bus, "web", to, 150, (index) => (index === 20 ? `Needle for ${to}` : `Number ${index}`));
   bus.top("group", "rename", "team", "crew");
   bus.top("group", "create", "team");
   const page = await (await startPanel(bus)).open("search");

@@ -48,20 +48,23 @@ inBrowser("Back returns to the last view after the theme has changed", async () 
   await sees(page, "Nothing is held");
 });
 
-inBrowser("a server that hangs is reported, a send shows as pending, and one that fails elsewhere is kept", async () => {
-  const bus = newBus("web");
-  const panel = await startPanel(bus);
-  const page = await panel.open("direct/web");
-  await sees(page, "No messages yet");
-  panel.child.kill("SIGSTOP");
-  await say(page, "Do not lose this");
-  await sees(page, "Sending “Do not lose this”");
-  await sees(page, "The panel is not answering");
-  await page.getByRole("link", { name: "Holds" }).click();
-  panel.child.kill("SIGKILL");
-  await page.getByRole("link", { name: "Go there" }).click();
-  await typed(page, "Do not lose this");
-});
+inBrowser(
+  "a server that hangs is reported, a send shows as pending, and one that fails elsewhere is kept",
+  async () => {
+    const bus = newBus("web");
+    const panel = await startPanel(bus);
+    const page = await panel.open("direct/web");
+    await sees(page, "No messages yet");
+    panel.child.kill("SIGSTOP");
+    await say(page, "Do not lose this");
+    await sees(page, "Sending “Do not lose this”");
+    await sees(page, "The panel is not answering");
+    await page.getByRole("link", { name: "Holds" }).click();
+    panel.child.kill("SIGKILL");
+    await page.getByRole("link", { name: "Go there" }).click();
+    await typed(page, "Do not lose this");
+  },
+);
 
 inBrowser("a reply in a thread wakes nobody when the members are not to be woken", async () => {
   const bus = newBus("web");

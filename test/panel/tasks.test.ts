@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { SH } from "../agents/support.ts";
 import { newBus, until } from "../support/bus.ts";
-import { commitAll } from "./repository.ts";
+import { commitAll } from "../support/git.ts";
 import { click, inBrowser, newHome, sees, startPanel, tidyUp } from "./support.ts";
 
 tidyUp();
@@ -22,7 +22,9 @@ inBrowser("tasks are added, drawn, followed, reopened and cancelled", async () =
   await click(dialog, "Add");
   await sees(page, "waits for constructor");
   const graph = page.getByRole("figure");
-  const [first, second] = await Promise.all(["parser", "Test it"].map((name) => graph.getByRole("link", { name }).boundingBox()));
+  const [first, second] = await Promise.all(
+    ["parser", "Test it"].map((name) => graph.getByRole("link", { name }).boundingBox()),
+  );
   expect(second.x).toBeGreaterThan(first.x + first.width);
 
   bus.web("task", "take");
@@ -64,5 +66,7 @@ inBrowser("a run is started here, and its changes are shown, then landed or disc
   expect(readFileSync(join(bus.root, "kept"), "utf8")).toBe("one 2\n");
   expect(existsSync(join(bus.root, "dropped"))).toBe(false);
   for (const more of [{ permission: "full" }, { permission: "edit", allow: ["rm"] }])
-    expect((await panel.call("agents/start", { agent: "sh", prompt: "true", ...more })).error.code).toBe("invalid_input");
+    expect((await panel.call("agents/start", { agent: "sh", prompt: "true", ...more })).error.code).toBe(
+      "invalid_input",
+    );
 });
