@@ -1,7 +1,7 @@
 import { logFailure } from "../../config/failure-log.ts";
-import { removeFile } from "../../disk/disk.ts";
+import { createFile, removeFile } from "../../disk/disk.ts";
 import { waitFor } from "../../disk/watch.ts";
-import { BusError } from "../../errors.ts";
+import { BusError, bestEffort } from "../../errors.ts";
 import { sleep } from "../../sleep.ts";
 import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
@@ -10,6 +10,7 @@ import { cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
 import type { Turn } from "../drivers/driver.ts";
 import { endTurn, type KnownEnding, runningRuns } from "../lifecycle.ts";
+import { promptPath } from "../output.ts";
 import { keepEnvironment } from "../persons-environment.ts";
 import { contains } from "../policy.ts";
 import { type CancelRequest, cancelledEnding, isRunning, lastTurn, type Run } from "../run.ts";
@@ -51,6 +52,8 @@ async function runTurn(store: Store, run: Run): Promise<[Run, KnownEnding]> {
   removeFile(paths.spec);
   keepEnvironment(store, run.id);
   const turn = new Supervision(store, run, spec);
+  // For the person to read later. The run can do without it.
+  bestEffort(() => createFile(store, promptPath(store, run.id, run.turns.length), spec.prompt));
   const unwatch = watchOver(store, turn, spec);
   const driving = drive(turn, spec).catch((error) => {
     if (!(error instanceof BusError)) turn.fail(error);
