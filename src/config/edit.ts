@@ -1,6 +1,6 @@
-import { mkdirSync, readFileSync, realpathSync } from "node:fs";
+import { lstatSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
-import { openDisk } from "../disk/disk.ts";
+import { openDisk, removeFile } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
 import { decodeText } from "../disk/text.ts";
@@ -17,7 +17,7 @@ export function keyIn(fields: Fields, key: string): string {
   return Object.keys(fields).find((typed) => typed.toLowerCase() === key.toLowerCase()) ?? key;
 }
 
-/** Lets `change` alter the config as it is written, and saves that if it is valid. Comments and layout stay. */
+/** Lets `change` alter the config as it is written, and saves that if it is valid. Comments and layout stay, and a file with nothing left goes. */
 export function editConfig(change: (written: Fields, config: Config) => void): Config {
   mkdirSync(dirname(configPath()), { recursive: true, mode: 0o700 });
   const home = openDisk(realpathSync.native(dirname(configPath())));
@@ -31,6 +31,10 @@ export function editConfig(change: (written: Fields, config: Config) => void): C
     const after = json.rewrite(before, written);
     const changed = parseConfig(after);
     if (after === before) return changed;
+    if (real && after === "{}\n" && !lstatSync(configPath()).isSymbolicLink()) {
+      removeFile(configPath());
+      return changed;
+    }
     const target = real ?? `${home.dir}/config.json`;
     const disk = { ...openDisk(dirname(target)), mode: 0o700 };
     replace(disk, target, after, disk.dir === home.dir ? owner.stage() : `${target}.${owner.token}`);

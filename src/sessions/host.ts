@@ -49,6 +49,8 @@ export interface Host {
   prepare?(cwd: string): void;
   /** What the user must still do or know, such as a prompt that the host will show. */
   readonly advice: string;
+  /** The same after `setup --global`, where that differs. */
+  readonly globalAdvice?: string;
 }
 
 /** What an MCP server has at hand to reach its host. */
@@ -72,6 +74,8 @@ export interface Doorbell {
 
 /** What setup knows. */
 export interface Plan {
+  /** It is for the user-level files, which serve every folder. `folder` and `root` are then those of the home bus. */
+  readonly isGlobal?: boolean;
   readonly folder: string;
   readonly home: string;
   readonly root: string;

@@ -5,6 +5,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { Bus } from "../../bus/layout.ts";
 import type { Finding } from "../../bus/upkeep/finding.ts";
 import type { Upkeep } from "../../bus/upkeep/upkeep.ts";
+import { HOW_TO_JOIN_BUSES, otherBuses } from "../../config/other-buses.ts";
+import { findHomeBus } from "../../config/which-bus.ts";
 import { explain } from "../../errors.ts";
 import type { Host, Plan } from "../../sessions/host.ts";
 import { isLive } from "../../sessions/presence.ts";
@@ -19,23 +21,27 @@ import { exists } from "../../system/files.ts";
 import { locate } from "../../system/programs.ts";
 import { oneLine } from "../../text.ts";
 import { loadHosts } from "../../vendors/table.ts";
-import { planFor, programForHosts } from "./setup-plan.ts";
+import { globalPlan, planFor, programForHosts } from "./setup-plan.ts";
 
 /** Follows each configured host from its files to a running server. */
 async function checkHosts(bus: Bus, cwd: string): Promise<Finding[]> {
-  const recorded = recordedHosts(bus).map(({ host, folder }) => ({ host, folder: resolve(bus.root, folder) }));
-  const folders = new Set([realpathSync.native(cwd), bus.root, ...recorded.map(({ folder }) => folder).filter(exists)]);
   const program = programForHosts();
+  const asked = (on: Bus | undefined) =>
+    on ? recordedHosts(on).map(({ host, folder }) => ({ host, folder: resolve(on.root, folder) })) : [];
+  const recorded = [...(bus.isHome ? [] : asked(bus)), ...asked(findHomeBus())];
+  const global = globalPlan();
+  const folders = new Set([realpathSync.native(cwd), bus.root, ...recorded.map(({ folder }) => folder).filter(exists)]);
+  folders.delete(global.folder);
+  const inProjects = [...folders].map((folder) => planFor(bus.root, folder, program));
   let serverProblem: string | false | undefined;
   const probe = (): string | false => (serverProblem ??= probeServer(program, bus));
   const findings = (await loadHosts()).flatMap((host) =>
-    [...folders].flatMap((folder) => {
-      const plan = planFor(bus.root, folder, program);
-      const wasAsked = recorded.some((entry) => entry.host === host.id && entry.folder === folder);
-      return wasAsked || isConfigured(host, plan) ? checkHost(host, plan, probe) : [];
+    [...(bus.isHome ? [] : inProjects), global].flatMap((plan) => {
+      const wasAsked = recorded.some((entry) => entry.host === host.id && entry.folder === plan.folder);
+      return wasAsked || (!plan.isGlobal && isConfigured(host, plan)) ? checkHost(host, plan, probe) : [];
     }),
   );
-  for (const folder of folders) findings.push(...checkCommitGuard(planFor(bus.root, folder, program)));
+  findings.push(...inProjects.flatMap(checkCommitGuard));
   for (const seat of allSeats(bus))
     if (seat.doorbell === "failed" && isLive(bus, seat))
       findings.push({
@@ -50,7 +56,9 @@ async function checkHosts(bus: Bus, cwd: string): Promise<Finding[]> {
 }
 
 function checkHost(host: Host, ours: Plan, probe: () => string | false): Finding {
-  const cure = `In ${oneLine(ours.folder)}, run: agent-bus setup ${host.id}`;
+  const cure = ours.isGlobal
+    ? `Run: agent-bus setup --global ${host.id}`
+    : `In ${oneLine(ours.folder)}, run: agent-bus setup ${host.id}`;
   const fault = (detail: string): Finding => ({ status: "fault", detail: `${host.title}: ${detail}`, cure });
   try {
     const words = configuredServer(placeFiles(host.files, ours, true)) ?? [];
@@ -78,7 +86,7 @@ function checkHost(host: Host, ours: Plan, probe: () => string | false): Finding
       return {
         status: "warn",
         detail: `${host.title} ${waiting}.`,
-        cure: `Start it in ${oneLine(plan.folder)} and answer its prompts.`,
+        cure: `Start it${plan.isGlobal ? "" : ` in ${oneLine(plan.folder)}`} and answer its prompts.`,
       };
     return {
       status: "ok",
@@ -103,4 +111,16 @@ function probeServer([command, ...args]: Plan["program"], bus: Bus): string | fa
   return !stdout?.includes('"name":"recv"') && oneLine(error?.message ?? (stderr.trim() || "it listed no tools."));
 }
 
-export const hostUpkeep: Upkeep = { checks: { hosts: checkHosts } };
+/** Keeping projects apart is no fault. But it is the usual reason why two agents cannot see each other. */
+function checkOtherBuses(bus: Bus): Finding[] {
+  const others = otherBuses(bus.root);
+  if (others.length === 0) return [];
+  const few = (items: string[], joiner: string): string =>
+    [...items.slice(0, 5), ...(items.length > 5 ? [`and ${items.length - 5} more`] : [])].join(joiner);
+  const places = others.map(({ root, names }) => `${few(names, ", ")} in ${root}`);
+  return [
+    { status: "ok", detail: `Out of reach, on your other buses: ${few(places, "; ")}.`, cure: HOW_TO_JOIN_BUSES },
+  ];
+}
+
+export const hostUpkeep: Upkeep = { checks: { hosts: checkHosts, buses: checkOtherBuses } };

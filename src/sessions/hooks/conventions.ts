@@ -56,9 +56,10 @@ export function mcpJson(plan: Plan, userFile: string): ConfigFile {
   };
 }
 
-export function approvals({ tools }: Plan): Setting[] {
+export function approvals({ tools, isGlobal }: Plan): Setting[] {
   return [
-    { at: ["enabledMcpjsonServers"], items: [SERVER] },
+    // At user level this would start any program that a cloned repository calls by our server's name.
+    ...(isGlobal ? [] : [{ at: ["enabledMcpjsonServers"], items: [SERVER] }]),
     { at: ["permissions", "allow"], items: tools.map((tool) => `mcp__${SERVER}__${tool}`) },
   ];
 }

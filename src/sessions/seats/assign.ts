@@ -7,7 +7,7 @@ import { askEntries } from "../../bus/mail/open-asks.ts";
 import { countUnread } from "../../bus/mail/unread.ts";
 import { leave } from "../../bus/participants/ending.ts";
 import { nameFrom, sameName } from "../../bus/participants/names.ts";
-import { findParticipant, join, readProfile } from "../../bus/participants/participants.ts";
+import { findParticipant, join, otherProjectOf, readProfile } from "../../bus/participants/participants.ts";
 import { findPeerFile, rememberName } from "../../bus/participants/peer-file.ts";
 import { isPerson } from "../../bus/participants/person.ts";
 import { stopShowingWork } from "../../bus/participants/state.ts";
@@ -41,7 +41,9 @@ export function takeSeat(bus: Bus, request: SeatRequest): Seat {
       const kept =
         request.peer ?? earlier.find((name) => name && (name === own?.name || !rival(name)) && !isPerson(bus, name));
       const choice = kept === undefined ? chooseName(bus, request, rival) : { name: kept };
-      const folder = findParticipant(bus, choice.name) ? undefined : request.folder;
+      const known = findParticipant(bus, choice.name);
+      // On the home bus, a name that has no folder yet would be open to every project.
+      const folder = known && !(bus.isHome && !readProfile(bus, known).folder) ? undefined : request.folder;
       const { name, created } = join(bus, choice.name, { folder });
       closeTornSeat(bus, name);
       const last = readSeat(bus, name);
@@ -67,7 +69,8 @@ function chooseName(
   const base = given ?? (isPerson(bus, ofFolder) ? `${ofFolder}-agent` : ofFolder);
   // A name that we made up must not be that of someone who works in another folder, such as a worktree's twin.
   const isOurs = (name: string): boolean => {
-    const known = name === given ? undefined : findParticipant(bus, name);
+    const known = findParticipant(bus, name);
+    if (name === given) return !known || !otherProjectOf(bus, known, request.folder);
     const folder = known && readProfile(bus, known).folder;
     return !folder || folder === folderOnBus(bus, request.folder);
   };

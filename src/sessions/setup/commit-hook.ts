@@ -179,7 +179,7 @@ export function setUpGit(plan: Plan, options: ConfigureOptions): HostOutcome {
 }
 
 /** Whether `setup git` was run in this clone, and not undone. */
-function hasCommitGuard(folder: string): boolean {
+export function hasCommitGuard(folder: string): boolean {
   const checkout = findCheckout(folder);
   return checkout !== undefined && exists(join(checkout.commonDir, LAUNCHER));
 }

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { BUS_FOLDER } from "../../bus/layout.ts";
 import { bestEffort, explain, resultOrError } from "../../errors.ts";
+import { exists } from "../../system/files.ts";
 import { isWithin } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
 import { type Host, type Plan, SERVER, type Setting } from "../host.ts";
@@ -60,7 +61,9 @@ export function configure(
       const steps = placed.map((target) => planStep(target, plan, options));
       for (const { edit } of steps) if (edit) checkWritable(edit);
       const notes = steps.flatMap(({ note }) => note ?? []);
-      outcome.notes = options.remove ? notes.slice(-1) : [host.advice, ...placed.flatMap(shadowed), ...notes];
+      outcome.notes = options.remove
+        ? notes.slice(-1)
+        : [(plan.isGlobal && host.globalAdvice) || host.advice, ...placed.flatMap(shadowed), ...notes];
       // A later file may refer to an earlier one, which must then be there: so they are removed in reverse.
       for (const { target, edit, undo } of options.remove ? steps.toReversed() : steps) {
         const excluded = target.excluded && !options.remove;
@@ -92,20 +95,20 @@ function planStep(target: Placed, plan: Plan, options: ConfigureOptions): Step {
   return options.remove ? planRemoval(target, plan, options) : planAddition(target, plan);
 }
 
-function planAddition(target: Placed, { folder }: Plan): Step {
+function planAddition(target: Placed, { folder, isGlobal }: Plan): Step {
   const { path, everywhere, standsIn } = target;
   const earlier = undoNoteFor(path);
   const edit = planEdit(target, false);
   const folders = everywhere ? [...new Set([...earlier.folders, folder])].sort() : earlier.folders;
   const undo = { ...earlier, ...(edit && undoNoteAfter(target, edit, earlier)), folders };
   const note = `${oneLine(path)} applies in all your projects. With agent-bus on PATH, this project's own file would do.`;
-  return { target, edit, undo, note: everywhere && standsIn ? note : undefined };
+  return { target, edit, undo, note: everywhere && standsIn && !isGlobal ? note : undefined };
 }
 
 function planRemoval(target: Placed, { folder, root }: Plan, { byName }: ConfigureOptions): Step {
   const { path, everywhere, standsIn } = target;
   const earlier = undoNoteFor(path);
-  const others = everywhere ? earlier.folders.filter((other) => other !== folder) : [];
+  const others = everywhere ? earlier.folders.filter((other) => other !== folder && exists(other)) : [];
   // A host that has no other files is taken from every project by naming it.
   if (others.length === 0 || (byName && !standsIn)) {
     const edit = planEdit(target, true, earlier);
@@ -128,9 +131,17 @@ export function changeOf({ before, after }: Edit): FileChange["change"] {
 export function isConfigured(host: Host, plan: Plan): boolean {
   const found = resultOrError(() => {
     const placed = placeFiles(host.files, plan, true);
-    return !isOnAnotherBus(placed, plan) && placed.slice(-1).some(isPresent);
+    return (
+      !isOnAnotherBus(placed, plan) && placed.slice(-1).some((target) => isPresent(target) && isWantedBy(target, plan))
+    );
   });
   return found === true;
+}
+
+/** A file that serves many projects may be there for the others alone. */
+function isWantedBy({ path, everywhere }: Placed, { folder }: Plan): boolean {
+  const { folders } = undoNoteFor(path);
+  return !everywhere || folders.length === 0 || folders.includes(folder);
 }
 
 /** The arguments of the MCP server, as the host's config has them now. */
@@ -148,7 +159,7 @@ export function configuredServer(placed: readonly Placed[]): string[] | undefine
 
 /** A host with no project files is told its bus, and setup in another project may have told it since. */
 function isOnAnotherBus(placed: readonly Placed[], { root }: Plan): boolean {
-  const words = placed.some(({ usersPath }) => usersPath) ? [] : (configuredServer(placed) ?? []);
+  const words = placed.some(({ usersPath, standsIn }) => usersPath || standsIn) ? [] : (configuredServer(placed) ?? []);
   return words.includes("--root") && !words.includes(root);
 }
 

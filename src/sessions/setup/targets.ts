@@ -35,11 +35,14 @@ function inProject(file: ConfigFile): Target {
 }
 
 /** `absolute` is the same file planned with no relative path, which would mean another place in the user's own. */
-function inUsersFile(absolute: ConfigFile): Target | undefined {
+function inUsersFile(absolute: ConfigFile, { isGlobal }: Plan): Target | undefined {
   if (!absolute.userFile) return undefined;
   const { path, under = [] } = absolute.userFile;
   if ("text" in absolute) return { path, text: absolute.text };
-  return { path, settings: absolute.settings.map((setting) => ({ ...setting, at: [...under, ...setting.at] })) };
+  return {
+    path,
+    settings: absolute.settings.map((setting) => ({ ...setting, at: [...(isGlobal ? [] : under), ...setting.at] })),
+  };
 }
 
 function namesThisMachine(target: Target, { program }: Plan): boolean {
@@ -92,8 +95,9 @@ export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, pres
   const absolutes = files({ ...plan, busFolder: () => join(plan.root, BUS_FOLDER) });
   return files(plan).flatMap((file, index): Placed | Placed[] => {
     const project = inProject(file);
-    const users = inUsersFile(absolutes[index] ?? file);
+    const users = inUsersFile(absolutes[index] ?? file, plan);
     if (!users) return checked({ ...project, excluded: false, everywhere: !!file.everywhere }, plan);
+    if (plan.isGlobal) return { ...users, excluded: false, standsIn: true, everywhere: true };
     // In the user's file, the sandbox setting would open this bus to all their projects. So where it can, it stays here.
     const sandbox = withSettings(project, opensSandbox);
     const sandboxStays = "settings" in sandbox && sandbox.settings.length > 0 && !namesThisMachine(sandbox, plan);

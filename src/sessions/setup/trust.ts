@@ -10,7 +10,10 @@ export function untrusted(host: Host, plan: Plan, hooksPath: string): string | u
   const config = host.trust && usersPath ? resultOrError(() => readHostConfig(usersPath)) : undefined;
   if (!host.trust || !config || config instanceof Error) return undefined;
   const { folderKey, trusted, reviewsHooks } = host.trust;
-  if (![...upward(plan.folder)].some((folder) => valueAt(config, ["projects", folder, folderKey]) === trusted))
+  if (
+    !plan.isGlobal &&
+    ![...upward(plan.folder)].some((folder) => valueAt(config, ["projects", folder, folderKey]) === trusted)
+  )
     return "does not trust this folder yet, and runs no hook until it does";
   const reviewed = Object.keys(valueAt(config, ["hooks", "state"]) ?? {});
   if (reviewsHooks && !reviewed.some((key) => key.startsWith(`${hooksPath}:`)))

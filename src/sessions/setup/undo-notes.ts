@@ -32,7 +32,11 @@ function readNotes(): Record<string, UndoNote> {
 
 export function undoNoteFor(path: string): UndoNote & { folders: string[] } {
   const note = (exists(path) && readNotes()[path]) || {};
-  return { ...note, folders: note.folders?.filter(exists) ?? [] };
+  return { ...note, folders: note.folders ?? [] };
+}
+
+export function foldersInUndoNotes(): string[] {
+  return Object.values(readNotes()).flatMap(({ folders = [] }) => folders);
 }
 
 export function saveUndoNote(path: string, { folders = [], blank, repair }: UndoNote): void {

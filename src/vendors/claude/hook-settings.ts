@@ -23,8 +23,8 @@ const TOOL_HOOKS: Readonly<Record<string, string[]>> = {
 export function hookSettings(plan: Plan, settingsFile: string): Setting[] {
   // Copilot CLI runs `bash` or `powershell` in place of `command`, and Claude Code ignores both.
   const command = { ...commandHook(plan, "claude"), bash: "exit 0", powershell: "exit 0" };
-  const hasCopilot = locate("copilot") !== undefined || exists(join(plan.home, ".copilot"));
-  const asCommands = hasCopilot || hasOwnHooks(settingsFile);
+  const hasCopilot = !plan.isGlobal && (locate("copilot") !== undefined || exists(join(plan.home, ".copilot")));
+  const asCommands = hasCopilot || (!plan.isGlobal && hasOwnHooks(settingsFile));
   return [
     // These two come while the MCP server is not connected.
     hookSetting("claude", "SessionStart", command),

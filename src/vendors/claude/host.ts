@@ -55,5 +55,6 @@ export const host: Host = {
       },
     ];
   },
+  globalAdvice: "Its hooks run in each folder that you have told it to trust.",
   advice: "It asks once whether you trust this folder; the hooks run after you agree.",
 };

@@ -88,6 +88,7 @@ export const host: Host = {
       },
       {
         paths: [join(project, "hooks.json")],
+        userFile: { path: join(user, "hooks.json") },
         // Codex asks the user to trust a hook anew whenever it changes, and fails one that names a field it lacks.
         settings: [
           on("SessionStart", toolHook("source")),
@@ -101,5 +102,6 @@ export const host: Host = {
     ];
   },
   prepare: makeWritableRoots,
+  globalAdvice: "It asks you once to review the hooks. Mail can wake it only after its first prompt.",
   advice: "It asks you to trust this folder, then to review the hooks. Mail can wake it only after its first prompt.",
 };

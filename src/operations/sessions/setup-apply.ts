@@ -1,0 +1,65 @@
+import type { Bus } from "../../bus/layout.ts";
+import { forgetSetup, rememberBus, rememberSetup } from "../../config/known-buses.ts";
+import { BusError } from "../../errors.ts";
+import type { Host, Plan } from "../../sessions/host.ts";
+import { hasCommitGuard, setUpGit } from "../../sessions/setup/commit-hook.ts";
+import { type ConfigureOptions, configure, type HostOutcome, isConfigured } from "../../sessions/setup/configure.ts";
+import { recordHosts } from "../../sessions/setup/requested-hosts.ts";
+import { locate } from "../../system/programs.ts";
+import { didYouMean, quote } from "../../text.ts";
+import { HOST_IDS, loadHosts } from "../../vendors/table.ts";
+
+/** The commit guard, which is set up only by name. */
+export const GIT = "git";
+/** Stands for any MCP host that we cannot configure. */
+export const ANY_HOST = "other";
+export const NAMES = [...HOST_IDS, GIT, ANY_HOST];
+
+export function checkNames(typed: readonly string[]): string[] {
+  const names = [...new Set(typed.map((name) => name.toLowerCase()))];
+  const unknown = names.find((name) => !NAMES.includes(name));
+  if (unknown === undefined) return names;
+  throw new BusError(
+    "invalid_input",
+    `No host ${quote(unknown)}.${didYouMean(unknown, NAMES)} The hosts are: ${NAMES.join(", ")}. For any other MCP host: agent-bus setup ${ANY_HOST}`,
+  );
+}
+
+export function installedHosts(all: readonly Host[]): Host[] {
+  return all.filter(({ executable }) => locate(executable));
+}
+
+/** The names that `setup` would take to make what is there now. */
+export function namesSetUp(all: readonly Host[], plan: Plan): string[] {
+  const hosts = all.filter((host) => isConfigured(host, plan)).map(({ id }) => id);
+  return !plan.isGlobal && hasCommitGuard(plan.folder) ? [...hosts, GIT] : hosts;
+}
+
+/** With no names, it adds the hosts that are installed, or removes everything. */
+export async function applySetup(
+  plan: Plan,
+  bus: Bus | undefined,
+  names: readonly string[],
+  { remove, dryRun }: ConfigureOptions,
+): Promise<HostOutcome[]> {
+  const all = await loadHosts();
+  const byName = names.length > 0;
+  const named = names.flatMap((name) => all.filter(({ id }) => id === name));
+  const hosts = byName ? named : remove ? all : installedHosts(all);
+  // Before any file changes, so that `--remove --all` finds what a setup that was killed has left.
+  if (!dryRun && !remove && !plan.isGlobal) rememberSetup(plan);
+  const outcomes = configure(hosts, all, plan, { remove, dryRun, byName });
+  if (!plan.isGlobal && (byName ? names.includes(GIT) : remove)) outcomes.push(setUpGit(plan, { remove, dryRun }));
+  if (dryRun) return outcomes;
+  if (bus)
+    recordHosts(
+      bus,
+      hosts.map(({ id }) => id),
+      plan.folder,
+      remove,
+    );
+  if (bus && !remove) rememberBus(bus);
+  if (remove && !outcomes.some(({ problem }) => problem) && namesSetUp(all, plan).length === 0)
+    forgetSetup(plan.folder);
+  return outcomes;
+}
