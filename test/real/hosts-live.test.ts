@@ -1,8 +1,9 @@
 // Interactive sessions in tmux. After each one's first prompt, only the asker is typed to.
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { COMMAND, until } from "../support/bus.ts";
+import { commitAll, git } from "../support/git.ts";
 import { wanted } from "./support/install.ts";
 import { shell } from "./support/model.ts";
 import { team, tool } from "./support/team.ts";
@@ -179,3 +180,24 @@ test.if(wanted("gemini"))("Gemini CLI keeps its name across /clear, and is told 
   ]);
   expect(t.me("list").participants.map(({ name }) => name)).toEqual(["me", "shop"]);
 });
+
+test.if(wanted("claude") && wanted("codex"))(
+  "after one global setup, Claude Code asks Codex in an unrelated repository",
+  async () => {
+    using t = await team(["claude", "codex"], { setUp: ["--global", "claude", "codex"] });
+    const [web, api] = [t.project, join(t.dir, "api")];
+    mkdirSync(api);
+    for (const folder of [web, api]) commitAll(folder);
+    appendFileSync(join(t.home, ".codex", "config.toml"), `\n[projects."${api}"]\ntrust_level = "trusted"\n`);
+    using claude = await openClaude(t, web);
+    using codex = await openCodex(t, api);
+    // From inside Codex's sandbox, which lies apart from the home bus.
+    await prompt(t, codex, "codex", "api", shell("agent-bus send me -s 'From the sandbox'"));
+    expect(t.me("recv").messages).toMatchObject([{ from: "api", subject: "From the sandbox" }]);
+
+    answers(t.models.codex, "Port 8080");
+    const seen = await prompt(t, claude, "claude", "project", tool("ask", { to: "api", subject: "Which port?" }));
+    expect(seen).toContain("Port 8080");
+    for (const folder of [web, api]) expect(git(folder, "status", "--short", "--ignored")).toBe("");
+  },
+);

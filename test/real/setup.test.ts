@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { wanted } from "./support/install.ts";
 import { shell } from "./support/model.ts";
 import { put } from "./support/scratch.ts";
-import { team } from "./support/team.ts";
+import { team, tool } from "./support/team.ts";
 
 test.if(wanted("claude") && wanted("copilot"))(
   "after setup claude, Copilot CLI runs the user's hooks and none of ours, and Claude Code runs both",
@@ -30,3 +30,42 @@ test.if(wanted("claude") && wanted("copilot"))(
     expect([texts[0].includes("You are api"), texts.at(-1).includes("Last-minute news")]).toEqual([true, true]);
   },
 );
+
+test.if(wanted("copilot"))("after setup --global claude, Copilot CLI still runs the user's hooks", async () => {
+  using t = await team(["copilot"], { setUp: ["--global", "claude"] });
+  const hooks = [{ type: "command", command: `touch ${t.dir}/ran` }];
+  put(join(t.project, ".claude", "settings.local.json"), { hooks: { PreToolUse: [{ hooks }] } });
+  t.models.copilot.script(shell("true"));
+  const { output } = await t.headless(t.project, "copilot", "-p", "Go on", "--allow-all-tools");
+  expect([output.includes("could not be loaded"), existsSync(join(t.dir, "ran"))]).toEqual([false, true]);
+});
+
+for (const [host, ...args] of [
+  ["claude", "-p", "Go on", "--allowedTools", "Bash"],
+  ["codex", "exec", "--dangerously-bypass-hook-trust", "Go on"],
+  ["gemini", "-p", "Go on"],
+])
+  test.if(wanted(host))(
+    `${host}, set up both ways, has one name on the project's bus and hears each thing once`,
+    async () => {
+      using t = await team([host]);
+      const { root } = t.bus(t.project, "setup", "--global", host);
+      const sending = (subject, step) => (request) => {
+        t.me("send", "project", "-s", subject);
+        return step(request);
+      };
+      const model = t.models[host];
+      model.script(
+        sending("Mid-turn news", tool("pending")),
+        tool("recv"),
+        sending("Last-minute news", () => ({ text: "Finished." })),
+      );
+      const { output } = await t.headless(t.project, host, ...args);
+      const count = (index, part) => model.requests[index].text.split(part).length - 1;
+      expect(model.requests.length, output).toBe(4);
+      expect([count(0, "You are project"), count(1, "Mid-turn news")]).toEqual([1, 1]);
+      expect(model.requests[0].tools.filter((name) => /_recv$/.test(name)).length).toBeLessThan(2);
+      expect(t.me("list").participants.map(({ name }) => name)).toEqual(["me", "project"]);
+      expect(t.bus(t.project, "list", "--root", root).participants).toEqual([]);
+    },
+  );

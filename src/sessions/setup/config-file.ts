@@ -13,7 +13,7 @@ import { ABSENT, exists } from "../../system/files.ts";
 import { upward } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
 import type { Setting } from "../host.ts";
-import { addSetting, hasSetting, removeSetting } from "./settings.ts";
+import { addSetting, emptyPlaceFor, hasSetting, removeSetting } from "./settings.ts";
 import { noteToRestore, restore, type UndoNote } from "./undo-notes.ts";
 
 const BOM = "\uFEFF";
@@ -90,7 +90,8 @@ export function missingSettings(target: Target): string[] {
 export function planEdit(target: Target, remove: boolean, note: UndoNote = {}): Edit | undefined {
   const { path } = target;
   const before = readHostFile(path);
-  const changed = "text" in target ? (remove ? undefined : target.text) : edited(path, before, target.settings, remove);
+  const changed =
+    "text" in target ? (remove ? undefined : target.text) : edited(path, before, target.settings, remove, note);
   if (changed === before) return undefined;
   return { path, before, after: remove ? restore(changed, note) : changed };
 }
@@ -98,8 +99,11 @@ export function planEdit(target: Target, remove: boolean, note: UndoNote = {}): 
 /** The note with which a removal after `edit` gives the same bytes as a removal before it would have. */
 export function undoNoteAfter(target: Target, { path, before, after }: Edit, note: UndoNote): UndoNote {
   if ("text" in target) return {};
-  const strip = (text: string | undefined): string | undefined => edited(path, text, target.settings, true);
-  return noteToRestore(strip(after), isPresent(target) ? restore(strip(before), note) : before);
+  const config = readHostConfig(path, before);
+  const found = target.settings.map((setting) => emptyPlaceFor(config, setting)).filter((keys) => keys !== undefined);
+  const empty = [...new Map([...(note.empty ?? []), ...found].map((keys) => [JSON.stringify(keys), keys])).values()];
+  const strip = (text: string | undefined): string | undefined => edited(path, text, target.settings, true, { empty });
+  return { empty, ...noteToRestore(strip(after), isPresent(target) ? restore(strip(before), note) : before) };
 }
 
 function edited(
@@ -107,11 +111,12 @@ function edited(
   before: string | undefined,
   settings: readonly Setting[],
   remove: boolean,
+  { empty }: UndoNote,
 ): string | undefined {
   const config = readHostConfig(path, before);
   const wanted = structuredClone(config);
   explained(path, () => {
-    for (const setting of settings) (remove ? removeSetting : addSetting)(wanted, setting);
+    for (const setting of settings) remove ? removeSetting(wanted, setting, empty) : addSetting(wanted, setting);
   });
   if (isDeepStrictEqual(config, wanted)) return before;
   const [bom, text] = before?.startsWith(BOM) ? [BOM, before.slice(1)] : ["", before ?? ""];

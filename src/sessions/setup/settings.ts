@@ -38,16 +38,23 @@ function merged(present: unknown, ours: unknown): unknown {
   return isExtended ? present : ours;
 }
 
-/** Takes `setting` out of `config`, with the tables that held nothing else. */
-export function removeSetting(config: Table, setting: Setting): void {
+/** The keys of the empty table or list that `setting` would go into, if there is one. */
+export function emptyPlaceFor(config: Table, { at }: Setting): string[] | undefined {
+  const isEmpty = (value: unknown): boolean =>
+    typeof value === "object" && value !== null && Object.keys(value).length === 0;
+  return at.map((_, depth) => at.slice(0, depth + 1)).find((keys) => isEmpty(valueAt(config, keys)));
+}
+
+/** Takes `setting` out of `config`, with the tables that held nothing else, except those in `kept`. */
+export function removeSetting(config: Table, setting: Setting, kept: readonly string[][] = []): void {
   if (!hasSetting(config, setting)) return;
   const list = valueAt(config, setting.at);
   let rest: unknown[] | Table =
-    "items" in setting && Array.isArray(list) ? list.filter((item) => !isOurItem(setting, item)) : [];
+    "items" in setting && Array.isArray(list) ? list.filter((item) => !isOurItem(setting, item)) : {};
   for (let depth = setting.at.length - 1; depth >= 0; depth--) {
     const table = valueAt(config, setting.at.slice(0, depth)) as Table;
     const key = setting.at[depth] ?? "";
-    if (Object.keys(rest).length > 0) table[key] = rest;
+    if (Object.keys(rest).length > 0 || holds(kept, setting.at.slice(0, depth + 1))) table[key] = rest;
     else delete table[key];
     rest = table;
   }

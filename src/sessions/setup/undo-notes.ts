@@ -16,6 +16,8 @@ const NoteSchema = v.object({
   folders: v.optional(v.array(v.string())),
   /** Its text before setup, when it was there and held no value. */
   blank: v.optional(v.string()),
+  /** The keys of the tables and lists that were empty before setup, and so stay after it. */
+  empty: v.optional(v.array(v.array(v.string()))),
   /** Where taking our settings out leaves a text with this hash, `text` in place of `from`…`to` gives the original. */
   repair: v.optional(v.object({ hash: v.string(), from: v.number(), to: v.number(), text: v.string() })),
 });
@@ -39,9 +41,14 @@ export function foldersInUndoNotes(): string[] {
   return Object.values(readNotes()).flatMap(({ folders = [] }) => folders);
 }
 
-export function saveUndoNote(path: string, { folders = [], blank, repair }: UndoNote): void {
+export function saveUndoNote(path: string, { folders = [], empty = [], blank, repair }: UndoNote): void {
   const before = readNotes();
-  const note = { folders: folders.length > 0 ? folders : undefined, blank, repair };
+  const note = {
+    folders: folders.length > 0 ? folders : undefined,
+    empty: empty.length > 0 ? empty : undefined,
+    blank,
+    repair,
+  };
   const files = { ...before, [path]: Object.values(note).some((field) => field !== undefined) ? note : undefined };
   if (formatJson(files) === formatJson(before)) return;
   const file = notesPath();

@@ -105,7 +105,7 @@ it("a model delivers from, and starts runs in, only its own repository; the home
     await using mcp = await connect(cwd, [], { env });
     const isRefused = async (tool, input) => !!(await mcp.client.callTool({ name: tool, arguments: input })).isError;
     for (const folder of [web.cwd, api.cwd, notes.cwd]) {
-      const delivery = await isRefused("deliver", { to: "api", path: join(folder, "a.txt") });
+      const delivery = await isRefused("deliver", { to: "api", file: join(folder, "a.txt") });
       const start = await isRefused("agents_run", { agent: "sh", prompt: "x", cwd: folder });
       expect({ cwd, folder, delivery, start }).toEqual({
         cwd,
@@ -114,7 +114,7 @@ it("a model delivers from, and starts runs in, only its own repository; the home
         start: folder !== own,
       });
     }
-    expect(await isRefused("deliver", { to: "api", path: at(".claude.json") })).toBe(true);
+    expect(await isRefused("deliver", { to: "api", file: at(".claude.json") })).toBe(true);
   }
   expect(api("recv").messages.find(({ kind }) => kind === "delivery").artifact).toMatchObject({
     path: at("web/a.txt"),
