@@ -192,7 +192,7 @@ test.if(wanted("claude") && wanted("codex"))(
     using claude = await openClaude(t, web);
     using codex = await openCodex(t, api);
     // From inside Codex's sandbox, which lies apart from the home bus.
-    await prompt(t, codex, "codex", "api", shell("agent-bus send me -s 'From the sandbox'"));
+    await prompt(t, codex, "codex", "api", shell(`${COMMAND[0]} send me -s 'From the sandbox'`));
     expect(t.me("recv").messages).toMatchObject([{ from: "api", subject: "From the sandbox" }]);
 
     answers(t.models.codex, "Port 8080");
