@@ -30,7 +30,10 @@ export function describeFile(bus: Bus, path: string, workspace?: Workspace): Art
 /** Adds `artifact.status` to a delivery. */
 export function verifyArtifact(bus: Bus, message: Message, workspace?: Workspace): Message {
   const { artifact } = message;
-  return artifact ? { ...message, artifact: { ...artifact, status: statusOf(bus, artifact, workspace) } } : message;
+  if (!artifact) return message;
+  // No reader works in the root of the home bus, so a path from there would mean nothing to it.
+  const path = bus.isHome ? resolve(bus.root, artifact.path) : artifact.path;
+  return { ...message, artifact: { ...artifact, path, status: statusOf(bus, artifact, workspace) } };
 }
 
 function statusOf(bus: Bus, artifact: Artifact, workspace: Workspace | undefined): NonNullable<Artifact["status"]> {

@@ -1,6 +1,7 @@
 import { realpathSync } from "node:fs";
 import * as v from "valibot";
 import { folderOnBus } from "../../bus/layout.ts";
+import { projectOf } from "../../bus/participants/workspace.ts";
 import { addTasks, type TaskDraft } from "../../bus/tasks/adding.ts";
 import type { Task } from "../../bus/tasks/task.ts";
 import { readConfig } from "../../config/config.ts";
@@ -11,7 +12,6 @@ import { callingRun } from "../../runs/policy.ts";
 import { findStore } from "../../runs/store.ts";
 import { isRun } from "../../sessions/speaker.ts";
 import { tasksOn } from "../../sessions/task-owners.ts";
-import { findCheckout } from "../../system/git/checkout.ts";
 import { plural } from "../../text.ts";
 import { vouchForTasks } from "../../work/task-limits.ts";
 import { body, text, texts } from "../fields.ts";
@@ -29,14 +29,13 @@ export function addAsCaller(context: Context, drafts: readonly TaskDraft[]): Tas
   const isPerson = me.kind === "person" && context.caller() === "person";
   const permission = lowest("full", me.permission, run?.permission, isRun() && !run ? "edit" : undefined);
   const folder = realpathSync.native(context.cwd);
-  const checkout = findCheckout(folder);
   const voucher = `${Date.now()}-${newToken()}`;
   const author = {
     name: me.name,
     kind: run || isRun() || me.kind === "run" ? "run" : isPerson ? "person" : "agent",
     permission,
     hops: Math.max(me.hops, run?.hops ?? 0),
-    workspace: folderOnBus(bus, checkout?.main ?? checkout?.top ?? folder),
+    workspace: folderOnBus(bus, projectOf(folder)),
     voucher,
     // A sandbox cannot write the private store, and its tasks count as those of someone who may only edit.
     vouch: (tasks: readonly Task[]) => bestEffort(() => vouchForTasks(bus, voucher, tasks)),

@@ -6,6 +6,7 @@ import { oneLine } from "../../text.ts";
 import { text, toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import { age, next, quoted } from "../text/view.ts";
+import { isCallersTask } from "./project.ts";
 import { describeTask, drawTasks } from "./text.ts";
 
 /** With `brief`, long texts are left out. Otherwise each is read only as its task is reached. */
@@ -15,7 +16,7 @@ export function* listTasks(
   brief: boolean,
 ): Generator<Task> {
   const list = readTasks(tasksOn(context.bus()));
-  for (const record of all && !ready ? list.withEnded() : list.records)
+  for (const record of (all && !ready ? list.withEnded() : list.records).filter(isCallersTask(context)))
     if (ready ? list.statusOf(record) === "ready" : all || !isClosed(record)) yield list.view(record, brief);
 }
 

@@ -1,17 +1,19 @@
 // The verbs of a task's owner.
 
 import * as v from "valibot";
-import { taskFolders } from "../../bus/tasks/list.ts";
+import { readTasks, taskFolders } from "../../bus/tasks/list.ts";
 import { finishTask, noteOnTask, takeTask } from "../../bus/tasks/taking.ts";
 import type { TakenTask } from "../../bus/tasks/task.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { BusError } from "../../errors.ts";
 import { markingWait } from "../../runs/wait-mark.ts";
 import { tasksOn } from "../../sessions/task-owners.ts";
+import { oneLine } from "../../text.ts";
 import { duration, text } from "../fields.ts";
 import { type Context, defineOperation, TIMED_OUT } from "../operation.ts";
 import { next, quoted } from "../text/view.ts";
 import { takerOf } from "./caller.ts";
+import { isCallersTask } from "./project.ts";
 import { describeTask, headline } from "./text.ts";
 
 const id = text("the task");
@@ -48,7 +50,11 @@ export const take = defineOperation({
   stays: ({ wait }) => !!wait,
   run({ id, wait, ttl }, context) {
     const [on, taker] = [tasksOn(context.bus()), takerOf(context)];
-    const attempt = (): TakenTask | undefined => takeTask(on, taker, { id, ttlMs: ttl });
+    const accepts = isCallersTask(context);
+    const named = id !== undefined && on.bus.isHome ? readTasks(on).find(id) : undefined;
+    if (named && !accepts(named))
+      throw new BusError("not_owner", `Task ${named.id} belongs to ${oneLine(named.workspace)}. Take it from there.`);
+    const attempt = (): TakenTask | undefined => takeTask(on, taker, { id, ttlMs: ttl, accepts });
     return wait ? waitAndTake(context, attempt, wait) : { task: attempt() ?? null };
   },
   *render({ task }, view) {

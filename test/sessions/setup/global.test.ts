@@ -1,8 +1,9 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { context, denial, hooks } from "../../hosts/support.ts";
-import { COMMAND, run, scratch, succeeded } from "../../support/bus.ts";
+import { NATS_SERVER, natsServer } from "../../relay/sites.ts";
+import { COMMAND, run, scratch, start, succeeded, until } from "../../support/bus.ts";
 import { commitAll, git } from "../../support/git.ts";
 import { connect } from "../../support/mcp.ts";
 import { pathWithProgram } from "../../support/shell.ts";
@@ -146,6 +147,64 @@ it("holds, the commit guard and wakes work on the home bus", () => {
   web("wake", "web", "--agent", "sh");
   expect(api("ask", "web", "-s", "Where?", "--wait", "60s").answer).toMatchObject({ from: "web", subject: web.cwd });
 });
+
+it("a task belongs to the repository in which it was added, unless it is for someone", () => {
+  const { home, repository, inFolder } = machine();
+  home("setup", "--global", "claude");
+  const [web, api] = [repository("web"), repository("api")];
+  web("join", "web");
+  api("join", "api");
+  inFolder("web/src")("task", "add", "Paint");
+  web("task", "add", "Add a route", "--for", "api");
+  const titles = (shell) => shell("task", "ls").tasks.map(({ title }) => title);
+  expect([titles(web), titles(api)]).toEqual([["Paint", "Add a route"], ["Add a route"]]);
+  expect(api.fails("task", "take", "t1").message).toContain(web.cwd);
+  expect([api("task", "take").task.id, api("task", "take").task, web("task", "take").task.id]).toEqual([
+    "t2",
+    null,
+    "t1",
+  ]);
+});
+
+it("the panel serves the home bus", async () => {
+  const { home, repository, env } = machine();
+  home("setup", "--global", "claude");
+  const web = repository("web");
+  web("join", "web");
+  const panel = start(web.cwd, ["ui", "--json", "--no-open"], { env });
+  await until(() => panel.output().includes("\n"));
+  const { url, name } = JSON.parse(panel.output());
+  expect((await fetch(url, { redirect: "manual" })).status).toBeLessThan(400);
+  expect(web("list").participants.find((each) => each.name === name).online).toBe(true);
+  panel.kill();
+  await panel.done;
+});
+
+test.skipIf(process.platform !== "linux" || !NATS_SERVER)(
+  "the relay carries a file between two home buses",
+  async () => {
+    const [laptop, desktop] = [machine(), machine()];
+    for (const { home } of [laptop, desktop]) home("setup", "--global", "claude");
+    cpSync(join(laptop.root, "bus.json"), join(desktop.root, "bus.json"));
+    const [web, api] = [laptop.repository("web"), desktop.repository("api")];
+    web("join", "web");
+    api("join", "api");
+    await using server = await natsServer();
+    const exchange = (shell, site) => shell("relay", "--server", server.url, "--as", site, "--once");
+    exchange(api, "desktop");
+    exchange(web, "laptop");
+    web("deliver", "api@desktop", "-f", "a.txt");
+    exchange(web, "laptop");
+    exchange(api, "desktop");
+    await using mcp = await connect(api.cwd, [], { env: desktop.env });
+    const [{ from, artifact }] = (await mcp.call("recv")).messages;
+    expect([from, artifact.status, readFileSync(resolve(api.cwd, artifact.path), "utf8")]).toEqual([
+      "web@laptop",
+      "ok",
+      "one",
+    ]);
+  },
+);
 
 it("a project's own bus comes first, and the error and doctor say where a name is", () => {
   const { home, repository, root } = machine();
