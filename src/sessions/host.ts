@@ -6,7 +6,18 @@ export const SERVER = "agent-bus";
 export const HOOK_TOOL = "hook";
 
 /** What a hook can tell of. `idle` comes only from our own plugins, which wait for its reply to wake the session. */
-export type HookPhase = "start" | "prompt" | "before-tool" | "after-tool" | "stop" | "interrupt" | "end" | "idle";
+export type HookPhase =
+  | "start"
+  | "prompt"
+  | "before-tool"
+  | "after-tool"
+  | "stop"
+  | "interrupt"
+  | "permission"
+  | "notification"
+  | "failure"
+  | "end"
+  | "idle";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
@@ -35,6 +46,8 @@ export interface Host {
   readonly manyServers?: boolean;
   /** It may drop what a start hook says, so the greeting waits for the prompt. */
   readonly greetsAtPrompt?: boolean;
+  /** Whether the session that started this process has no person at it. */
+  isHeadless?(): boolean;
   readonly events: Readonly<Record<string, HookPhase>>;
   /** The paths that a tool call is about to write, as the model gave them. */
   editedPaths(tool: string, input: Fields): string[];

@@ -5,6 +5,7 @@ import { countUnread } from "../bus/mail/unread.ts";
 import { listParticipants } from "../bus/participants/participants.ts";
 import { readState, type State } from "../bus/participants/state.ts";
 import { resultOrError } from "../errors.ts";
+import { type Activity, activityOf, type Waiting } from "./activity.ts";
 import { endDeadSessions } from "./ending.ts";
 import { presenceOf, type SessionInfo } from "./presence.ts";
 
@@ -13,6 +14,9 @@ export type Participant = (State | { name: string; problem: string }) & {
   /** For one at another site: what has not left this disk yet. */
   unread: number;
   online: boolean;
+  /** Absent for a person. */
+  activity?: Activity;
+  waiting?: Waiting;
   /** Its live host session, if it has one. */
   session?: SessionInfo | undefined;
   /** For one at another site: whether that site is in touch now, and when it last was. */
@@ -41,7 +45,9 @@ export function readRoster(
   const stored = resultOrError(() => readHolds(bus));
   if (stored instanceof Error) problems.push(stored.message);
   const holds = stored instanceof Error ? [] : stored;
-  const participants = everyone.map(({ name, presence }): Participant => {
+  const participants = everyone.map(({ name, presence: seen }): Participant => {
+    const doing = resultOrError(() => activityOf(bus, name, seen));
+    const presence = doing instanceof Error ? seen : { ...seen, ...doing };
     const state = resultOrError(() => withHolds(readState(bus, name), holds));
     const unread = resultOrError(() => count(bus, name, groups));
     if (unread instanceof Error) return { name, problem: unread.message, unread: 0, ...presence };

@@ -147,9 +147,10 @@ export class ServedSession implements ServedSessions {
       this.learn(this.host.callerOf?.(meta).thread ?? event.session, event.session);
       if (event.follows && this.host.shared) this.vacateIfEarly();
       const isSubagent = event.isSubagent || this.isSubagent;
+      const agent = this.isSubagent ? this.id : event.agent;
       if (!isSubagent) this.permission = event.permission ?? this.permission;
       const seat = this.isSubagent ? seatOfSession(this.bus(), event.session) : this.seat(event.follows);
-      const reply = seat && (await respond(this.bus(), this.host, seat, { ...event, isSubagent }));
+      const reply = seat && (await respond(this.bus(), this.host, seat, { ...event, isSubagent, agent }));
       return reply ? JSON.stringify(reply) : "";
     } catch (error) {
       this.log(`${this.host?.id} hook`, error);

@@ -14,7 +14,9 @@ export const EVENTS: Readonly<Record<string, HookPhase>> = {
   PostToolUse: "after-tool",
   PostToolUseFailure: "after-tool",
   Stop: "stop",
-  StopFailure: "interrupt",
+  StopFailure: "failure",
+  PermissionRequest: "permission",
+  Notification: "notification",
   Interrupt: "interrupt",
   SessionEnd: "end",
 };

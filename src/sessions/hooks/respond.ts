@@ -7,12 +7,14 @@ import { takeUnnotifiedMail } from "../new-mail.ts";
 import { hasEnded, isOnline } from "../presence.ts";
 import { type Seat, updateSeat } from "../seats/seats.ts";
 import type { HookEvent } from "./event.ts";
+import { noteWaiting } from "./waiting.ts";
 
 /** Loaded only when there is something to say, which is seldom. */
 const notices = (): Promise<typeof import("../model-texts.ts")> => import("../model-texts.ts");
 
 /** What to print for a hook of the session in `seat`, if anything. Consumes no mail. */
-export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent): Promise<object | undefined> {
+export async function respond(bus: Bus, host: Host, found: Seat, event: HookEvent): Promise<object | undefined> {
+  const seat = noteWaiting(bus, host, found, event);
   const { phase, permission = seat.permission } = event;
   const refusal = await refuse(bus, host, seat.name, event);
   if (refusal || event.isSubagent) return refusal;
@@ -53,6 +55,10 @@ export async function respond(bus: Bus, host: Host, seat: Seat, event: HookEvent
       updateSeat(bus, waiting, () => ({ ring: "accepted" }));
       return { reason };
     }
+    case "permission":
+      return void note({ status: "busy" });
+    case "notification":
+      return void note(event.waitsFor ? {} : { status: "idle" });
     case "before-tool":
       note({});
       return undefined;

@@ -7,6 +7,9 @@ import { readObject } from "../../disk/read.ts";
 import { PERMISSIONS } from "../../permission.ts";
 import { exists, listNames } from "../../system/files.ts";
 
+/** The name of a tool or of an error. */
+export const WAIT_DETAIL = /^[\w.:-]{1,100}$/;
+
 // Built on first use: most commands meet no seat.
 function seatSchema() {
   const processId = v.optional(
@@ -47,6 +50,15 @@ function seatSchema() {
     doorbell: v.optional(v.picklist(["ready", "unprompted", "failed"])),
     /** The ring for the session's next turn. Absent where whoever rings does not tell. */
     ring: v.optional(v.picklist(["none", "started", "accepted"])),
+    /** What it waits for from its person. `agent` is the subagent that does. */
+    waiting: v.optional(
+      v.object({
+        reason: v.picklist(["permission", "question", "error"]),
+        detail: v.optional(v.pipe(v.string(), v.regex(WAIT_DETAIL))),
+        agent: v.optional(v.string()),
+        since: v.pipe(v.number(), v.minValue(0), v.maxValue(8e15)),
+      }),
+    ),
     greeted: v.optional(v.boolean()),
     /** Unread mailbox files for which the session got a preview, a longer turn, or a doorbell. */
     shown: files,

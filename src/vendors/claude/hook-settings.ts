@@ -14,6 +14,9 @@ const TOOL_HOOKS: Readonly<Record<string, string[]>> = {
   PostToolUse: ["permission_mode", "agent_id"],
   PostToolUseFailure: ["agent_id"],
   Stop: [],
+  PermissionRequest: ["agent_id", "tool_name"],
+  Notification: ["notification_type"],
+  StopFailure: ["agent_id", "error"],
 };
 
 /**

@@ -1,10 +1,13 @@
 import { join } from "node:path";
 import { BUS_FOLDER } from "../../bus/layout.ts";
+import { BusError } from "../../errors.ts";
 import { approvals, EVENTS, filesWritten, mcpJson, permissionOf } from "../../sessions/hooks/conventions.ts";
 import type { Host } from "../../sessions/host.ts";
 import { hookSettings } from "./hook-settings.ts";
 
 const RING_TIMEOUT_MS = 5_000;
+
+const isHeadless = (): boolean => process.env.CLAUDE_CODE_ENTRYPOINT === "sdk-cli";
 
 export const host: Host = {
   id: "claude",
@@ -14,16 +17,21 @@ export const host: Host = {
   sessionVariable: "CLAUDE_CODE_SESSION_ID",
   projectVariable: "CLAUDE_PROJECT_DIR",
   pidVariable: "CLAUDE_PID",
+  isHeadless,
   events: EVENTS,
   editedPaths: filesWritten,
   permission: permissionOf,
   doorbell: {
     state() {
-      const { CLAUDE_CODE_MESSAGING_SOCKET: socket, CLAUDE_CODE_ENTRYPOINT: entry } = process.env;
       // A ring would keep `claude -p` from ending.
-      return socket && entry !== "sdk-cli" ? "ready" : undefined;
+      return process.env.CLAUDE_CODE_MESSAGING_SOCKET && !isHeadless() ? "ready" : undefined;
     },
     async ring(content) {
+      if ((await import("./inbound.ts")).holdsInboundMessages())
+        throw new BusError(
+          "host_config",
+          "Claude Code's setting crossSessionInbound keeps rings from the model. Set it to accept.",
+        );
       const { connect } = await import("node:net");
       const { CLAUDE_CODE_MESSAGING_SOCKET: path = "", CLAUDE_CODE_MESSAGING_TOKEN: token } = process.env;
       const lines = [

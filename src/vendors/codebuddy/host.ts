@@ -14,7 +14,17 @@ import { type Host, SERVER } from "../../sessions/host.ts";
 /** What an MCP server declares so that CodeBuddy takes messages from it. */
 const CHANNEL_CAPABILITY = "claude/channel";
 
-const HOOKED = ["SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SessionEnd"];
+const HOOKED = [
+  "SessionStart",
+  "UserPromptSubmit",
+  "PreToolUse",
+  "PostToolUse",
+  "Stop",
+  "Notification",
+  "PermissionRequest",
+  "StopFailure",
+  "SessionEnd",
+];
 
 export const host: Host = {
   id: "codebuddy",

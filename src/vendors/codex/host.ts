@@ -97,6 +97,7 @@ export const host: Host = {
           on("PostToolUse", toolHook()),
           on("Stop", toolHook()),
           on("Interrupt", { ...toolHook(), timeout: 3 }),
+          on("PermissionRequest", toolHook("tool_name")),
         ],
       },
     ];

@@ -24,6 +24,7 @@ export const host: Host = {
     BeforeTool: "before-tool",
     AfterTool: "after-tool",
     AfterAgent: "stop",
+    Notification: "notification",
     SessionEnd: "end",
   },
   editedPaths: (tool, input) => (EDIT_TOOLS.includes(tool) ? stringsAmong(input.file_path) : []),

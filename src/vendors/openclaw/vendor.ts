@@ -19,6 +19,7 @@ export const openclaw: Vendor = {
   },
   host: async () => (await import("./host.ts")).host,
   variables: {
+    inSession: "OPENCLAW_SHELL",
     ofSession: ["OPENCLAW_SHELL"],
   },
 };

@@ -48,10 +48,14 @@ export const AgentBus = async ({ client, directory }) => {
     },
     event: async ({ event: { type, properties } }) => {
       if (properties?.info?.parentID && /^session\\.(created|updated)$/.test(type)) subagents.add(properties.info.id);
-      if (!current || properties?.sessionID !== current) return;
-      if (type === "session.error") interrupted = true;
+      if (!current || !(properties?.sessionID === current || subagents.has(properties?.sessionID))) return;
+      if (attended && type === "permission.asked") await tell("PermissionRequest", properties.sessionID, { tool_name: properties.permission });
+      // A hook that changes nothing else, so that it takes no mail.
+      if (attended && type === "permission.replied") await tell("PreToolUse", properties.sessionID);
+      if (properties.sessionID !== current) return;
+      if (type === "session.error") interrupted = properties.error?.name ?? "error";
       if (type !== "session.idle" || !attended) return;
-      const { reason } = await tell(interrupted ? "Interrupt" : "Stop", current);
+      const { reason } = await tell(!interrupted ? "Stop" : interrupted === "MessageAbortedError" ? "Interrupt" : "StopFailure", current, { error: interrupted });
       (reason ? wake(current, reason) : awaitMail(current)).catch(() => {});
     },
   };

@@ -1,0 +1,26 @@
+import type { Bus } from "../../bus/layout.ts";
+import type { Host } from "../host.ts";
+import { type Seat, updateSeat } from "../seats/seats.ts";
+import { isRun } from "../speaker.ts";
+import type { HookEvent } from "./event.ts";
+
+/** Records on the seat whether this hook leaves the session waiting for its person. Gives the seat as it then is. */
+export function noteWaiting(bus: Bus, host: Host, seat: Seat, event: HookEvent): Seat {
+  const { waiting } = seat;
+  const { waitsFor, agent } = event;
+  if (!waitsFor)
+    return (waiting && ends(waiting, event) && updateSeat(bus, seat, () => ({ waiting: undefined }))) || seat;
+  // With no terminal, the host decides by itself.
+  if (isRun() || host.isHeadless?.()) return seat;
+  // A host may tell of one prompt twice, the second time without the tool.
+  if (waiting && waiting.reason !== "error" && waitsFor.reason !== "error" && !waitsFor.detail) return seat;
+  return updateSeat(bus, seat, () => ({ waiting: { ...waitsFor, agent, since: Date.now() } })) ?? seat;
+}
+
+function ends(waiting: NonNullable<Seat["waiting"]>, { phase, agent }: HookEvent): boolean {
+  // Going idle is what follows an error, and mends nothing.
+  if (phase === "idle" || phase === "notification") return waiting.reason !== "error" && waiting.agent === undefined;
+  // The session and its subagents use tools side by side, so one's call says nothing of another's prompt.
+  const isTool = phase === "before-tool" || phase === "after-tool";
+  return agent === waiting.agent || (!isTool && agent === undefined);
+}
