@@ -1,0 +1,27 @@
+import { isPerson } from "../../bus/participants/person.ts";
+import { activityOf } from "../../sessions/activity.ts";
+import { presenceOf } from "../../sessions/presence.ts";
+import { readSeat } from "../../sessions/seats/seats.ts";
+import type { Context } from "../operation.ts";
+
+/** How direct mail will reach a participant of this site. It names the same activity as `list`. */
+export function describeRecipient(name: string, context: Context): string {
+  const bus = context.bus();
+  const presence = presenceOf(bus, name);
+  const { activity, waiting } = activityOf(bus, name, presence);
+  const { online, session } = presence;
+  if (!session && isPerson(bus, name))
+    return `${name} is a person, and may take a while; the message is waiting in their inbox.`;
+  if (waiting) {
+    // A model would take "you" for itself.
+    const whose = context.caller() === "person" ? "" : " (the person)";
+    return `${name} is ${activity}${whose}: ${waiting.text}. The message is waiting in its inbox.`;
+  }
+  if (activity === "asleep" || activity === "gone")
+    return `${name} is ${activity}: it is not running; the message is waiting in its inbox.`;
+  if (!session) return `${name} is ${activity}${online ? ", and online" : ""}.`;
+  if (session.status === "busy") return `${name} is ${activity}, and will be shown it after its current step.`;
+  if (session.cannot_wake) return `${name} is ${activity}, and will see it on its next turn: ${session.cannot_wake}.`;
+  const isRung = readSeat(bus, name)?.ring === "accepted";
+  return `${name} is ${activity}, and ${isRung ? "is being woken" : "its host has yet to accept the ring"}.`;
+}
