@@ -8,11 +8,11 @@ import { isRemote } from "../../bus/sites/sites.ts";
 import { bestEffort, explain } from "../../errors.ts";
 import { hasReachedTurnLimit, resetTurns, turnsInARow } from "../../runs/turn-limits.ts";
 import { awaitReceipt, expectsRing } from "../../sessions/doorbell/receipt.ts";
-import { isOnline, type SessionInfo, sessionInfo } from "../../sessions/presence.ts";
 import { readSeat, updateSeat } from "../../sessions/seats/seats.ts";
 import { isAttended } from "../../wake/due.ts";
 import type { Context } from "../operation.ts";
 import { callerMay } from "../participants/who-may.ts";
+import { describeRecipient } from "./recipient-outcome.ts";
 import { describeRelaying, whyNotRelayed } from "./relay-outcome.ts";
 
 /** A message as its sender gets it back. `delivery` says in a sentence how it will reach its recipient. */
@@ -84,15 +84,5 @@ function describeDelivery({ to }: Message, context: Context): string {
     const reason = leavesSite(context.bus(), to) && whyNotRelayed(context.bus());
     return `It is waiting for each of the other members.${reason ? ` For those at other sites it stays on this disk, since ${reason}.` : ""}`;
   }
-  const session = sessionInfo(context.bus(), to.direct);
-  if (session) return describeSession(to.direct, session, readSeat(context.bus(), to.direct)?.ring === "accepted");
-  if (isOnline(context.bus(), to.direct)) return `${to.direct} is online.`;
-  return `${to.direct} is not running; the message is waiting in its inbox.`;
-}
-
-function describeSession(name: string, { status, cannot_wake }: SessionInfo, isRung: boolean): string {
-  if (status === "busy") return `${name} is working, and will be shown it after its current step.`;
-  if (!cannot_wake)
-    return `${name} is ${status ?? "online"}, and ${isRung ? "is being woken" : "its host has yet to accept the ring"}.`;
-  return `${name} is ${status ?? "online"}, and will see it on its next turn: ${cannot_wake}.`;
+  return describeRecipient(to.direct, context);
 }
