@@ -1,6 +1,7 @@
 import type { Bus } from "../bus/layout.ts";
 import { sameName } from "../bus/participants/names.ts";
 import { findParticipant } from "../bus/participants/participants.ts";
+import { isPerson } from "../bus/participants/person.ts";
 import type { Config } from "../config/config.ts";
 import { realPath } from "../system/paths.ts";
 
@@ -11,10 +12,10 @@ export function isFor(binding: Binding, bus: Bus, name = binding.name): boolean 
   return sameName(binding.name, name) && (binding.bus === bus.root || realPath(binding.bus) === bus.root);
 }
 
-/** This bus's bindings, under their participants' stored names. Of two for one name, the last counts. */
+/** This bus's bindings, under their participants' stored names. Of two for one name, the last counts. A person's counts for nothing. */
 export function bindingsOf(config: Config, bus: Bus): Binding[] {
   const here = config.wake.bindings
-    .filter((binding) => isFor(binding, bus))
+    .filter((binding) => isFor(binding, bus) && !isPerson(bus, binding.name))
     .map((binding) => ({ ...binding, bus: bus.root, name: findParticipant(bus, binding.name) ?? binding.name }));
   return [...new Map(here.map((binding) => [binding.name, binding])).values()];
 }

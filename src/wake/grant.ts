@@ -1,7 +1,9 @@
 import type { Bus } from "../bus/layout.ts";
 import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
+import { isPerson } from "../bus/participants/person.ts";
 import type { Config } from "../config/config.ts";
 import { editConfig, keyIn } from "../config/edit.ts";
+import { BusError } from "../errors.ts";
 import type { Store } from "../runs/store.ts";
 import { type Binding, isFor } from "./bindings.ts";
 import { recordPidNamespace } from "./capability.ts";
@@ -9,6 +11,8 @@ import { lockLedger, Sleeper } from "./ledger.ts";
 
 /** Replaces the binding of `name` in the user's config, or with no `binding` removes it. */
 export function setBinding(bus: Bus, name: string, binding: Binding | undefined): Config {
+  if (binding && isPerson(bus, name))
+    throw new BusError("wake_refused", `${name} is a person, and a person cannot be woken. Bind an agent's name.`);
   const config = editConfig((written, { wake }) => {
     const section = (written[keyIn(written, "wake")] ?? {}) as Record<string, unknown>;
     const others = ((section[keyIn(section, "bindings")] ?? []) as unknown[]).filter(

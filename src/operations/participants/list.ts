@@ -33,7 +33,9 @@ function row(participant: Participant, view: View): string[] {
   const { role, activity, updated_at } = participant;
   const doing = describeWork(participant);
   const summary = doing ? shorten(oneLine(doing), 60) : view.dim(shorten(oneLine(role), 60) || "—");
-  const session = participant.session?.host;
+  const session = [participant.session?.host, !participant.waiting && participant.session?.status]
+    .filter(Boolean)
+    .join(" ");
   const away = participant.linked === false && participant.seen_at && `site last seen ${age(participant.seen_at)}`;
   return [
     name,
