@@ -39,7 +39,7 @@ export function isBusInUse(root: string): boolean {
   return readMarker(root) !== undefined && !hasMoved(root);
 }
 
-export function hasMoved(root: string): boolean {
+function hasMoved(root: string): boolean {
   return exists(pathOf(root, BUS_FOLDER, MOVED_FILE));
 }
 

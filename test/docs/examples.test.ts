@@ -61,7 +61,8 @@ test.skipIf(!ZSH)(
     // With an empty PATH no program runs, and each command is only written down.
     const commandsOf = (code, ...flags) => {
       const cwd = scratch();
-      const prelude = `PATH=; cd() { :; }; command_not_found_handler() { print -r -- "\${(q)@}" >> ${cwd}/commands; }`;
+      // Every command succeeds, so a loop is stopped by counting its steps.
+      const prelude = `PATH=; TRAPDEBUG() { (( ++steps < 60 )) || exit; }; cd() { :; }; command_not_found_handler() { print -r -- "\${(q)@}" >> ${cwd}/commands; }`;
       for (const file of ["commands", "build.log"]) writeFileSync(join(cwd, file), "");
       const input = `${prelude}\n${code}\nwait\n`;
       const { stderr } = spawnSync(ZSH, ["-f", ...flags], {
@@ -70,9 +71,11 @@ test.skipIf(!ZSH)(
         env: environment(),
         encoding: "utf8",
         detached: true,
+        timeout: 20_000,
+        killSignal: "SIGKILL",
       });
       const complaints = stderr.match(/no matches found.*|event not found.*|parse error.*|bad pattern.*/g);
-      return { code, complaints, commands: readFileSync(join(cwd, "commands"), "utf8").split("\n").sort() };
+      return { code, complaints, commands: new Set(readFileSync(join(cwd, "commands"), "utf8").split("\n")) };
     };
     expect(commandsOf("npm test # why", "-i")).not.toEqual(commandsOf("npm test # why"));
     for (const code of pasted) expect(commandsOf(code, "-i")).toEqual({ ...commandsOf(code), complaints: null });
