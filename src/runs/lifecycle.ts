@@ -37,7 +37,8 @@ export function endTurn(store: Store, run: Run, ending: KnownEnding): Run {
     bestEffort(() => createFile(store, paths.reported, ""));
   }
   withStoreLock(store, () => {
-    if (exists(paths.approval)) removeFile(paths.approval);
+    // Before the record, after which nobody would finish the job for us. Two of them hold keys.
+    for (const path of [paths.environment, paths.spec, paths.approval]) if (exists(path)) removeFile(path);
     saveRun(store, ended);
     removeFile(paths.slot);
     bestEffort(() => removeTree(paths.turn));
