@@ -1,10 +1,12 @@
 import { expect, test } from "bun:test";
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { openDisk } from "../../src/disk/disk.ts";
 import { waitingApprovals } from "../../src/runs/approvals.ts";
 import { Permits } from "../../src/runs/supervisor/permits.ts";
-import { run, scratch, until } from "../support/bus.ts";
+import { environment, run, scratch, until } from "../support/bus.ts";
+import { connect } from "../support/mcp.ts";
 import { bridge, SH, script, standIn } from "./support.ts";
 
 const NESTED = script("nested", 'unset AGENT_BUS_RUN; eval "\\"\\$@\\" $(cat)" 2>&1');
@@ -171,4 +173,26 @@ test("a wake runs with the flags that it was granted with", async () => {
   agents("deny", sessionId);
   agents.result(sessionId);
   expect(agents.verdicts()).toEqual(["allow", "deny"]);
+});
+
+test("a project's settings hold in its git worktrees, and not in a folder that only claims to be one", () => {
+  const agents = team((project) => ({ [project]: { allow: ["make"] } }));
+  const [linked, claimed] = [join(agents.dir, "linked"), join(agents.dir, "claimed")];
+  const git = (...args) => execFileSync("git", args, { cwd: agents.project, env: environment() });
+  git("init", "-q");
+  git("-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-q", "--allow-empty", "-m", "one");
+  git("worktree", "add", "-q", linked);
+  mkdirSync(claimed);
+  writeFileSync(join(claimed, ".git"), readFileSync(join(linked, ".git")));
+  for (const cwd of [linked, claimed]) agents.finish("fake-claude", wanting("make"), "--cwd", cwd);
+  expect([linked, claimed].flatMap(agents.verdicts)).toEqual(["allow", "deny"]);
+});
+
+test("no tool gives --allow or approves", async () => {
+  const agents = team();
+  await using mcp = await connect(agents.project, [], { env: agents.env });
+  const runs = [{ agent: "fake-claude", prompt: wanting("make"), allow: ["make"] }];
+  expect((await mcp.call("agents_run_many", { runs })).runs[0].error).toContain("may not give --allow");
+  expect(await mcp.fails("agents_run", runs[0])).toContain('"allow"');
+  expect((await mcp.client.listTools()).tools.filter(({ name }) => name.includes("approve"))).toEqual([]);
 });
