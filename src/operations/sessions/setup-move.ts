@@ -11,7 +11,7 @@ import { readState } from "../../bus/participants/state.ts";
 import { summariseTasks } from "../../bus/tasks/list.ts";
 import { readConfig } from "../../config/config.ts";
 import { knownSetups } from "../../config/known-buses.ts";
-import { createHomeBus, findOwnBus } from "../../config/which-bus.ts";
+import { createHomeBus } from "../../config/which-bus.ts";
 import { removeFile } from "../../disk/disk.ts";
 import { append } from "../../disk/publish.ts";
 import { unlessDamaged } from "../../disk/read.ts";
@@ -24,7 +24,6 @@ import { oneLine, plural } from "../../text.ts";
 import { loadHosts } from "../../vendors/table.ts";
 import { bindingsOf } from "../../wake/bindings.ts";
 import { setBinding } from "../../wake/grant.ts";
-import type { Context } from "../operation.ts";
 import { applySetup, GIT, installedHosts, namesSetUp } from "./setup-apply.ts";
 import { globalPlan, planFor, programForHosts } from "./setup-plan.ts";
 
@@ -35,18 +34,13 @@ export interface Move {
   names: { from: string; to: string }[];
 }
 
-function busToLeave({ root, cwd }: Context): Bus {
-  const bus = findOwnBus(root, cwd);
-  if (bus && !bus.isHome) return bus;
-  throw new BusError(
-    "no_bus",
-    `${oneLine(cwd)} has no bus of its own to leave. For it to use the home bus, this is enough: agent-bus setup --global`,
-  );
-}
-
 /** What would be stranded on the old bus, each with the command that shows it. */
 function openItems(bus: Bus): string[] {
-  const local = listParticipants(bus).filter((name) => kindOf(bus, name) !== "remote");
+  const everyone = listParticipants(bus);
+  const local = everyone.filter((name) => kindOf(bus, name) !== "remote");
+  const unsent = everyone
+    .filter((name) => !local.includes(name))
+    .reduce((sum, name) => sum + countUnread(bus, name), 0);
   const { waiting, ready, taken } = summariseTasks(tasksOn(bus)).counts;
   const item = (count: number, what: string, rest: string): string[] =>
     count > 0 ? [`${plural(count, what)} ${rest}`] : [];
@@ -59,6 +53,7 @@ function openItems(bus: Bus): string[] {
         ...item(to_me.length + toOtherSites.length, "open ask", `of ${name} (agent-bus pending --peer ${name})`),
       ];
     }),
+    ...item(unsent, "message", "not yet read at another site (agent-bus relay)"),
     ...item(waiting + ready + taken, "open task", "(agent-bus task ls)"),
     ...item(runningNames(bus).length, "run", "at work (agent-bus agents status)"),
   ];
@@ -98,11 +93,10 @@ function carryNames(old: Bus, home: Bus): Move["names"] {
 }
 
 export async function moveToHomeBus(
-  context: Context,
+  old: Bus,
   names: readonly string[],
   dryRun: boolean,
 ): Promise<{ outcomes: HostOutcome[]; created: boolean; moved?: Move }> {
-  const old = busToLeave(context);
   refuseIfOpen(old);
   const [all, program] = [await loadHosts(), programForHosts()];
   const folders = [

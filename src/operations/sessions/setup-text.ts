@@ -64,7 +64,6 @@ function* renderWhichBus(
   if (own_bus) yield next(view, `${oneLine(own_bus)} keeps its own bus. To move it`, "setup --global --move");
   if (leaves_home_bus)
     yield next(view, "With a bus of its own, this project is off the home bus. To go back", "setup --global --move");
-  if (flags.move && !moved) yield view.warn("! The project was not moved. Correct what failed, then run this again.");
   if (!moved) return;
   yield `${view.good("✓")} ${flags.dry_run ? "Would move" : "Moved"} ${oneLine(moved.from)} to the home bus`;
   for (const { from, to } of moved.names)

@@ -131,9 +131,11 @@ export const setup = defineOperation({
     const options = { remove: input.remove ?? false, dryRun: input.dry_run ?? false };
     if (input.list) return { projects: await listSetups(context.cwd) };
     if (input.all) return report(globalPlan(), false, await removeEverySetup(context.cwd, options.dryRun), true);
-    if (input.move) {
-      const { outcomes, created, moved } = await moveToHomeBus(context, names, options.dryRun);
-      return { ...report(globalPlan(), created, outcomes, false), moved };
+    // With no bus to leave, as after an earlier move, a global setup is all that there is to do.
+    const old = input.move ? findOwnBus(context.root, context.cwd) : undefined;
+    if (old && !old.isHome) {
+      const { outcomes, created, moved } = await moveToHomeBus(old, names, options.dryRun);
+      return { ...report(globalPlan(), created, outcomes, false), moved, own_bus: moved ? undefined : old.root };
     }
     const { plan, bus, created } = input.global ? homePlace(options) : projectPlace(context, names, options);
     const result = report(plan, created, await applySetup(plan, bus, names, options), options.remove);

@@ -7,6 +7,7 @@ import { takeUnnotifiedMail } from "../new-mail.ts";
 import { hasEnded, isOnline } from "../presence.ts";
 import { type Seat, updateSeat } from "../seats/seats.ts";
 import type { HookEvent } from "./event.ts";
+import { isSecondStartHook } from "./second-start.ts";
 import { noteWaiting } from "./waiting.ts";
 
 /** Loaded only when there is something to say, which is seldom. */
@@ -27,6 +28,7 @@ export async function respond(bus: Bus, host: Host, found: Seat, event: HookEven
 
   switch (phase) {
     case "start": {
+      if (isSecondStartHook(bus, seat, event)) return undefined;
       const started = note({
         status: seat.status === "busy" ? "busy" : "idle",
         greeted: !host.greetsAtPrompt,

@@ -60,6 +60,7 @@ function seatSchema() {
       }),
     ),
     greeted: v.optional(v.boolean()),
+    last_start: v.optional(v.object({ session: v.string(), follows: v.boolean(), at: v.number() })),
     /** Unread mailbox files for which the session got a preview, a longer turn, or a doorbell. */
     shown: files,
     continued: files,

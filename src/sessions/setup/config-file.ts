@@ -142,7 +142,7 @@ export function checkWritable({ path }: Edit): void {
 }
 
 /** Replaces the file in one step, through any symlink, keeping its mode and owner. */
-export function applyEdit({ path, before, after }: Edit): void {
+export function applyEdit({ path, before, after }: Edit, newMode = 0o644): void {
   const isLink = before !== undefined && lstatSync(path).isSymbolicLink();
   if (after === undefined && !isLink) {
     removeFile(path);
@@ -153,7 +153,7 @@ export function applyEdit({ path, before, after }: Edit): void {
   }
   mkdirSync(dirname(path), { recursive: true });
   const real = before === undefined ? path : realpathSync.native(path);
-  const mode = before === undefined ? 0o644 : statSync(real).mode;
+  const mode = before === undefined ? newMode : statSync(real).mode;
   const disk = { ...openDisk(realpathSync.native(dirname(real))), mode };
   replace(
     { ...disk, dir: dirname(real) },

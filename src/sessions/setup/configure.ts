@@ -70,7 +70,8 @@ export function configure(
         if (!options.dryRun) {
           if (excluded) hideFromGit(target.path);
           else if (edit && options.remove && target.usersPath) showToGit(target.path);
-          if (edit) applyEdit(edit);
+          // A host keeps logins in its user-level files.
+          if (edit) applyEdit(edit, target.standsIn ? 0o600 : undefined);
           bestEffort(() => saveUndoNote(target.path, undo));
         }
         if (edit)

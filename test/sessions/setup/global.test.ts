@@ -262,8 +262,32 @@ it("a move waits for open mail, asks and tasks, takes names and wakes along, and
     { global: true, hosts: ["claude", "codex"], wakes: ["api-2"] },
   ]);
   expect(web.raw("doctor").status).toBe(0);
+  expect(shop("setup", "--global", "--move").files).toEqual([]);
   shop("init");
   expect(web("whoami").root).toBe(shop.cwd);
+});
+
+it("a server that is running follows its project to the home bus, under the same name", async () => {
+  const { repository, env } = machine();
+  const [web, api] = [repository("web"), repository("api")];
+  web("setup", "claude");
+  await using mcp = await connect(web.cwd, [], { env });
+  await mcp.call("recv");
+  web("setup", "--global", "--move");
+  api("join", "api");
+  api("send", "web", "-s", "Welcome");
+  expect((await mcp.call("recv")).messages).toMatchObject([{ from: "api", subject: "Welcome" }]);
+});
+
+it("a session that runs the project's hooks and the user's is greeted once at each start", () => {
+  const { repository, env, at } = machine();
+  const web = repository("web");
+  web("setup", "claude");
+  web("setup", "--global", "claude", "gemini");
+  expect(statSync(at(".gemini/settings.json")).mode & 0o077).toBe(0);
+  const claude = hooks(web.cwd, "one", { env });
+  const greets = (source) => context(claude("SessionStart", { source }))?.includes("You are web") ?? false;
+  expect(["startup", "startup", "compact", "compact"].map(greets)).toEqual([true, false, true, false]);
 });
 
 for (const onPath of [true, false])
