@@ -16,6 +16,8 @@ export interface FlagHints {
   fromFile?: boolean;
   /** Only the library can give it. */
   hidden?: boolean;
+  /** A word left over on the command line is its value, when it is not given by name. */
+  takesSpareWord?: boolean;
   /** Added to the error when it is missing. */
   missing?: string;
 }
@@ -74,7 +76,12 @@ export function seconds(description: string): v.GenericSchema<number> {
   );
 }
 
-export const subject = text("what it is about, in a few words", { short: "s", value: "TEXT" });
+export const subject = text("what it is about, in a few words; -s may be left out", {
+  short: "s",
+  value: "TEXT",
+  takesSpareWord: true,
+});
+export const fileSubject = v.optional(text("what it is about, in a few words", { short: "s", value: "TEXT" }));
 export const body = v.optional(
   text("the text; - reads standard input", { short: "b", value: "TEXT", stdin: true, file: true }),
 );

@@ -3,8 +3,9 @@
 import type { Bus } from "../bus/layout.ts";
 import type { Message } from "../bus/mail/message.ts";
 import { listUnreadFor, peek, type Unread } from "../bus/mail/unread.ts";
+import { flagPerson } from "../bus/participants/person-flag.ts";
 import { isPaused } from "../runs/pause.ts";
-import { takeTurn } from "../runs/turn-limits.ts";
+import { hasReachedTurnLimit, takeTurn } from "../runs/turn-limits.ts";
 import { type Seat, updateSeat } from "./seats/seats.ts";
 import { readerOf } from "./speaker.ts";
 
@@ -43,6 +44,7 @@ export function takeUnnotifiedMail(
   // Left unmarked, so that it rings once the pause ends.
   if (way !== "shown" && isPaused(bus.root)) return undefined;
   let news: NewMail | undefined;
+  let isAtLimit = false;
   updateSeat(bus, seat, (current) => {
     const unread = listUnreadFor(bus, readerOf(bus, current.name));
     const fresh = unnotified(current, unread, ways);
@@ -53,8 +55,10 @@ export function takeUnnotifiedMail(
     const { isAllowed, count } = takeTurn(bus.root, current);
     // Mail that the limit holds back is marked too, so that a loop which has died is not revived.
     if (!isAllowed) news = undefined;
+    isAtLimit = hasReachedTurnLimit(bus.root, { ...current, ...count });
     return { [way]: files, ...count, ...(news && way === "continued" && { shown: files }) };
   });
+  if (isAtLimit) flagPerson(bus);
   return news;
 }
 

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { wordsAfter } from "../../src/faces/cli/verbs.ts";
 import { newBus } from "../support/bus.ts";
 
 test("the word after a flag is its value, whatever it looks like", () => {
@@ -59,4 +60,24 @@ test("help is plain off a terminal", () => {
   const { top } = newBus();
   expect(top.run("help", "send").stdout).toMatchSnapshot();
   expect(top.run().stdout).toContain("recv");
+});
+
+test("one word after the recipient or the id is the subject, unless -s gives that", () => {
+  const { web, api } = newBus("web", "api");
+  expect(web("send", "api", "the schema changed", "-b", "See db/")).toMatchObject({
+    subject: "the schema changed",
+    body: "See db/",
+  });
+  const { id } = web("ask", "api", "Which port?");
+  expect(api("answer", id, "8080")).toMatchObject({ subject: "8080", in_reply_to: id });
+  expect(web.run("send", "api", "the", "schema").stderr).toContain("Put quotes around the subject");
+  expect(web.run("send", "api", "extra", "-s", "Subject").stderr).toContain('Unexpected argument "extra"');
+  expect(api.subjects()).toEqual(["the schema changed"]);
+});
+
+test("the help lists every verb once, under its job", () => {
+  const { stdout } = newBus().top.run("--help");
+  const listed = [...stdout.matchAll(/^ +([a-z]+) {4}\S/gm)].map(([, verb]) => verb);
+  expect(listed.sort()).toEqual(wordsAfter("").sort());
+  expect(stdout).toMatch(/^TALK\n +send /m);
 });

@@ -9,6 +9,7 @@ import { cut, inWords, quote } from "../../text.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, participantPath } from "../layout.ts";
 import { logEvents } from "../log.ts";
+import { flagPerson } from "./person-flag.ts";
 
 export const PHASES = ["idle", "working", "blocked", "delivering"] as const;
 export const STATE_LISTS = ["produces", "consumes", "holds", "blockers", "wants"] as const;
@@ -73,6 +74,7 @@ export function updateState(bus: Bus, name: string, patch: StatePatch): State {
       );
     replace(bus.disk, participantPath(bus, name, "state.json"), formatJson(after), owner.stage());
     if (after.phase !== before.phase) logEvents(bus, [{ op: "state", name, from: before.phase, to: after.phase }]);
+    if (after.phase === "blocked" || before.phase === "blocked") flagPerson(bus);
     return after;
   });
 }

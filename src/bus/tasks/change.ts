@@ -3,6 +3,7 @@ import { bestEffort } from "../../errors.ts";
 import type { Bus } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import type { Message } from "../mail/message.ts";
+import { flagPerson } from "../participants/person-flag.ts";
 import { type TaskBus, TaskList } from "./list.ts";
 import { composeNotices } from "./notices.ts";
 import { flagMailDue, sendOwedMail } from "./owed-mail.ts";
@@ -71,6 +72,7 @@ export function changeTasks<T>(on: TaskBus, actor: Actor, edit: (change: TaskCha
     };
     writeStored(bus, owner, { file, base: stored.base }, change.compact);
     logChange(bus, change);
+    if (change.changed().some(({ state }) => state === "failed")) flagPerson(bus);
     if (mail.length > 0) bestEffort(() => sendOwedMail(bus, owner, mail));
     return result;
   });

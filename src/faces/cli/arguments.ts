@@ -66,6 +66,10 @@ export function assignArguments(
     const flag = flags.find((each) => each.field === field) as Flag;
     if (words.length > 0) values.set(flag, words.splice(0, flag.type === "array" ? words.length : 1));
   }
+  // One word more stands for the flag that would be missing without it.
+  const spare = flags.find((flag) => flag.takesSpareWord && flag.required && !values.has(flag));
+  if (spare && words.length > 1) throw usage(`Put quotes around the ${spare.name}, since it has spaces.`);
+  if (spare && words.length === 1) values.set(spare, words.splice(0));
   const given = [...values.keys()];
   const clash = given.find(
     (flag) => flag.fromFile && given.some((other) => other !== flag && other.field === flag.field),

@@ -1,13 +1,25 @@
 import { stripVTControlCharacters } from "node:util";
 import { type ArgDef, type CommandDef, defineCommand, renderUsage } from "citty";
-import { createView } from "../../operations/text/view.ts";
+import { createView, type View } from "../../operations/text/view.ts";
 import { STDOUT } from "../../system/stdio.ts";
 import { VERSION } from "../../version.ts";
 import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 import { terminalColumns, usesColour } from "./output.ts";
 import { VERB_GROUPS, VERBS, wordsAfter } from "./verbs.ts";
 
-const FIRST_STEPS = ["setup", "ui", "join web", "list", 'send api -s "The schema changed"', "recv"];
+const FIRST_STEPS = ["setup", "status", "ui", "join web", 'send api "The schema changed"', "recv"];
+
+/** The first word of every verb, by what it is for. */
+const JOBS: Readonly<Record<string, readonly string[]>> = {
+  "GET STARTED": ["setup", "init", "join", "leave", "whoami"],
+  "STAY IN CHARGE": ["status", "ui", "stop", "resume"],
+  TALK: ["send", "ask", "answer", "deliver", "recv", "wait", "watch", "pending"],
+  SHARE: ["list", "state", "group", "board", "hold", "release", "holds"],
+  "HAND OUT WORK": ["task", "work", "agents", "wake"],
+  "LOOK BACK": ["show", "search", "log"],
+  "KEEP IT RUNNING": ["doctor", "gc", "relay", "completion"],
+  "FOR HOSTS AND GIT": ["mcp", "hook", "guard"],
+};
 
 function argOf({ name, positional, type, description, required, short, value, fallback }: Flag): [string, ArgDef] {
   const shared = {
@@ -25,7 +37,7 @@ function argOf({ name, positional, type, description, required, short, value, fa
 
 async function commandFor(verb: string): Promise<CommandDef> {
   const operation = await VERBS[verb]?.();
-  const name = `agent-bus ${verb}`.trim();
+  const name = `agent-bus ${verb}`;
   if (operation) {
     const flags = [...flagsOf(operation), ...GLOBAL_FLAGS];
     return defineCommand({
@@ -34,13 +46,27 @@ async function commandFor(verb: string): Promise<CommandDef> {
     });
   }
   return defineCommand({
-    meta: {
-      name,
-      description: VERB_GROUPS[verb] ?? "The wire between AI coding agents",
-      version: verb ? undefined : VERSION,
-    },
-    subCommands: Object.fromEntries(wordsAfter(verb).map((word) => [word, () => commandFor(`${verb} ${word}`.trim())])),
+    meta: { name, description: VERB_GROUPS[verb] },
+    subCommands: Object.fromEntries(wordsAfter(verb).map((word) => [word, () => commandFor(`${verb} ${word}`)])),
   });
+}
+
+/** citty lists commands under one heading, and there are too many for that. */
+async function overview(view: View): Promise<string> {
+  const words = wordsAfter("");
+  const width = Math.max(...words.map(({ length }) => length));
+  const line = async (word: string): Promise<string> =>
+    `  ${view.name(word.padStart(width))}    ${VERB_GROUPS[word] ?? (await VERBS[word]?.())?.summary}`;
+  const jobs = Object.entries(JOBS).map(async ([job, verbs]) => {
+    const lines = await Promise.all(verbs.filter((verb) => words.includes(verb)).map(line));
+    return [view.bold(job), ...lines].join("\n");
+  });
+  return [
+    view.dim(`The wire between AI coding agents (agent-bus v${VERSION})`),
+    `${view.bold("USAGE")} agent-bus COMMAND [OPTIONS]`,
+    ...(await Promise.all(jobs)),
+    "Use agent-bus COMMAND --help for more about a command.",
+  ].join("\n\n");
 }
 
 /** Breaks between words, and continues a description under its own start. */
@@ -61,7 +87,9 @@ function wrap(line: string, columns: number): string {
 /** The help for a verb, for a family such as `group`, or with "" for the whole program. */
 export async function helpFor(verb: string, colour = usesColour(STDOUT), columns = terminalColumns()): Promise<string> {
   const operation = await VERBS[verb]?.();
-  const usage = (await renderUsage(await commandFor(verb))).replace(/(?:[\w-]+\|){8,}[\w-]+/, "COMMAND [OPTIONS]");
+  const usage = verb
+    ? (await renderUsage(await commandFor(verb))).replace(/(?:[\w-]+\|){8,}[\w-]+/, "COMMAND [OPTIONS]")
+    : await overview(createView(colour));
   const lines = (colour ? usage : stripVTControlCharacters(usage))
     .split("\n")
     .map((line) => wrap(line.trimEnd(), columns));

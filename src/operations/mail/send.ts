@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { addressOf } from "../../bus/mail/message.ts";
 import * as sending from "../../bus/mail/send.ts";
 import { oneLine, shorten } from "../../text.ts";
-import { body, hiddenReplyTo, meta, recipient, subject, text, toggle } from "../fields.ts";
+import { body, fileSubject, hiddenReplyTo, meta, recipient, subject, text, toggle } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
 import type { View } from "../text/view.ts";
 import { type Sent, sendAs, withoutBody } from "./outcome.ts";
@@ -15,7 +15,7 @@ export function renderSent(verb: string, sent: Sent, view: View): string {
 
 export const send = defineOperation({
   summary: "Tell a participant or a group something that needs no answer",
-  examples: ['send api -s "createdAt is in milliseconds now"', "send '#team' -s \"Build log\" -b - < build.log"],
+  examples: ['send api "createdAt is in milliseconds now"', "send '#team' -s \"Build log\" -b - < build.log"],
   input: v.strictObject({
     to: recipient,
     subject,
@@ -38,7 +38,7 @@ export const deliver = defineOperation({
   input: v.strictObject({
     to: recipient,
     file: text("the file to hand over; it stays where it is", { short: "f", value: "PATH" }),
-    subject: v.optional(subject),
+    subject: fileSubject,
     body,
     reply_to: hiddenReplyTo,
     meta,

@@ -13,7 +13,7 @@ import { itemText } from "./item-text.ts";
 
 const HOLDS_SHOWN = 10;
 
-function paintActivity(activity: Activity, view: View): string {
+export function paintActivity(activity: Activity, view: View): string {
   return (activity === "working" ? view.good : activity === "waiting for you" ? view.warn : view.dim)(activity);
 }
 

@@ -19,18 +19,19 @@ export const probe = defineOperation({
     return { agents: await probeAgents(readConfig().agents, refresh) };
   },
   render({ agents }, view) {
-    const rows = agents
-      .filter((agent) => !isMissing(agent) && !isBarred(agent))
-      .map(({ id, available, version = "", path = "", reason }) =>
-        available
-          ? [view.name(id), view.good("ready"), version, view.dim(oneLine(path))]
-          : [id, view.dim("no"), "", reason ?? ""],
-      );
+    const ready = agents
+      .filter(({ available }) => available)
+      .map(({ id, version = "", path = "" }) => [view.name(id), view.good("ready"), version, view.dim(oneLine(path))]);
+    const unusable = agents
+      .filter((agent) => !agent.available && !isMissing(agent) && !isBarred(agent))
+      .map(({ id, reason }) => view.dim(`${id} cannot run: ${oneLine(reason ?? "")}`));
     const missing = agents.filter(isMissing).map(({ id }) => id);
     const barred = agents.filter(isBarred).map(({ id }) => id);
     const [first] = agents;
     return [
-      table(rows),
+      ready.length > 0 ? table(ready) : "No agent CLI can run here yet.",
+      "",
+      ...unusable,
       view.dim(`Not installed: ${missing.join(", ") || "none"}`),
       ...(barred.length > 0 ? [view.dim(`Not in agents.allowedAgents: ${barred.join(", ")}`)] : []),
       first?.available

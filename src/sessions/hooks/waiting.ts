@@ -1,4 +1,5 @@
 import type { Bus } from "../../bus/layout.ts";
+import { flagPerson } from "../../bus/participants/person-flag.ts";
 import type { Host } from "../host.ts";
 import { type Seat, updateSeat } from "../seats/seats.ts";
 import { isRun } from "../speaker.ts";
@@ -14,7 +15,9 @@ export function noteWaiting(bus: Bus, host: Host, seat: Seat, event: HookEvent):
   if (isRun() || host.isHeadless?.()) return seat;
   // A host may tell of one prompt twice, the second time without the tool.
   if (waiting && waiting.reason !== "error" && waitsFor.reason !== "error" && !waitsFor.detail) return seat;
-  return updateSeat(bus, seat, () => ({ waiting: { ...waitsFor, agent, since: Date.now() } })) ?? seat;
+  const noted = updateSeat(bus, seat, () => ({ waiting: { ...waitsFor, agent, since: Date.now() } }));
+  flagPerson(bus);
+  return noted ?? seat;
 }
 
 function ends(waiting: NonNullable<Seat["waiting"]>, { phase, agent }: HookEvent): boolean {

@@ -9,6 +9,7 @@ import {
   toolHook,
 } from "../../sessions/hooks/conventions.ts";
 import { type Fields, type Host, SERVER, type Setting, type ToolCaller } from "../../sessions/host.ts";
+import { DESKTOP_VARIABLES } from "../../system/desktop-notice.ts";
 import { executableOf } from "../../system/processes/table.ts";
 import { vendorVariables } from "../table.ts";
 import { subcommand } from "./subcommand.ts";
@@ -25,6 +26,7 @@ const FORWARDED = [
   "XDG_CONFIG_HOME",
   "XDG_STATE_HOME",
   "XDG_DATA_HOME",
+  ...DESKTOP_VARIABLES,
   // The agents that the server runs or wakes sign in with these.
   ...vendorVariables("login"),
   ...["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"].flatMap((name) => [name, name.toLowerCase()]),
