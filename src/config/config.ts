@@ -108,6 +108,7 @@ const BindingSchema = section({
   permission: v.optional(oneOf(PERMISSIONS), "read-only"),
   remote: v.optional(v.boolean(not("true or false")), false),
   model: v.optional(Word),
+  maxTokens: v.optional(whole(1, Number.MAX_SAFE_INTEGER)),
   ...allowance,
 });
 const WakeSchema = section({
@@ -123,10 +124,17 @@ const ProjectSchema = section({
   check: v.optional(Word),
 });
 
+const Dollars = not("a number of dollars, such as 20 or 2.5");
+const BudgetSchema = section({
+  tokensPerDay: v.optional(whole(0, Number.MAX_SAFE_INTEGER)),
+  usdPerDay: v.optional(v.pipe(v.number(Dollars), v.minValue(0, Dollars))),
+});
+
 const ConfigSchema = section({
   v: v.optional(v.literal(1, not("1"))),
   agents: v.optional(AgentsSchema, {}),
   wake: v.optional(WakeSchema, {}),
+  budget: v.optional(BudgetSchema, {}),
   projects: v.optional(byName(Folder, ProjectSchema), {}),
 });
 

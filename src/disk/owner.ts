@@ -4,6 +4,7 @@ import { bestEffort, ignoreCodes } from "../errors.ts";
 import { ABSENT, exists, pathOf } from "../system/files.ts";
 import { FOLLOWS_LINKS_BEFORE_DOTS } from "../system/platform.ts";
 import { thisProcess } from "../system/processes/identity.ts";
+import { VERSION } from "../version.ts";
 import {
   createFile,
   createFolder,
@@ -33,6 +34,8 @@ const CardSchema = v.object({
   at: v.number(),
   /** The tree that it works in. A copy of that tree has the card too, and its locks must lapse. */
   dir: v.optional(v.string()),
+  /** The release of agent-bus that it runs. 0.1 wrote none. */
+  release: v.optional(v.string()),
 });
 
 /** What a lock file says about its owner. */
@@ -117,7 +120,7 @@ export class Owner {
   }
 
   private cardText(): string {
-    return `${JSON.stringify({ token: this.token, ...thisProcess(), at: this.renewedAt, dir: this.disk.dir })}\n`;
+    return `${JSON.stringify({ token: this.token, ...thisProcess(), at: this.renewedAt, dir: this.disk.dir, release: VERSION })}\n`;
   }
 }
 

@@ -5,6 +5,7 @@ import { openDisk } from "../disk/disk.ts";
 import { forgetBackgroundProcess } from "../runs/background-processes.ts";
 import { waitForRuns } from "../runs/lifecycle.ts";
 import { sendUnsentReport } from "../runs/participant.ts";
+import { busRootOf } from "../runs/run.ts";
 import { readRun, type Store } from "../runs/store.ts";
 import { exists } from "../system/files.ts";
 import { startDueWakes } from "../wake/due.ts";
@@ -35,7 +36,7 @@ const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<
 /** The run's report may have met a full disk, and may be mail for a parent that has gone to sleep. */
 async function afterRun(store: Store, id: string): Promise<void> {
   const run = readRun(store, id);
-  const root = run?.bus?.root ?? (run?.wokenAs && run.env?.AGENT_BUS_ROOT);
+  const root = run && busRootOf(run);
   if (!root || !exists(root)) return;
   const bus = openBus(root);
   const job = { source: "ending a run", bus: root, who: id, needs: [store.dir, bus.disk.dir] };

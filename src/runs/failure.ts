@@ -2,7 +2,7 @@
 
 /** docs/agents.md ("Results") says what each means. */
 export type FailureCause =
-  "usage_limit" | "login" | "cannot_resume" | "too_long" | "cannot_start" | "crash" | "killed" | "other";
+  "usage_limit" | "login" | "cannot_resume" | "too_long" | "cannot_start" | "crash" | "killed" | "max_tokens" | "other";
 
 /** In order: a message about a limit may also mention an API key, and one about length may mention a limit. */
 const WORDINGS: readonly (readonly [FailureCause, RegExp])[] = [

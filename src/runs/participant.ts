@@ -5,7 +5,7 @@ import { findId, newId } from "../bus/mail/ids.ts";
 import { pendingAsks } from "../bus/mail/open-asks.ts";
 import { countUnread } from "../bus/mail/unread.ts";
 import { leave } from "../bus/participants/ending.ts";
-import { findParticipant, join } from "../bus/participants/participants.ts";
+import { findParticipant, join, personsAddress } from "../bus/participants/participants.ts";
 import { updateState } from "../bus/participants/state.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { openBus } from "../config/which-bus.ts";
@@ -108,7 +108,7 @@ export function leaveAndReport(store: Store, run: Run): void {
   const unanswered = `${id} ended without an answer. To go on with it: agent-bus agents send ${id} PROMPT`;
   const outgoing = [
     parent && attempt(() => reportOf(store, bus, run, parent)),
-    attempt(() => planNotices(bus, pendingAsks(bus, id).to_me, "unanswered", unanswered)),
+    attempt(() => planNotices(bus, pendingAsks(bus, id).to_me, "unanswered", unanswered, cancellationMeta(bus, run))),
   ].filter((each) => typeof each === "object");
   attempt(() => leaveAndSend(store, bus, id, outgoing, true));
 }
@@ -144,6 +144,15 @@ function reportId(store: Store, run: Run): string {
   return id;
 }
 
+/** Says who cancelled the run. What the person has stopped must not start another turn. */
+export function cancellationMeta(bus: Bus, run: Run): { cancelled_by?: string; wake?: false } {
+  const by = lastTurn(run).ending?.cancelledBy;
+  if (!by) return {};
+  return by.isPerson
+    ? { cancelled_by: by.name ?? personsAddress(bus), wake: false }
+    : { cancelled_by: by.name ?? "an agent" };
+}
+
 function reportOf(store: Store, bus: Bus, run: Run, parent: string): Outgoing {
   const [status, { title, ending }] = [statusOf(run), lastTurn(run)];
   const { text, textFile } = readAnswer(store, run, MAX_REPORT_BYTES);
@@ -161,7 +170,7 @@ function reportOf(store: Store, bus: Bus, run: Run, parent: string): Outgoing {
   return {
     subject: `${run.agent} run ${status}: ${shorten(oneLine(title.split("\n", 1)[0] ?? ""), 100)}`,
     text: parts.filter(Boolean).join("\n\n"),
-    meta: { run: run.id, status, hops: run.hops, cancelled_by: by?.name, wake: by?.isPerson ? false : undefined },
+    meta: { run: run.id, status, hops: run.hops, ...cancellationMeta(bus, run) },
     replies: [{ id: reportId(store, run), to: parent }],
   };
 }

@@ -34,6 +34,9 @@ export interface Ending {
   readonly exitCode?: number | null | undefined;
   /** Absent when the CLI reported none. */
   readonly usage?: Usage | undefined;
+  /** The turn ended before its CLI gave a full report, so it spent at least this. */
+  readonly isUsagePartial?: boolean | undefined;
+  readonly usd?: number | undefined;
   readonly denied?: readonly string[] | undefined;
   /** Set when some of its processes may have outlived it, and says why. */
   readonly leftRunning?: string | undefined;
@@ -91,6 +94,8 @@ export interface RunOptions extends Allowance {
   readonly effort?: string | undefined;
   readonly timeoutMs?: number | undefined;
   readonly idleTimeoutMs?: number | undefined;
+  /** For each turn. */
+  readonly maxTokens?: number | undefined;
 }
 
 /** The record in `run.json`. A follow-up adds a turn to the same run. */
@@ -114,8 +119,15 @@ export interface Run extends RunEnvironment, RunOptions {
   /** The task that `work` started it for. `work` needs the run for as long as the file `job` exists. */
   readonly task?: { readonly id: string; readonly job: string } | undefined;
   /** The CLI's own id for the conversation, and how much of its running total the turns have counted. */
-  readonly conversation?: { readonly id: string; readonly counted?: Usage | undefined } | undefined;
+  readonly conversation?:
+    | { readonly id: string; readonly counted?: Usage | undefined; readonly countedUsd?: number | undefined }
+    | undefined;
   readonly turns: readonly [TurnRecord, ...TurnRecord[]];
+}
+
+/** The root of the bus that it was started from, as a delegate or by a wake. */
+export function busRootOf({ bus, env }: Run): string | undefined {
+  return bus?.root ?? env?.AGENT_BUS_ROOT;
 }
 
 export function lastTurn({ turns }: Run): TurnRecord {

@@ -1,4 +1,4 @@
-import type { AgentsConfig } from "../config/config.ts";
+import { type AgentsConfig, readConfig } from "../config/config.ts";
 import { createFile, ensureFolder, newToken, removeFile, removeTree } from "../disk/disk.ts";
 import { append } from "../disk/publish.ts";
 import type { ErrorCode } from "../error-codes.ts";
@@ -11,10 +11,12 @@ import { configPath } from "../system/user-folders.ts";
 import { plural, quote, shorten } from "../text.ts";
 import { resolveProgram } from "./agent-program.ts";
 import { allowanceFor, checkAllowance } from "./allowance.ts";
+import { overBudget } from "./budget.ts";
 import { type Descriptor, findDescriptor, whyBarred } from "./descriptors.ts";
 import type { Mode } from "./drivers/driver.ts";
 import { endIfSupervisorDied, freeDeadSlots, getRun } from "./lifecycle.ts";
 import { joinBus } from "./participant.ts";
+import { isPaused, PAUSED } from "./pause.ts";
 import {
   type Caller,
   callingRun,
@@ -25,7 +27,7 @@ import {
   choosePermission,
 } from "./policy.ts";
 import type { Allowance, RunOptions } from "./run.ts";
-import { isRunning, type Run, type RunEnvironment, type TurnRecord } from "./run.ts";
+import { busRootOf, isRunning, type Run, type RunEnvironment, type TurnRecord } from "./run.ts";
 import { spawnBackground } from "./spawn-internal.ts";
 import {
   activeFolder,
@@ -82,6 +84,8 @@ function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller
   };
   const program = programFor(config, descriptor);
   checkAbilities(descriptor, run.permission, run.mode);
+  const over = overBudget(readConfig(), store);
+  if (over) throw new BusError("over_budget", over.text);
   // A wake's flags were checked when it was granted, and its sender may have lowered its permission since.
   const given = caller.isWaker ? {} : checkAllowance(descriptor, run.permission, run);
   const allowance = allowanceFor(descriptor, run.permission, run.cwd, { ...run, ...given });
@@ -144,6 +148,8 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: Tu
   let isSaved = false;
   try {
     withStoreLock(store, () => {
+      // Under the lock, so that `stop` finds every run that its pause did not refuse.
+      if (isPaused(busRootOf(run))) throw new BusError("paused", PAUSED);
       checkCap(config, store);
       if (exists(paths.turn)) removeTree(paths.turn);
       ensureFolder(store, paths.turn);

@@ -7,6 +7,7 @@ import { exists } from "../system/files.ts";
 import { plural } from "../text.ts";
 import { cleanRuns } from "./cleaners.ts";
 import { listDescriptors } from "./descriptors.ts";
+import { cleanSpending } from "./spending.ts";
 import { findStore, type Store } from "./store.ts";
 
 /** About what starting a run writes. */
@@ -40,6 +41,10 @@ export const runUpkeep: Upkeep = {
     runs: {
       noun: "ended run",
       clean: (sweep) => cleanRuns(findStore(readConfig().agents), { ...sweep, folder: sweep.bus.root }),
+    },
+    spending: {
+      noun: "old spending file",
+      clean: ({ before, dryRun }) => cleanSpending(findStore(readConfig().agents), before, dryRun),
     },
   },
 };

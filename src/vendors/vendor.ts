@@ -21,6 +21,8 @@ export interface Family {
   readonly connects?: boolean;
   /** Its CLI asks us before a command, and shows the command, so `--allow` and `--ask` hold. */
   readonly asksUs?: boolean;
+  /** The modes in which it reports tokens during a turn, so that `--max-tokens` can stop one. */
+  readonly reportsAsItGoes?: readonly Mode[];
   /** How long its agent may be silent, where the usual limit is too short. */
   readonly idleTimeoutMs?: number;
 }

@@ -8,6 +8,7 @@ import type { Config } from "../config/config.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { isOurs } from "../disk/lock.ts";
 import { waitFor } from "../disk/watch.ts";
+import type { ErrorCode } from "../error-codes.ts";
 import { explain } from "../errors.ts";
 import { lowest } from "../permission.ts";
 import { runningRuns } from "../runs/lifecycle.ts";
@@ -17,13 +18,17 @@ import { replyAddress, saveUnsent } from "../runs/replies.ts";
 import { type Run, statusOf } from "../runs/run.ts";
 import { startRun } from "../runs/start.ts";
 import { activeFolder, readRun } from "../runs/store.ts";
-import { hopLimit, hourlyLimit } from "../runs/turn-limits.ts";
+import { hopLimit } from "../runs/turn-limits.ts";
 import type { Binding } from "./bindings.ts";
 import { confirmStart, finishOpenWake } from "./finish.ts";
 import { type OpenWake, recentWakes, type Sleeper, type Wake } from "./ledger.ts";
+import { whyNotWoken } from "./limits.ts";
 import { idsOf, readWaiting, setTaken, stillUnread, type Waiting } from "./mail.ts";
 import { givingUp } from "./outbox.ts";
 import { messagesThatFitPrompt, promptFor } from "./prompt.ts";
+
+/** Refusals that came up since we looked. The next look waits for them, or tells of them. */
+const SEEN_AT_NEXT_STEP: readonly ErrorCode[] = ["too_many_runs", "paused", "over_budget"];
 
 const messagesOf = (waiting: readonly Waiting[]): Message[] => waiting.map(({ message }) => message);
 const mostHops = (waiting: readonly Waiting[]): number =>
@@ -47,7 +52,7 @@ export async function wakeOnce(config: Config, sleeper: Sleeper, binding: Bindin
   const isLoop = ({ sender }: Waiting): boolean => sender.hops >= config.wake.maxHops;
   const loops = fresh.filter(isLoop);
   const endOfLoop = loops.length > 0 && hopLimit(config, name, mostHops(loops));
-  const limit = hourlyLimit(config, name, recentWakes(sleeper.ledger));
+  const limit = whyNotWoken(config, store, name, sleeper.ledger);
   const hasSlot = (): boolean => runningRuns(store).length < config.agents.maxConcurrent;
   if (endOfLoop) sleeper.save(givingUp(sleeper, messagesOf(loops), "limit", endOfLoop));
   else if (limit) tellOfLimit(sleeper, messagesOf(fresh), limit);
@@ -105,7 +110,7 @@ async function run(
     const failure = start(config, sleeper, binding, handed, open, wake);
     if (!failure) {
       await finishOpenWake(sleeper, claims);
-    } else if (failure.code !== "too_many_runs" && failure.code !== "paused") {
+    } else if (!SEEN_AT_NEXT_STEP.includes(failure.code)) {
       logFailure("waker", failure, { bus: bus.root, who: name });
       const text = `${name} could not be woken, and the mail waits in its inbox.\n${failure.message}`;
       // It counts against the hourly limit, as a run that failed does.
@@ -126,7 +131,17 @@ function start(config: Config, sleeper: Sleeper, binding: Binding, handed: Waiti
   const conversation = last?.agent === agent && last.cwd === cwd ? last.conversation : undefined;
   const lastRun = readRun(store, ledger.wakes.findLast((each) => each.permission === permission)?.run ?? "");
   const prompt = promptFor(bus, name, handed, !!conversation && !!lastRun && statusOf(lastRun) === "cancelled");
-  const request = { agent, prompt, cwd, model, permission, allow, ask, timeoutMs: config.wake.timeoutMs };
+  const request = {
+    agent,
+    prompt,
+    cwd,
+    model,
+    permission,
+    allow,
+    ask,
+    maxTokens: binding.maxTokens,
+    timeoutMs: config.wake.timeoutMs,
+  };
   const prepare = (run: Run): Run => {
     sleeper.save({ wakes: [...recentWakes(ledger), { ...wake, run: run.id }], open: { ...open, isStarting: true } });
     saveUnsent(store, run.id, bus.root, []);

@@ -8,10 +8,10 @@ import { callsFor } from "../bus/mail/wake-flags.ts";
 import { endParticipant } from "../bus/participants/ending.ts";
 import { currentRun, waitForRuns } from "../runs/lifecycle.ts";
 import { readAnswer } from "../runs/output.ts";
+import { cancellationMeta } from "../runs/participant.ts";
 import { clearUnsent, planNotices, planReplies } from "../runs/replies.ts";
-import { type Ending, lastTurn, type Run } from "../runs/run.ts";
+import { lastTurn, type Run } from "../runs/run.ts";
 import { readRun } from "../runs/store.ts";
-import { NO_USAGE, totalTokens } from "../runs/usage.ts";
 import { liveSeat } from "../sessions/presence.ts";
 import { flagArrivals } from "./due.ts";
 import type { Ledger, Sleeper, Wake } from "./ledger.ts";
@@ -62,10 +62,9 @@ export async function finishOpenWake(sleeper: Sleeper, claims = new Claims(sleep
       restarts: undefined,
       // Answering marks an ask read, which our claim kept the agent from doing.
       toMarkRead: idsOf(seen.filter((message) => isComplete || isAnswered(bus, message.id))),
-      ...(isComplete ? replies(sleeper, run, owed, wake) : afterFailure(sleeper, ending, seen, owed, wake)),
+      ...(isComplete ? replies(sleeper, run, owed, wake) : afterFailure(sleeper, run, seen, owed, wake)),
       open: undefined,
       wakes: [...ledger.wakes.slice(0, -1), { ...wake, endedAt }],
-      tokens: ledger.tokens + totalTokens(ending?.usage ?? NO_USAGE),
       conversations: { ...ledger.conversations, ...(run && { [wake.permission]: toResume(ledger, run) }) },
     });
     if (isComplete) claims.markRead();
@@ -93,36 +92,37 @@ function replies(sleeper: Sleeper, run: Run, owed: readonly Message[], { hops, p
 
 function afterFailure(
   sleeper: Sleeper,
-  ending: Ending | undefined,
+  run: Run | undefined,
   seen: readonly Message[],
   owed: readonly Message[],
   wake: Wake,
 ): Partial<Ledger> {
-  const { name, ledger } = sleeper;
+  const { bus, name, ledger } = sleeper;
+  const ending = run && lastTurn(run).ending;
   const { restarts = 0 } = ledger;
   // Mail from a woken run has nobody waiting who would read a notice and send it again.
   if (ending?.cause === "killed" && wake.hops > 1 && restarts < MAX_RESTARTS) return { restarts: restarts + 1 };
   const why = ending?.error ?? "Its record is gone.";
-  const by = ending?.cancelledBy;
+  const by = run && cancellationMeta(bus, run).cancelled_by;
   if (!by) {
     const text = `${name} was woken, but its run ${wake.run} ended as ${ending?.status ?? "failed"}. The mail waits in its inbox.`;
     return givingUp(sleeper, owed, "failed", `${text}\n${why}`, { wake });
   }
-  const text = `${name} was woken, but ${by.name} cancelled its run ${wake.run}. No later wake gets this mail; a live session can still read it.`;
+  const text = `${name} was woken, but ${by} cancelled its run ${wake.run}. No later wake gets this mail; a live session can still read it.`;
   return {
-    ...givingUp(sleeper, owed, "failed", `${text}\n${why}`, { meta: { cancelled_by: by.name, wake: false } }),
+    ...givingUp(sleeper, owed, "failed", `${text}\n${why}`, { meta: { cancelled_by: by, wake: false } }),
     withdrawn: stillUnread(sleeper, ledger.withdrawn, seen),
     problem: undefined,
   };
 }
 
-/** A conversation is given up when its CLI blames it, or when two runs in a row fail in it for no known reason. */
+/** A conversation is given up when its CLI blames it, or when two runs in a row fail in a way that it may have caused. */
 function toResume({ conversations }: Ledger, run: Run) {
   const { agent, cwd, conversation, permission } = run;
   const { ending } = lastTurn(run);
   const last = conversations?.[permission];
   if (ending?.cause === "too_long" || ending?.cause === "cannot_resume") return undefined;
-  const hasFailed = ending?.cause === "other" || ending?.cause === "crash";
+  const hasFailed = ["other", "crash", "max_tokens"].includes(ending?.cause ?? "");
   if (hasFailed && last?.hasFailed) return undefined;
   return conversation ? { agent, cwd, conversation, hasFailed } : undefined;
 }

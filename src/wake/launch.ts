@@ -9,13 +9,14 @@ import { isPaused, PAUSED } from "../runs/pause.ts";
 import { callingRun } from "../runs/policy.ts";
 import { spawnBackground } from "../runs/spawn-internal.ts";
 import type { Store } from "../runs/store.ts";
-import { hopLimit, hourlyLimit } from "../runs/turn-limits.ts";
+import { hopLimit } from "../runs/turn-limits.ts";
 import { sleep } from "../sleep.ts";
 import { thisProgram } from "../system/this-program.ts";
 import { type Binding, findBinding } from "./bindings.ts";
 import { openIfCapable } from "./capability.ts";
 import { isAttended } from "./due.ts";
-import { readLedger, recentWakes } from "./ledger.ts";
+import { readLedger } from "./ledger.ts";
+import { whyNotWoken } from "./limits.ts";
 import { recordSenderLimits } from "./sender-limits.ts";
 
 const MAX_STARTS = 5;
@@ -77,7 +78,7 @@ export async function wakeFor(bus: Bus, message: Message, names: readonly string
       if (isPaused(bus.root)) return `It is waiting, and ${name} is not woken. ${PAUSED}`;
       const sentence =
         hopLimit(config, name, limits.hops) ??
-        hourlyLimit(config, name, recentWakes(readLedger(store, bus, name))) ??
+        whyNotWoken(config, store, name, readLedger(store, bus, name)) ??
         forecast(config, store, bus, binding);
       if (!isWaking(bus, name)) await startWaker(store, bus, name);
       return sentence;

@@ -42,6 +42,7 @@ interface Resumable extends Pick<Run, "agent" | "cwd" | "conversation"> {
 export interface Ledger {
   readonly v: 1;
   readonly runs: number;
+  /** What its wakes spent under version 0.1. Since then only the spending ledger counts that. */
   readonly tokens: number;
   /** Those of the last hour, oldest first, and always the latest. */
   readonly wakes: readonly Wake[];
@@ -61,6 +62,8 @@ export interface Ledger {
   readonly conversations?: Partial<Record<Permission, Resumable | undefined>> | undefined;
   /** Why the latest mail got no reply. */
   readonly problem?: string | undefined;
+  readonly problemKind?: "limit" | "failed" | undefined;
+  readonly problemAt?: number | undefined;
 }
 
 export function ledgerFolder(store: Store, bus: Bus, name: string): string {

@@ -1,10 +1,12 @@
 // A waker writes what it has to say into its ledger first, and sends from there, so that nothing is lost or said twice.
 
+import type { Bus } from "../bus/layout.ts";
 import { Claims } from "../bus/mail/claims.ts";
 import type { Message } from "../bus/mail/message.ts";
+import { unreadAsks } from "../bus/mail/open-asks.ts";
 import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { logFailure } from "../config/failure-log.ts";
-import type { BusError } from "../errors.ts";
+import { type BusError, explain } from "../errors.ts";
 import { clearUnsent, type Notice, type Outgoing, planNotices, sendOutgoing } from "../runs/replies.ts";
 import type { Ledger, Sleeper, Wake } from "./ledger.ts";
 import { claimMail, setTaken, stillUnread } from "./mail.ts";
@@ -33,6 +35,8 @@ export function givingUp(
   const ofWake = wake && { hops: wake.hops, permission: wake.permission, ...(wake.hops > 1 && { wake: true }) };
   return {
     problem,
+    problemKind: notice === "limit" ? "limit" : "failed",
+    problemAt: Date.now(),
     tried: stillUnread(sleeper, sleeper.ledger.tried, messages),
     outbox: withOutgoing(sleeper, planNotices(sleeper.bus, toTell, notice, problem, { ...ofWake, ...meta })),
   };
@@ -53,6 +57,19 @@ export function emptyOutbox(sleeper: Sleeper): { didWork: boolean; failure?: Bus
   if (didWork) sleeper.save({ outbox: left, toMarkRead: undefined, problem: refusals[0] ?? sleeper.ledger.problem });
   (left ? setFlag : clearFlag)(bus, "open", name);
   return { didWork, failure };
+}
+
+/** Tells those who wait for an answer that the waker is stuck. It bypasses the ledger, which may be what has failed. */
+export function tellOfDelay(bus: Bus, name: string, error: unknown): void {
+  const text = `The wake of ${name} is held up, and is tried again for 10 minutes. The mail waits in its inbox.\n${explain(error).message}`;
+  sendOutgoing(bus, name, [
+    planNotices(
+      bus,
+      unreadAsks(bus, name, () => true),
+      "failed",
+      text,
+    ),
+  ]);
 }
 
 function markRead(sleeper: Sleeper, ids: readonly string[]): void {

@@ -29,6 +29,11 @@ function hashOf({ from, kind, subject, body, artifact }: Message): string {
   return createHash("sha256").update(content).digest("hex");
 }
 
+/** Version 0.1 wrote no hash. */
+function isVoucherFor({ sha256 }: { sha256?: string }, message: Message): boolean {
+  return sha256 === undefined || sha256 === hashOf(message);
+}
+
 /** Where no waker comes to remove the vouchers of read mail, one sender in this many does. */
 const PRUNE_EVERY = 64;
 
@@ -70,7 +75,7 @@ export function senderLimitsFor(store: Store, bus: Bus, name: string): (message:
       hops: Math.max(0, ...hops),
       permission: lowest(
         // All that is known of a sender with no voucher is that it could write a file.
-        voucher?.sha256 === hashOf(message) ? "full" : "edit",
+        voucher && isVoucherFor(voucher, message) ? "full" : "edit",
         voucher?.permission,
         wake?.permission,
         run?.permission,

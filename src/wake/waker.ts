@@ -3,8 +3,10 @@ import { unreadAsks } from "../bus/mail/open-asks.ts";
 import { listUnread } from "../bus/mail/unread.ts";
 import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { findParticipant, hasLeft } from "../bus/participants/participants.ts";
+import { isPerson } from "../bus/participants/person.ts";
 import { readConfig } from "../config/config.ts";
 import { logFailure } from "../config/failure-log.ts";
+import { bestEffort } from "../errors.ts";
 import { isPaused } from "../runs/pause.ts";
 import type { Store } from "../runs/store.ts";
 import { isOnline } from "../sessions/presence.ts";
@@ -16,7 +18,7 @@ import { finishOpenWake } from "./finish.ts";
 import { holdLock } from "./hold-lock.ts";
 import { keepTrying } from "./keep-trying.ts";
 import { ledgerHolder, lockLedger, Sleeper } from "./ledger.ts";
-import { emptyOutbox } from "./outbox.ts";
+import { emptyOutbox, tellOfDelay } from "./outbox.ts";
 import { dropVouchers } from "./sender-limits.ts";
 import { Standby } from "./standby.ts";
 
@@ -27,6 +29,9 @@ const LONE_ASK_MS = 100;
 const MAX_QUIET_ROUNDS = 8;
 /** Wakers that die this often in a row are dying of their own work. */
 const MAX_DEATHS = 20;
+
+/** A failure that passes within a few seconds is not worth ending a wait for. */
+const FAILURES_BEFORE_NOTICE = 5;
 
 const jobOf = (store: Store, bus: Bus, name: string) => ({
   source: "waker",
@@ -76,7 +81,15 @@ async function serve(store: Store, bus: Bus, name: string, standby: Standby): Pr
       // Before that lock, since whoever started us stops watching over us once it sees it.
       standby.ensure();
       releaseName = holdLock(bus.disk, wakerPath(bus, name));
-      const work = (): Promise<boolean> => drain(new Sleeper(store, bus, name), standby);
+      let failures = 0;
+      const work = async (): Promise<boolean> => {
+        try {
+          return await drain(new Sleeper(store, bus, name), standby);
+        } catch (error) {
+          if (++failures === FAILURES_BEFORE_NOTICE) bestEffort(() => tellOfDelay(bus, name, error));
+          throw error;
+        }
+      };
       const isDone = releaseName && (await keepTrying(jobOf(store, bus, name), work));
       if (!isDone) return;
     } finally {
@@ -99,7 +112,7 @@ async function drain(sleeper: Sleeper, standby: Standby): Promise<boolean> {
     await debounceMail(bus, name);
     // Read each time, so that `wake --off` holds from the next run on.
     const config = readConfig();
-    const binding = hasLeft(bus, name) ? undefined : findBinding(config, bus, name);
+    const binding = hasLeft(bus, name) || isPerson(bus, name) ? undefined : findBinding(config, bus, name);
     const mustWait = isOnline(bus, name) || isPaused(bus.root);
     if (binding && !mustWait && (await wakeOnce(config, sleeper, binding))) continue;
     // Thrown this late so that a reply which cannot be stored holds up no other mail.

@@ -139,6 +139,9 @@ export async function drive(name, cwd, { offsets, length, url } = {}) {
     remember() {},
     spend,
     spendUpTo: spend,
+    spendOnCall() {},
+    spendUsd() {},
+    spendUsdUpTo() {},
     onCancel() {},
   };
   const turn = { prompt: "go", cwd, permission: "edit", mode, mcpServers: [], writableDirs: [], args: [], url };

@@ -3,8 +3,8 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { COMMAND, environment } from "./bus.ts";
 
 /** The SDK's own client on a server started in `cwd`. Use with `await using`. */
-export async function connect(cwd, args = [], { env, name = "test" } = {}) {
-  const [command, ...leading] = COMMAND;
+export async function connect(cwd, args = [], { env, name = "test", command: program = COMMAND } = {}) {
+  const [command, ...leading] = program;
   // The SDK adds a few of our own variables unless they are given.
   const blank = { LOGNAME: "", SHELL: "", TERM: "", USER: "" };
   const transport = new StdioClientTransport({

@@ -94,6 +94,21 @@ test("so is the report of a delegated run", async () => {
   expect(inbox(path, "web")).toMatchObject([{ body: "kept", meta: { status: "completed" } }]);
 });
 
+test("a waker that is stuck tells whoever waits why, and goes on once the cause is gone", async () => {
+  const { web, config, path, prompts, open, asleep } = team({ bot: `${gate("go")}; echo up` });
+  web("wake", "api", "--agent", "bot");
+  web("send", "api", "-s", "first");
+  await until(() => prompts().length === 1);
+  const { id } = web("ask", "api", "-s", "second");
+  const sound = readFileSync(config);
+  writeFileSync(config, "{ broken");
+  open("go");
+  expect((await until(() => inbox(path, "web").find(({ meta }) => meta?.notice))).body).toContain("not valid JSON");
+  writeFileSync(config, sound);
+  await asleep("api");
+  expect(web("wait", id).answer.body).toBe("up");
+});
+
 test("a wake that is under way still replies after wake --off", async () => {
   const { web, path, prompts, open, asleep } = team({ bot: `${gate("go")}; echo last` });
   web("wake", "api", "--agent", "bot");

@@ -38,6 +38,12 @@ test("a message that was changed on the bus loses what its sender vouched for", 
   expect(lastPermission(top)).toBe("edit");
 });
 
+test("no agent is started in the person's name", () => {
+  const { top } = team({ bot: "echo up" });
+  top("join", "ada", "--role", "person");
+  for (const name of ["user", "Ada"]) expect(top.raw("wake", name, "--agent", "bot").error.code).toBe("wake_refused");
+});
+
 /** A team whose `claude` is a script that answers with `new` or `resumed`. `$OUT/error` makes a resumed turn fail. */
 function teamWithConversations() {
   const made = team();

@@ -42,7 +42,7 @@ export function resultOf(store: Store, run: Run, room: number) {
   if (!turn.ending) return undefined;
   markAnswerRead(store, run.id);
   const { path, branch, unfilled, closed } = run.worktree ?? {};
-  const { status, error, cause, resetsAt, exitCode, usage, denied, changes } = turn.ending;
+  const { status, error, cause, resetsAt, exitCode, usage, usd, denied, changes } = turn.ending;
   return {
     sessionId: run.id,
     agentId: run.agent,
@@ -53,6 +53,7 @@ export function resultOf(store: Store, run: Run, room: number) {
     resetsAt,
     exitCode,
     usage,
+    usd,
     denied,
     worktree: path && branch ? { path, branch, unfilled, closed, ...changes } : undefined,
     resumed: turn.resumed,

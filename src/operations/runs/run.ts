@@ -3,6 +3,7 @@ import { MAX_DELAY_MS, readConfig } from "../../config/config.ts";
 import { openBus } from "../../config/which-bus.ts";
 import { BusError } from "../../errors.ts";
 import { PERMISSIONS } from "../../permission.ts";
+import { maxTokensNote } from "../../runs/budget.ts";
 import { MODES } from "../../runs/drivers/driver.ts";
 import { countEvents } from "../../runs/output.ts";
 import { onBus } from "../../runs/participant.ts";
@@ -11,7 +12,7 @@ import { continueRun, type RunRequest, startRun } from "../../runs/start.ts";
 import { markAnswerUnread } from "../../runs/unread-answer.ts";
 import { inNewWorktree } from "../../runs/worktree/create.ts";
 import { oneLine } from "../../text.ts";
-import { choice, duration, text, toggle } from "../fields.ts";
+import { choice, count, duration, text, toggle } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
 import { next, type View } from "../text/view.ts";
 import { allowanceFields } from "./allowance.ts";
@@ -25,6 +26,10 @@ const wait = v.optional(
 );
 const limit = v.optional(
   v.pipe(v.number("must be a number of milliseconds"), v.minValue(0, "must be 0 (none) or more")),
+);
+
+export const maxTokens = v.optional(
+  count("stop a turn that has used more tokens, where the CLI reports them as it goes"),
 );
 
 export const RunInput = v.strictObject({
@@ -61,10 +66,21 @@ export function launch(
 }
 
 function started(run: Run) {
-  markAnswerUnread(openRuns().store, run);
+  const { config, store } = openRuns();
+  markAnswerUnread(store, run);
   const { id, agent, permission, cwd } = run;
   const [name, branch] = [run.bus && id, run.worktree?.branch];
-  return { sessionId: id, agent, status: "running", startedAt: lastTurn(run).startedAt, permission, cwd, name, branch };
+  return {
+    sessionId: id,
+    agent,
+    status: "running",
+    startedAt: lastTurn(run).startedAt,
+    permission,
+    cwd,
+    name,
+    branch,
+    note: maxTokensNote(config, run),
+  };
 }
 
 type Started = ReturnType<typeof started>;
@@ -84,7 +100,7 @@ function renderStarted(start: Started & Partial<Waited>, view: View): string {
   const { sessionId, agent, permission, cwd, sessions, questions } = start;
   if (sessions) return renderWaited({ sessions, questions }, view);
   const line = `Started ${view.bold(sessionId)}: ${agent} in ${oneLine(cwd)}, with ${permission} permission.`;
-  return `${line}\n${next(view, "To watch it", `agents output ${sessionId} --follow`)}`;
+  return `${line}\n${start.note ? `${view.warn(start.note)}\n` : ""}${next(view, "To watch it", `agents output ${sessionId} --follow`)}`;
 }
 
 function exitCode({ timedOut, questions, status }: Started & Partial<Waited>): number {
@@ -109,6 +125,7 @@ export const run = defineOperation({
     mode: v.optional(choice(MODES, "spawn, or connect to a running OpenClaw gateway or opencode serve", "MODE")),
     permission: v.optional(choice(PERMISSIONS, "read-only, edit (the default) or full", "LEVEL")),
     ...allowanceFields,
+    maxTokens,
     worktree: toggle("work in a new git worktree and branch, made from the last commit"),
     base: v.optional(text("make the worktree from this branch, tag or commit", { value: "REF" })),
     wait,
@@ -152,8 +169,7 @@ export const send = defineOperation({
   positionals: ["id", "prompt"],
   stays: ({ wait }) => !!wait,
   run: ({ id, prompt, wait }, context) => thenWait(followUp(id, prompt, context), wait, context),
-  render: (start, view) =>
-    renderStarted(start, view) + (start.note && !start.sessions ? `\n${view.warn(start.note)}` : ""),
+  render: renderStarted,
   exitCode,
 });
 

@@ -2,14 +2,17 @@ import { resolve } from "node:path";
 import * as v from "valibot";
 import type { Bus } from "../../bus/layout.ts";
 import { hasFlag, isWaking, setFlag } from "../../bus/mail/wake-flags.ts";
-import { checkName } from "../../bus/participants/names.ts";
-import { findParticipant, join, readProfile } from "../../bus/participants/participants.ts";
+import { checkName, sameName } from "../../bus/participants/names.ts";
+import { findParticipant, join, personsAddress, readProfile } from "../../bus/participants/participants.ts";
+import { isPerson } from "../../bus/participants/person.ts";
 import { type Config, readConfig } from "../../config/config.ts";
 import { BusError, bestEffort } from "../../errors.ts";
 import { PERMISSIONS } from "../../permission.ts";
 import { checkAllowance } from "../../runs/allowance.ts";
+import { maxTokensNote } from "../../runs/budget.ts";
 import { findDescriptor } from "../../runs/descriptors.ts";
 import { callingRun, checkAbilities, checkWord, chooseCwd, choosePermission } from "../../runs/policy.ts";
+import { tokensOfWakes } from "../../runs/spending.ts";
 import { programFor } from "../../runs/start.ts";
 import { findStore } from "../../runs/store.ts";
 import { isOnline } from "../../sessions/presence.ts";
@@ -22,6 +25,7 @@ import { type Context, defineOperation } from "../operation.ts";
 import { requireCallerMay } from "../participants/who-may.ts";
 import { allowanceFields } from "../runs/allowance.ts";
 import { callerOf } from "../runs/caller.ts";
+import { maxTokens } from "../runs/run.ts";
 import { table } from "../text/table.ts";
 import { age, next } from "../text/view.ts";
 
@@ -32,6 +36,7 @@ const Input = v.strictObject({
   permission: v.optional(choice(PERMISSIONS, "read-only (the default), edit or full", "LEVEL")),
   model: v.optional(text("the model, as the agent's CLI names it", { value: "MODEL" })),
   ...allowanceFields,
+  maxTokens,
   remote: toggle("let senders on other machines (NAME@SITE) wake it too"),
   off: toggle("stop waking it"),
 });
@@ -49,6 +54,8 @@ function planBinding(config: Config, typed: string, agent: string, input: Input,
       "The panel grants only read-only wakes by local senders. For more, run agent-bus wake in a terminal.",
     );
   const name = checkName(findParticipant(bus, typed) ?? typed, "participant");
+  if (sameName(name, personsAddress(bus)) || isPerson(bus, name))
+    throw refused(`${name} is a person, and mail starts no agent in a person's name. Choose another name.`);
   const { folder } = findParticipant(bus, name) ? readProfile(bus, name) : {};
   const own = folder === undefined ? context.cwd : resolve(bus.root, folder);
   const caller = { ...callerOf(context), ...(isLimited && { cwd: bus.root, roots: [bus.root, own] }) };
@@ -59,7 +66,17 @@ function planBinding(config: Config, typed: string, agent: string, input: Input,
   if (input.allow?.length) requireCallerMay(context, "allow");
   const allowance = checkAllowance(descriptor, permission, input);
   const [cwd, model] = [chooseCwd(agents, input.cwd ?? own, caller), checkWord("model", input.model)];
-  return { bus: bus.root, name, agent: descriptor.id, cwd, permission, remote, model, ...allowance };
+  return {
+    bus: bus.root,
+    name,
+    agent: descriptor.id,
+    cwd,
+    permission,
+    remote,
+    model,
+    maxTokens: input.maxTokens,
+    ...allowance,
+  };
 }
 
 async function change(config: Config, name: string, input: Input, context: Context): Promise<Config> {
@@ -86,7 +103,7 @@ function requireBinding(config: Config, bus: Bus, name: string): Binding {
   );
 }
 
-function describe(config: Config, bus: Bus, { bus: _, ...binding }: Binding) {
+function describe(config: Config, bus: Bus, { bus: _, ...binding }: Binding, tokensOf: (name: string) => number) {
   const { name } = binding;
   // A binding that was typed into the config, or whose bus was made anew, has no flag yet.
   if (findParticipant(bus, name) && !hasFlag(bus, "bound", name)) bestEffort(() => setFlag(bus, "bound", name));
@@ -97,7 +114,7 @@ function describe(config: Config, bus: Bus, { bus: _, ...binding }: Binding) {
     ...binding,
     status,
     runs,
-    tokens,
+    tokens: tokens + tokensOf(name),
     sessionId: last?.run,
     lastWokeAt: last && new Date(last.at).toISOString(),
     problem,
@@ -124,13 +141,16 @@ export const wake = defineOperation({
     if (hasSettings && agent === undefined) throw new BusError("usage", "--agent is missing: the agent to start.");
     const config = changes && name !== undefined ? await change(readConfig(), name, input, context) : readConfig();
     const bindings = name === undefined || changes ? bindingsOf(config, bus) : [requireBinding(config, bus, name)];
-    return { bindings: bindings.map((binding) => describe(config, bus, binding)) };
+    const tokensOf = tokensOfWakes(findStore(config.agents), bus.root);
+    const note = agent && maxTokensNote(config.agents, { agent, mode: "spawn", maxTokens: input.maxTokens });
+    return { bindings: bindings.map((binding) => describe(config, bus, binding, tokensOf)), note };
   },
-  *render({ bindings }, view, { name, agent, off }) {
+  *render({ bindings, note }, view, { name, agent, off }) {
     if (off) yield `${view.good("✓")} Mail no longer wakes ${view.name(oneLine(name ?? ""))}`;
     else if (agent) yield `${view.good("✓")} Mail now wakes ${view.name(oneLine(name ?? ""))} when it is not running`;
     else if (bindings.length === 0)
       yield next(view, "Mail wakes nobody on this bus. To allow it", "wake NAME --agent AGENT");
+    if (note) yield view.warn(note);
     if (bindings.length === 0) return;
     yield table(
       bindings.map((each) => [

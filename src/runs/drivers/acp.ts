@@ -58,6 +58,8 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     replayed ||= update.sessionUpdate === "user_message_chunk";
     if (!prompted) return;
     dialect.onUpdate?.(update);
+    if (update.sessionUpdate === "usage_update" && update.cost?.currency === "USD")
+      harness.spendUsdUpTo(update.cost.amount);
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") calls.update(update);
     if (update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "agent_thought_chunk") {
       const type = update.sessionUpdate === "agent_message_chunk" ? "text" : "thinking";

@@ -109,6 +109,11 @@ export interface Harness {
   spend(usage: Partial<Usage>): void;
   /** As `spend`, for a CLI that reports the total of the whole conversation. */
   spendUpTo(total: Partial<Usage>): void;
+  /** What one call to the model has used so far. It counts until the next `spend`, which includes it. */
+  spendOnCall(id: string, usage: Partial<Usage>): void;
+  /** Dollars, as the CLI reports them: for this turn, or as the total of the whole conversation. */
+  spendUsd(amount: number | undefined): void;
+  spendUsdUpTo(total: number | undefined): void;
   denied(what: string): void;
   /** Why the agent must not edit these files, in words for it: another participant holds one. */
   whyNotEdit(paths: readonly string[]): string | undefined;

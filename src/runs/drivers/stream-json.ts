@@ -1,5 +1,5 @@
 // The protocol of Claude Code, which CodeBuddy speaks with small differences.
-import type { Harness, McpServer, Outcome, ToolRequest, Turn } from "./driver.ts";
+import type { Harness, McpServer, Outcome, ToolRequest, Turn, Usage } from "./driver.ts";
 import { framesOf, textOf, withoutResult } from "./frames.ts";
 import { option } from "./options.ts";
 
@@ -22,7 +22,7 @@ export interface Frame {
   readonly type: string;
   readonly subtype?: string;
   readonly session_id?: string;
-  readonly message?: { readonly content?: Block[] | string };
+  readonly message?: { readonly id?: string; readonly content?: Block[] | string; readonly usage?: Frame["usage"] };
   readonly request_id?: string;
   readonly request?: {
     readonly subtype: string;
@@ -40,6 +40,7 @@ export interface Frame {
   readonly result?: string;
   readonly permission_denials?: { readonly tool_name: string; readonly tool_input?: unknown }[];
   readonly usage?: { readonly output_tokens_details?: { readonly thinking_tokens?: number } } & ByModel[string];
+  readonly total_cost_usd?: number;
   readonly modelUsage?: ByModel;
   readonly model_usage_since_last_result?: ByModel;
 }
@@ -83,6 +84,16 @@ export function toolRequest(tool: string, input: ToolInput): ToolRequest {
   return typeof command === "string" ? { tool, command } : { tool, input: textOf(input) };
 }
 
+export function usageOf(usage: Frame["usage"]): Partial<Usage> {
+  return {
+    inputTokens: usage?.input_tokens,
+    outputTokens: usage?.output_tokens,
+    cacheReadTokens: usage?.cache_read_input_tokens,
+    cacheWriteTokens: usage?.cache_creation_input_tokens,
+    reasoningTokens: usage?.output_tokens_details?.thinking_tokens,
+  };
+}
+
 export function spendByModel(harness: Harness, byModel: ByModel): void {
   for (const usage of Object.values(byModel)) {
     harness.spend({
@@ -120,6 +131,9 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
       harness.conclude(outcome, NEXT_RESULT_MS);
     if (frame.subtype === "init" || frame.type === "assistant") harness.conclude(undefined);
     if (frame.type === "assistant" || frame.type === "user") emitBlocks(turn, harness, frame);
+    // One call to the model comes as a frame for each block, all with its id.
+    if (frame.type === "assistant" && frame.message?.usage)
+      harness.spendOnCall(frame.message.id ?? "", usageOf(frame.message.usage));
     const { request, request_id } = frame;
     const respond = (response: object | undefined): void =>
       send({ type: "control_response", response: { subtype: "success", request_id, response } });

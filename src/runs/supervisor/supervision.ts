@@ -26,6 +26,7 @@ import { WAIT_MARK_VARIABLE } from "../wait-mark.ts";
 import { launchAgent } from "./agent-process.ts";
 import { Descendants } from "./descendants.ts";
 import { Idleness } from "./idleness.ts";
+import { Meter } from "./meter.ts";
 import { Permits } from "./permits.ts";
 import { Recorder } from "./recorder.ts";
 import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
@@ -49,6 +50,7 @@ export class Supervision implements Harness {
   private readonly store: Store;
   private readonly spec: TurnSpec;
   private readonly recorder: Recorder;
+  private readonly meter: Meter;
   private readonly denials: string[] = [];
   private announceStop: ((verdict: Verdict) => void) | undefined;
   private endAttempt: ((outcome: Outcome) => void) | undefined;
@@ -56,7 +58,6 @@ export class Supervision implements Harness {
   private recordingError: unknown;
   private isStopping = false;
   private isClosed = false;
-  private usage: Usage | undefined;
   private exitCode: number | null | undefined;
   private outputBytes = 0;
 
@@ -64,6 +65,7 @@ export class Supervision implements Harness {
     this.store = store;
     this.run = run;
     this.spec = spec;
+    this.meter = new Meter(store, run);
     this.idleness = new Idleness(pathOf(run.writableDirs?.[0] ?? store.dir, "tmp"));
     const own = {
       ...ownVariables(store, run.id, spec.descriptor.command.env),
@@ -147,6 +149,7 @@ export class Supervision implements Harness {
     this.emit({ type: verdict.status === "failed" ? "error" : "status", text: verdict.error ?? verdict.status });
     this.isClosed = this.isStopping = true;
     this.logIfFails(() => this.recorder.close());
+    this.logIfFails(() => this.meter.write());
     this.idleness.removeWaitMark();
     return this.endingFor(verdict);
   }
@@ -212,19 +215,34 @@ export class Supervision implements Harness {
   }
 
   spend(usage: Partial<Usage>): void {
-    const sum = addUsage(this.usage ?? NO_USAGE, usage);
-    // CLIs report zeros when they do not know.
-    if (totalTokens(sum) > 0) this.usage = sum;
+    this.meter.add(usage);
+    this.afterSpending();
   }
 
   spendUpTo(reported: Partial<Usage>): void {
-    const { conversation } = this.run;
     const total = addUsage(reported, NO_USAGE);
-    const counted = conversation?.counted ?? NO_USAGE;
+    const counted = this.run.conversation?.counted ?? NO_USAGE;
     // A total that has fallen was started anew.
     this.spend(totalTokens(total) < totalTokens(counted) ? total : addUsage(total, counted, -1));
-    if (conversation && totalTokens(total) > 0)
-      this.run = { ...this.run, conversation: { ...conversation, counted: total } };
+    if (totalTokens(total) > 0) this.saveCounted({ counted: total });
+  }
+
+  spendOnCall(id: string, usage: Partial<Usage>): void {
+    this.meter.addCall(id, usage);
+    this.afterSpending();
+  }
+
+  spendUsd(amount: number | undefined): void {
+    this.meter.addUsd(amount);
+    this.afterSpending();
+  }
+
+  spendUsdUpTo(total: number | undefined): void {
+    // With no conversation to remember it in, all that has been counted is this turn's.
+    const counted = this.run.conversation ? (this.run.conversation.countedUsd ?? 0) : (this.meter.figures.usd ?? 0);
+    if (!total || total === counted) return;
+    this.spendUsd(total < counted ? total : total - counted);
+    this.saveCounted({ countedUsd: total });
   }
 
   denied(what: string): void {
@@ -250,7 +268,29 @@ export class Supervision implements Harness {
   private endingFor(verdict: Verdict): KnownEnding {
     const told = this.recordingError && verdict.status === "completed" ? verdictOfError(this.recordingError) : verdict;
     const denied = this.denials.length > 0 ? this.denials : undefined;
-    return { ...told, usage: this.usage, exitCode: this.exitCode, denied, leftRunning: this.descendants.leftRunning };
+    return {
+      ...told,
+      ...this.meter.figures,
+      exitCode: this.exitCode,
+      denied,
+      leftRunning: this.descendants.leftRunning,
+    };
+  }
+
+  private afterSpending(): void {
+    this.logIfFails(() => this.meter.write());
+    const { maxTokens } = this.run;
+    const spent = totalTokens(this.meter.usage);
+    if (maxTokens === undefined || spent <= maxTokens) return;
+    const error = `The turn was stopped after ${spent} tokens, past its limit of ${maxTokens}.`;
+    // Later, since a report that comes with the result stops nothing.
+    setTimeout(() => this.concluded || this.stop({ status: "failed", error, cause: "max_tokens" }));
+  }
+
+  /** Saved at once, so that the next turn does not count it again should we die. */
+  private saveCounted(counted: Omit<NonNullable<Run["conversation"]>, "id">): void {
+    const { conversation } = this.run;
+    if (conversation) this.logIfFails(() => this.save({ ...this.run, conversation: { ...conversation, ...counted } }));
   }
 
   private log(error: unknown): void {

@@ -1,7 +1,14 @@
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import type { Driver, Harness } from "../../runs/drivers/driver.ts";
-import { confinement, driveStreamJson, type Frame, spendByModel, toolRequest } from "../../runs/drivers/stream-json.ts";
+import {
+  confinement,
+  driveStreamJson,
+  type Frame,
+  spendByModel,
+  toolRequest,
+  usageOf,
+} from "../../runs/drivers/stream-json.ts";
 import { projectFolders, readUserSettings } from "../../runs/drivers/user-settings.ts";
 
 export const driveClaude: Driver = (turn, harness) =>
@@ -36,15 +43,10 @@ function isTrusted(cwd: string, { env }: Harness): boolean {
 }
 
 // `modelUsage` would count the earlier turns again, and `usage` leaves out subagents.
-function spend(harness: Harness, { model_usage_since_last_result: byModel, usage }: Frame): void {
+function spend(harness: Harness, { model_usage_since_last_result: byModel, usage, total_cost_usd }: Frame): void {
   if (byModel) spendByModel(harness, byModel);
-  else {
-    harness.spend({
-      inputTokens: usage?.input_tokens,
-      outputTokens: usage?.output_tokens,
-      cacheReadTokens: usage?.cache_read_input_tokens,
-      cacheWriteTokens: usage?.cache_creation_input_tokens,
-      reasoningTokens: usage?.output_tokens_details?.thinking_tokens,
-    });
-  }
+  else harness.spend(usageOf(usage));
+  const costs = Object.values(byModel ?? {}).flatMap(({ costUSD }) => costUSD ?? []);
+  if (costs.length === 0) harness.spendUsdUpTo(total_cost_usd);
+  for (const cost of costs) harness.spendUsd(cost);
 }

@@ -9,7 +9,7 @@ export const claude: Vendor = {
     },
   ],
   families: {
-    claude: { asksUs: true, driver: async () => (await import("./driver.ts")).driveClaude },
+    claude: { reportsAsItGoes: ["spawn"], asksUs: true, driver: async () => (await import("./driver.ts")).driveClaude },
   },
   host: async () => (await import("./host.ts")).host,
   variables: {

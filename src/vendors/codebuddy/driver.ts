@@ -12,7 +12,10 @@ export const driveCodeBuddy: Driver = (turn, harness) =>
   driveStreamJson(turn, harness, {
     args: codeBuddyFlags(turn, harness),
     // Its `usage` covers the whole conversation, and `modelUsage` this process.
-    spend: ({ modelUsage }) => spendByModel(harness, modelUsage ?? {}),
+    spend({ modelUsage, total_cost_usd }) {
+      spendByModel(harness, modelUsage ?? {});
+      harness.spendUsd(total_cost_usd);
+    },
     async verdict(tool, input, withdrawn) {
       const path = EDIT_TOOLS.includes(tool) && typeof input?.file_path === "string" ? input.file_path : undefined;
       const isCovered = turn.permission === "full" || (path !== undefined && mayWrite(turn, path));

@@ -15,8 +15,16 @@ export const codebuddy: Vendor = {
     appAgent("workbuddy-ai", "WorkBuddy AI", "codebuddy", SCRIPT),
   ],
   families: {
-    codebuddy: { asksUs: true, driver: async () => (await import("./driver.ts")).driveCodeBuddy },
-    "codebuddy-acp": { asksUs: true, driver: async () => (await import("./acp-driver.ts")).driveCodeBuddyAcp },
+    codebuddy: {
+      reportsAsItGoes: ["spawn"],
+      asksUs: true,
+      driver: async () => (await import("./driver.ts")).driveCodeBuddy,
+    },
+    "codebuddy-acp": {
+      reportsAsItGoes: ["spawn"],
+      asksUs: true,
+      driver: async () => (await import("./acp-driver.ts")).driveCodeBuddyAcp,
+    },
   },
   host: async () => (await import("./host.ts")).host,
   variables: {

@@ -4,7 +4,7 @@ export const dsh: Vendor = {
   id: "dsh",
   agents: [cliAgent("dsh", "DeepSeek Harness", "dsh", "dsh", "set DEEPSEEK_API_KEY")],
   families: {
-    dsh: { driver: async () => (await import("./driver.ts")).driveDsh },
+    dsh: { reportsAsItGoes: ["spawn"], driver: async () => (await import("./driver.ts")).driveDsh },
   },
   host: async () => (await import("./host.ts")).host,
   variables: {

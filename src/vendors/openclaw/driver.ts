@@ -15,7 +15,9 @@ export interface Report {
   readonly status?: string;
   readonly error?: { readonly message?: string };
   readonly payloads?: { readonly text?: string; readonly isError?: boolean }[];
-  readonly usage?: Record<string, number | undefined>;
+  readonly usage?: Partial<Record<"input" | "output" | "cacheRead" | "cacheWrite" | "reasoningTokens", number>> & {
+    readonly cost?: { readonly total?: number };
+  };
   readonly meta?: { readonly agentMeta?: Report; readonly error?: Report["error"]; readonly aborted?: boolean };
 }
 
@@ -114,4 +116,5 @@ export function spend(harness: Harness, usage: Report["usage"]): void {
     cacheWriteTokens: usage?.cacheWrite,
     reasoningTokens: usage?.reasoningTokens,
   });
+  harness.spendUsd(usage?.cost?.total);
 }

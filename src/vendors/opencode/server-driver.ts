@@ -22,6 +22,7 @@ interface Part {
     readonly error?: string;
   };
   readonly tokens?: Tokens;
+  readonly cost?: number;
 }
 
 interface ServerEvent {
@@ -128,11 +129,14 @@ async function follow(
 /** A part comes again each time that it changes. */
 function emitPart(
   harness: Harness,
-  { id, type, text, time, tool, callID, state, tokens }: Part,
+  { id, type, text, time, tool, callID, state, tokens, cost }: Part,
   isNew: (key: string) => boolean,
 ): void {
   if (text && time?.end && isNew(id)) harness.emit({ type: type === "reasoning" ? "thinking" : "text", text });
-  if (tokens && isNew(id)) harness.spend(usageOf(tokens));
+  if (tokens && isNew(id)) {
+    harness.spend(usageOf(tokens));
+    harness.spendUsd(cost);
+  }
   if (!state || state.status === "pending") return;
   if (isNew(id)) harness.emit({ type: "tool_use", tool, callId: callID, text: textOf(state.input) });
   if (state.status === "running" || !isNew(`${id} ended`)) return;

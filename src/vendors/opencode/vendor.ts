@@ -5,6 +5,7 @@ export const opencode: Vendor = {
   agents: [cliAgent("opencode", "OpenCode", "opencode", "opencode", "run opencode auth login")],
   families: {
     opencode: {
+      reportsAsItGoes: ["connect"],
       connects: true,
       driver: async (mode) =>
         mode === "connect"

@@ -1,0 +1,113 @@
+import * as v from "valibot";
+import { type Bus, wakerPath } from "../../bus/layout.ts";
+import { presenceHolder } from "../../bus/participants/online.ts";
+import { listParticipants } from "../../bus/participants/participants.ts";
+import { relayPath } from "../../bus/sites/sites.ts";
+import { parseConfig, readConfig } from "../../config/config.ts";
+import { knownBuses } from "../../config/known-buses.ts";
+import { openBus } from "../../config/which-bus.ts";
+import { lockHolder } from "../../disk/lock.ts";
+import { resultOrError } from "../../errors.ts";
+import { cancelRun } from "../../runs/cancel.ts";
+import { currentRun, runningRuns } from "../../runs/lifecycle.ts";
+import { setPaused } from "../../runs/pause.ts";
+import { callingRun } from "../../runs/policy.ts";
+import { busRootOf, lastTurn, statusOf } from "../../runs/run.ts";
+import { findStore, withStoreLock } from "../../runs/store.ts";
+import { exists } from "../../system/files.ts";
+import { oneLine, plural } from "../../text.ts";
+import { startDueWakes } from "../../wake/due.ts";
+import { toggle } from "../fields.ts";
+import { type Context, defineOperation } from "../operation.ts";
+import { requireCallerMay } from "../participants/who-may.ts";
+import { cancellerOf } from "../runs/cancel.ts";
+import { next } from "../text/view.ts";
+
+const Input = v.strictObject({ all: toggle("every bus of this user, and runs outside any bus") });
+
+/** One bus that cannot be opened keeps no other from being stopped or resumed. */
+function chosenBuses(all: boolean | undefined, context: Context): Bus[] {
+  if (!all) return [context.bus()];
+  const buses = [() => context.bus(), ...knownBuses().map((root) => () => openBus(root))]
+    .map((open) => resultOrError(open))
+    .filter((bus): bus is Bus => !(bus instanceof Error));
+  return [...new Map(buses.map((bus) => [bus.root, bus])).values()];
+}
+
+/** The live processes of release 0.1 on a bus. Their locks name no release. */
+function oldServers(bus: Bus) {
+  const holders = listParticipants(bus).flatMap((name) => [
+    { name, card: presenceHolder(bus, name) },
+    { name, card: lockHolder(bus.disk, wakerPath(bus, name)) },
+  ]);
+  return [...holders, { name: "the relay", card: lockHolder(bus.disk, relayPath(bus, "lock")) }].flatMap(
+    ({ name, card }) => (card && card.release === undefined ? [{ name, pid: card.pid, root: bus.root }] : []),
+  );
+}
+
+/** Cancels the runs of the bus at `root`, or with no root all. `problems` has what may still be running. */
+async function cancelRuns(root: string | undefined, context: Context) {
+  const read = resultOrError(readConfig);
+  // A mistake in the config must not keep the person from stopping the runs in the usual place.
+  const { agents } = read instanceof Error ? parseConfig("") : read;
+  const problems = read instanceof Error ? [`Only runs in the default store were looked for. ${read.message}`] : [];
+  const store = findStore(agents);
+  // A run that began before the pause is in the store once its starter has let go of this lock.
+  if (exists(store.dir)) withStoreLock(store, () => {});
+  const ids = runningRuns(store).flatMap((run) => (root === undefined || busRootOf(run) === root ? [run.id] : []));
+  if (ids.length > 0) context.progress(`Stopping ${plural(ids.length, "run")}…`);
+  const by = cancellerOf(context);
+  await Promise.allSettled(ids.map((id) => cancelRun(store, id, "all agents were stopped", agents.graceMs, by)));
+  const runs = ids.flatMap((id) => currentRun(store, id) ?? []);
+  for (const run of runs) {
+    const problem = statusOf(run) === "running" ? "It has not stopped yet." : lastTurn(run).ending?.leftRunning;
+    if (problem) problems.push(`${run.id}: ${problem}`);
+  }
+  return { cancelled: runs.filter((run) => statusOf(run) === "cancelled").map(({ id }) => id), problems };
+}
+
+export const stop = defineOperation({
+  summary: "Cancel this bus's runs, and let nothing start an agent until resume",
+  examples: ["stop", "stop --all"],
+  input: Input,
+  async run({ all }, context) {
+    const root = all ? undefined : context.bus().root;
+    // A full disk must not keep the runs going.
+    const unpaused = resultOrError(() => setPaused(root, true));
+    const { cancelled, problems } = await cancelRuns(root, context);
+    if (unpaused) problems.push(`The pause could not be stored, so agents may start again. ${unpaused.message}`);
+    const old_servers = chosenBuses(all, context).flatMap((bus) => {
+      const found = resultOrError(() => oldServers(bus));
+      return found instanceof Error ? [] : found;
+    });
+    return { paused: !unpaused, cancelled, old_servers, problems };
+  },
+  *render({ paused, cancelled, old_servers, problems }, view, { all }) {
+    const runs = cancelled.length > 0 ? `Cancelled ${cancelled.join(", ")}.` : "No run was cancelled.";
+    yield paused ? `${view.good("✓")} Paused ${all ? "every bus" : "this bus"}. ${runs}` : runs;
+    if (paused) yield "Mail is kept. It starts no run and no turn. A live session finishes the turn that it is in.";
+    for (const { name, pid, root } of old_servers)
+      yield view.warn(
+        `! ${oneLine(name)}${all ? ` in ${oneLine(root)}` : ""} has a process of agent-bus 0.1 (pid ${pid}), which will not obey. Restart its session, or end it.`,
+      );
+    for (const problem of problems) yield view.warn(`! ${oneLine(problem)}`);
+    if (paused) yield next(view, "To go on", all ? "resume --all" : "resume");
+  },
+  exitCode: ({ problems }) => (problems.length > 0 ? 1 : 0),
+});
+
+export const resume = defineOperation({
+  summary: "End a stop, and start the wakes that have come due",
+  examples: ["resume", "resume --all"],
+  input: Input,
+  async run({ all }, context) {
+    requireCallerMay(context, "resume");
+    // A run can unset the variable that marks it, but cannot hide from its supervisor's records.
+    const run = resultOrError(() => callingRun(findStore(readConfig().agents)));
+    if (run && !(run instanceof Error)) requireCallerMay({ caller: () => "run" }, "resume");
+    setPaused(all ? undefined : context.bus().root, false);
+    await Promise.all(chosenBuses(all, context).map((bus) => startDueWakes(bus)));
+    return { paused: false, cancelled: [] };
+  },
+  render: (_, view, { all }) => `${view.good("✓")} Resumed ${all ? "every bus" : "this bus"}.`,
+});
