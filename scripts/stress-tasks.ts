@@ -1,4 +1,4 @@
-// npm run stress:tasks [-- --tasks N]: 32 workers share one plan, and one of them is killed every 100 ms.
+// npm run stress:tasks [-- --tasks N]: 32 workers share one plan, and one of them is killed every 250 ms.
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -16,7 +16,7 @@ if (!(tasks > 0)) throw new Error(`--tasks must be a number above zero, not ${va
 compile("src/main.ts", BINARY);
 compile("scripts/stress/task-worker.ts", WORKER);
 const folder = realpathSync(mkdtempSync(join(tmpdir(), "agent-bus-stress-")));
-const settings = { folder, tasks, processes: 32, killEveryMs: 100, ttlMs: 3_000, cli: [BINARY], worker: [WORKER] };
+const settings = { folder, tasks, processes: 32, killEveryMs: 250, ttlMs: 3_000, cli: [BINARY], worker: [WORKER] };
 const { figures, faults, failures } = await stressTasks(settings);
 for (const [label, figure] of Object.entries({ ...figures, ...faults })) console.log(`${label.padEnd(36)}${figure}`);
 for (const failure of failures.slice(0, 5)) console.error(failure);

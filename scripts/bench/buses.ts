@@ -98,7 +98,7 @@ export function largeBus(bench: Bench): string {
   return root;
 }
 
-function withoutFlushes<T>(build: () => T): T {
+export function withoutFlushes<T>(build: () => T): T {
   const before = process.env.AGENT_BUS_FSYNC;
   process.env.AGENT_BUS_FSYNC = "0";
   try {

@@ -1,6 +1,6 @@
 // Other tools that do the same job. Each is timed only when its executable is given:
 //   --peer amq=PATH        avivsinai/agent-message-queue
-//   --peer NAME=PATH       under any other name, a program that serves MCP on stdio
+//   --peer NAME=PATH       under a name that task-peers.ts does not use, a program that serves MCP on stdio
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -10,6 +10,7 @@ import { setTimeout as pause } from "node:timers/promises";
 import { sendAnnounce } from "../../src/index.ts";
 import { BINARY } from "../compile.ts";
 import { type Bench, benchBus, exec, McpProcess, type Row, race, type Timed } from "./suite.ts";
+import { TASK_PEERS } from "./task-peers.ts";
 
 const HISTORY = 10_000;
 /** Long enough for a reader to start and fall asleep. */
@@ -152,7 +153,7 @@ async function againstMcp(shared: Bench, name: string, program: string): Promise
 
 export default async function peers(bench: Bench): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const [name, program] of bench.peers)
+  for (const [name, program] of [...bench.peers].filter(([name]) => !TASK_PEERS.includes(name)))
     rows.push(...(name === "amq" ? await againstAmq(bench, program) : [await againstMcp(bench, name, program)]));
   return rows;
 }

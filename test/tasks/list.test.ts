@@ -192,7 +192,12 @@ test.each([
 test("a plan as people save it means the same as a clean one", () => {
   const text =
     '// The plan\r\n[\r\n {"ID": 1, "Title": "Één", "for": ""},\r\n\r\n {"id": 2, "title": "Two", "after": 1, "body": null},\r\n]\r\n';
-  for (const content of [`\ufeff${text}`, Buffer.from(`\ufeff${text}`, "utf16le"), `{"tasks": ${text}}`]) {
+  for (const content of [
+    `\ufeff${text}`,
+    Buffer.from(`\ufeff${text}`, "utf16le"),
+    `{"tasks": ${text}}`,
+    `\`\`\`json\n${text}\`\`\`\n`,
+  ]) {
     const { tasks } = newBus("ann").ann("task", "import", planFile(content));
     expect(tasks).toMatchObject([
       { id: "1", title: "Één", for: null },

@@ -66,7 +66,7 @@ export class TaskList {
   find(typed: string): TaskRecord | undefined {
     const id = typed.trim();
     const folded = fold(id);
-    const listed = this.records.findLast((record) => record.id === id && !isClosed(record));
+    const listed = this.records.find((record) => record.id === id && !isClosed(record));
     return listed ?? this.records.findLast((record) => fold(record.id) === folded) ?? readEndedById(this.bus, id);
   }
 

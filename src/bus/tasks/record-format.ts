@@ -5,6 +5,7 @@ import { isAddress, isName } from "../participants/names.ts";
 import type { TaskEvent, TaskLink, TaskOwner, TaskRecord } from "./task.ts";
 import { isStoredText } from "./texts.ts";
 
+const PLAIN_ID = /^[a-z0-9][\w-]{0,62}$/i;
 const STATES = ["open", "done", "failed", "cancelled"];
 
 export function isTaskRecord(value: unknown): value is TaskRecord {
@@ -25,7 +26,7 @@ export function isTaskRecord(value: unknown): value is TaskRecord {
 }
 
 function isLink(link: TaskLink | null): boolean {
-  return typeof link?.number === "number" && typeof link.id === "string" && isName(link.id);
+  return typeof link?.number === "number" && typeof link.id === "string" && (PLAIN_ID.test(link.id) || isName(link.id));
 }
 
 function isEvent(entry: TaskEvent<unknown> | null): boolean {

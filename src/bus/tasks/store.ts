@@ -14,8 +14,8 @@ import { moveAside } from "./ended.ts";
 import { isTaskRecord } from "./record-format.ts";
 import { isClosed, type TaskRecord } from "./task.ts";
 
-/** Once more tasks than this have changed, they go into a new base. */
-const MOST_RECENT = 48;
+/** Once more tasks than this have changed, they go into a new base. Every reader must parse that, so a large one lasts longer. */
+const mostRecent = (base: readonly TaskRecord[]): number => Math.max(48, base.length / 40);
 export const BASE_FILE = /^base-[0-9a-f]{20}\.json$/;
 
 /** What `list.json` holds. */
@@ -116,7 +116,7 @@ export function placeOf(records: readonly TaskRecord[], number: number): number 
 export function writeStored(bus: Bus, owner: Owner, { file, base }: Stored, compact = false): void {
   const save = (list: ListFile): void =>
     replace(bus.disk, tasksPath(bus, "list.json"), formatTaskFile(list), owner.stage());
-  if (!compact && file.tasks.length <= MOST_RECENT) {
+  if (!compact && file.tasks.length <= mostRecent(base)) {
     save(file);
     return;
   }

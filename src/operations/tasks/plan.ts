@@ -10,7 +10,14 @@ const SHAPE = 'A plan is a JSON list such as [{"id": "a", "title": "…"}, {"tit
 const refuse = (problem: string): BusError => new BusError("invalid_input", `${problem} Nothing was added.`);
 
 /** Reads JSON as people write it, with comments and trailing commas. */
-export async function parsePlanText(text: string): Promise<unknown> {
+export async function parsePlanText(saved: string): Promise<unknown> {
+  // A model's plan often comes in a Markdown code block. Its lines stay, so that an error names the right one.
+  const text = /^\s*```/.test(saved)
+    ? saved
+        .replace(/```\w*/, "")
+        .trimEnd()
+        .replace(/```$/, "")
+    : saved;
   if (!text.trim()) throw refuse(`The plan is empty. ${SHAPE}`);
   const strict = parseJson(text);
   if (strict !== undefined) return strict;
