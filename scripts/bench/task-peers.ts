@@ -27,7 +27,7 @@ export const comesAfter = (number: number): number | undefined => (number % 4 ==
 export function taskwarrior(shared: Bench, program: string, count: number, linked = true): TaskTool {
   const folder = mkdtempSync(join(shared.folder, "taskwarrior-"));
   const bench = { ...shared, env: { ...shared.env, TASKRC: join(folder, "taskrc"), TASKDATA: folder } };
-  writeFileSync(join(folder, "taskrc"), "confirmation=off\nverbose=nothing\nhooks=off\n");
+  writeFileSync(join(folder, "taskrc"), "confirmation=off\n");
   const task = (args: string[], input?: string): string => exec(bench, folder, program, args, input);
   const uuid = (number: number): string => `00000000-0000-4000-8000-${String(number).padStart(12, "0")}`;
   const plan = Array.from({ length: count }, (_, index) => {

@@ -102,7 +102,7 @@ const unlinkedTaskwarrior = (bench: Bench, program: string, count: number): Task
 export default async function tasks(bench: Bench): Promise<Row[]> {
   const peers = [
     { name: "taskwarrior", against: "Taskwarrior", target: 0.5, open: taskwarrior },
-    // Most of its time goes on dependencies, so it is also timed with none.
+    // Its time grows with the number of dependencies, so it is also timed with none.
     { name: "taskwarrior", against: "Taskwarrior with no dependencies", target: 0.5, open: unlinkedTaskwarrior },
     { name: "backlog", against: "Backlog.md", target: 0.1, open: backlog },
   ].filter(({ name }) => bench.peers.has(name));

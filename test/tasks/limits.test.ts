@@ -58,6 +58,12 @@ test("a task is added where the private store cannot be written, and gives at mo
   expect(limits("t1")).toEqual(UNVOUCHED);
 });
 
+test("a config that cannot be read stops no task, which then gives at most edit", () => {
+  const { web, config } = withLimits();
+  writeFileSync(config, "{");
+  expect(web("task", "add", "One").permission).toBe("edit");
+});
+
 test("a task records the repository in which it was added", () => {
   const { web } = withLimits();
   expect(web("task", "add", "One").workspace).toBe("web");

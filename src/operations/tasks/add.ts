@@ -6,7 +6,7 @@ import { addTasks, type TaskDraft } from "../../bus/tasks/adding.ts";
 import type { Task } from "../../bus/tasks/task.ts";
 import { readConfig } from "../../config/config.ts";
 import { newToken } from "../../disk/disk.ts";
-import { BusError, bestEffort } from "../../errors.ts";
+import { BusError, bestEffort, resultOrError } from "../../errors.ts";
 import { lowest } from "../../permission.ts";
 import { callingRun } from "../../runs/policy.ts";
 import { findStore } from "../../runs/store.ts";
@@ -25,9 +25,12 @@ import { drawTasks, headline } from "./text.ts";
 export function addAsCaller(context: Context, drafts: readonly TaskDraft[]): Task[] {
   const bus = context.bus();
   const me = speakerOrPerson(context);
-  const run = callingRun(findStore(readConfig().agents));
+  // A config that cannot be read stops no task, but leaves open which run this is.
+  const found = resultOrError(() => callingRun(findStore(readConfig().agents)));
+  const run = found instanceof Error ? undefined : found;
+  const isUnknownRun = found instanceof Error || (isRun() && !run);
   const isPerson = me.kind === "person" && context.caller() === "person";
-  const permission = lowest("full", me.permission, run?.permission, isRun() && !run ? "edit" : undefined);
+  const permission = lowest("full", me.permission, run?.permission, isUnknownRun ? "edit" : undefined);
   const folder = realpathSync.native(context.cwd);
   const voucher = `${Date.now()}-${newToken()}`;
   const author = {
