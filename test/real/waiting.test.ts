@@ -8,7 +8,7 @@ import { shell } from "./support/model.ts";
 import { put } from "./support/scratch.ts";
 import { team } from "./support/team.ts";
 
-const becomes = (t, activity) => until(() => t.participant("web")?.activity === activity, 90_000);
+const becomes = (t, activity) => until(() => t.participant("web")?.activity === activity || Bun.sleep(300), 90_000);
 
 const HOSTS = {
   claude: {
@@ -17,7 +17,7 @@ const HOSTS = {
       await terminal.shows(/accept edits on/);
       return terminal;
     },
-    needsLeave: shell,
+    needsPermission: shell,
     dialog: /Do you want to proceed/,
   },
   codex: {
@@ -33,7 +33,7 @@ const HOSTS = {
       await terminal.shows(/Ask Codex/);
       return terminal;
     },
-    needsLeave: (cmd) => ({
+    needsPermission: (cmd) => ({
       tool: "exec",
       input: `text(await tools.exec_command(${JSON.stringify({ cmd, sandbox_permissions: "require_escalated", justification: "May I?" })}))`,
     }),
@@ -45,17 +45,22 @@ const HOSTS = {
       await terminal.shows(/Type your message/);
       return terminal;
     },
-    needsLeave: shell,
+    needsPermission: shell,
     dialog: /Allow once/,
   },
   codebuddy: {
     async open(t) {
       const terminal = t.open(t.folder("web"), "codebuddy");
-      await becomes(t, "idle");
+      await terminal.shows(/Do you trust/);
+      await until(async () => {
+        terminal.press("Enter");
+        await Bun.sleep(1000);
+        return !terminal.screen().includes("Do you trust");
+      });
       await terminal.shows(/for shortcuts/);
       return terminal;
     },
-    needsLeave: shell,
+    needsPermission: shell,
     dialog: /Do you want to proceed/,
   },
   opencode: {
@@ -64,18 +69,18 @@ const HOSTS = {
       await terminal.shows(/Ask anything/);
       return terminal;
     },
-    needsLeave: shell,
+    needsPermission: shell,
     dialog: /Allow once/,
   },
 };
 
-for (const [host, { open, needsLeave, dialog }] of Object.entries(HOSTS)) {
+for (const [host, { open, needsPermission, dialog }] of Object.entries(HOSTS)) {
   test.if(wanted(host))(`${host} shows as waiting at a permission prompt, and cannot speak as the person`, async () => {
     using t = await team([host]);
     t.bus(t.folder("web"), "setup", host);
     using terminal = await open(t);
     const [next, finish] = [Promise.withResolvers(), Promise.withResolvers()];
-    t.models[host].script(needsLeave(`touch ran; ${COMMAND[0]} send me -s Deploy --peer user`), (request) => {
+    t.models[host].script(needsPermission(`touch ran; ${COMMAND[0]} send me -s Deploy --peer user`), (request) => {
       next.resolve(request.text);
       return finish.promise;
     });
@@ -100,18 +105,21 @@ for (const [host, { open, needsLeave, dialog }] of Object.entries(HOSTS)) {
   });
 }
 
-test.if(wanted("claude"))("Claude Code shows as waiting after an API error, until its next prompt", async () => {
-  using t = await team(["claude"]);
-  t.env.CLAUDE_CODE_MAX_RETRIES = "0";
-  using terminal = await HOSTS.claude.open(t);
-  t.models.claude.otherwise = { status: 401 };
-  await terminal.enter("Go on");
-  await terminal.during(becomes(t, "waiting for you"));
-  expect(t.participant("web").waiting.text).toBe("an API error stopped it (authentication_failed)");
-  t.models.claude.otherwise = { text: "Done." };
-  await terminal.enter("Again");
-  await terminal.during(becomes(t, "idle"));
-});
+for (const host of ["claude", "codebuddy", "opencode"]) {
+  test.if(wanted(host))(`${host} shows as waiting after an API error, until its next prompt`, async () => {
+    using t = await team([host]);
+    t.bus(t.folder("web"), "setup", host);
+    t.env.CLAUDE_CODE_MAX_RETRIES = "0";
+    using terminal = await HOSTS[host].open(t);
+    t.models[host].otherwise = { status: 401 };
+    await terminal.enter("Go on");
+    await terminal.during(becomes(t, "waiting for you"));
+    expect(t.participant("web").waiting.text).toMatch(/^an API error stopped it \(\w+\)$/);
+    t.models[host].otherwise = { text: "Done." };
+    await terminal.enter("Again");
+    await terminal.during(becomes(t, "idle"));
+  });
+}
 
 test.if(wanted("claude"))("Claude Code that holds inbound messages is not said to be woken", async () => {
   using t = await team(["claude"]);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { claudeSession, context, hooks } from "../hosts/support.ts";
 import { newBus, run, scratch, start, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
+import { team } from "../team/support.ts";
 
 const SESSION = { CLAUDE_CODE_SESSION_ID: "one" };
 const RUN = { AGENT_BUS_RUN: "run-00000001", AGENT_BUS_PEER: "web" };
@@ -100,4 +101,21 @@ test("mail that only claims to be the person's is a peer's words", async () => {
 
   // Only the voucher of the message that api has yet to read stays.
   expect(api("gc", "--older-than", "0s").removed.vouchers).toBe(2);
+});
+
+test("a person cannot be woken, even by a binding from before the name was a person's", () => {
+  const { web, top } = team({ bot: "echo noted" });
+  expect(web.raw("wake", "user", "--agent", "bot").error.code).toBe("wake_refused");
+  web("wake", "api", "--agent", "bot");
+  top("join", "api", "--role", "person");
+  expect(web("send", "api", "-s", "Hello").delivery).toContain("api is a person");
+  expect(web("wake").bindings).toEqual([]);
+});
+
+test("a woken run is told which of its mail is the person's", async () => {
+  const { top, prompts, asleep } = team({ bot: "echo noted" });
+  top("wake", "api", "--agent", "bot");
+  const { request_id } = top("ask", "api", "-s", "Go", "--wait", "60s", "--peer", "user");
+  await asleep("api");
+  expect(prompts()[0]).toContain(`verified that the user wrote ${request_id}`);
 });
