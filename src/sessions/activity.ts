@@ -2,7 +2,7 @@
 
 import { type Bus, busPath, RUN_ID } from "../bus/layout.ts";
 import { hasFlag, isWaking } from "../bus/mail/wake-flags.ts";
-import { isPerson } from "../bus/participants/person.ts";
+import { kindOf } from "../bus/participants/participants.ts";
 import { readState } from "../bus/participants/state.ts";
 import { isRemote } from "../bus/sites/sites.ts";
 import { resultOrError } from "../errors.ts";
@@ -33,7 +33,7 @@ export function activityOf(bus: Bus, name: string, { online, session } = presenc
   if (RUN_ID.test(name)) return { activity: exists(busPath(bus, "running", name)) ? "working" : "gone" };
   if (session?.status === "busy" || isWaking(bus, name)) return { activity: "working" };
   if (session?.status === "idle") return { activity: "idle" };
-  if (!session && isPerson(bus, name)) return {};
+  if (!session && kindOf(bus, name) === "person") return {};
   if (!online) return { activity: hasFlag(bus, "bound", name) ? "asleep" : "gone" };
   // With no hooks, and at another site, its own word is all that we have. A command that waits for mail is idle.
   return { activity: (session || isRemote(name)) && saysItWorks(bus, name) ? "working" : "idle" };

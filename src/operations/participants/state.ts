@@ -11,7 +11,7 @@ import { offset, page } from "../text/paging.ts";
 import { age, type View } from "../text/view.ts";
 import { itemText } from "./item-text.ts";
 
-export function paintPhase(phase: Phase, view: View): string {
+function paintPhase(phase: Phase, view: View): string {
   return { idle: view.dim, working: view.good, blocked: view.bad, delivering: view.warn }[phase](phase);
 }
 
