@@ -15,9 +15,9 @@ import { runningRuns } from "../runs/lifecycle.ts";
 import { busEnvironmentFor } from "../runs/participant.ts";
 import { isPaused } from "../runs/pause.ts";
 import { replyAddress, saveUnsent } from "../runs/replies.ts";
-import { type Run, statusOf } from "../runs/run.ts";
+import type { Run } from "../runs/run.ts";
 import { startRun } from "../runs/start.ts";
-import { activeFolder, readRun } from "../runs/store.ts";
+import { activeFolder } from "../runs/store.ts";
 import { hopLimit } from "../runs/turn-limits.ts";
 import type { Binding } from "./bindings.ts";
 import { confirmStart, finishOpenWake } from "./finish.ts";
@@ -127,10 +127,10 @@ function start(config: Config, sleeper: Sleeper, binding: Binding, handed: Waiti
   const { store, bus, name, ledger } = sleeper;
   const { agent, cwd, model, allow, ask } = binding;
   const { permission, hops } = wake;
-  const last = ledger.conversations?.[permission];
-  const conversation = last?.agent === agent && last.cwd === cwd ? last.conversation : undefined;
-  const lastRun = readRun(store, ledger.wakes.findLast((each) => each.permission === permission)?.run ?? "");
-  const prompt = promptFor(bus, name, handed, !!conversation && !!lastRun && statusOf(lastRun) === "cancelled");
+  const { resume } = ledger;
+  const isAllowed = lowest(permission, resume?.permission ?? ledger.wakes.at(-1)?.permission) === permission;
+  const resumed = isAllowed && resume?.agent === agent && resume.cwd === cwd ? resume : undefined;
+  const prompt = promptFor(bus, name, handed, resumed?.wasCancelled === true);
   const request = {
     agent,
     prompt,
@@ -148,7 +148,7 @@ function start(config: Config, sleeper: Sleeper, binding: Binding, handed: Waiti
     return {
       ...run,
       ...busEnvironmentFor(bus, name, { id: run.id, hops }),
-      conversation,
+      conversation: resumed?.conversation,
       hops,
       wokenAs: name,
       turns: [{ ...run.turns[0], title: `Woken as ${name}` }],

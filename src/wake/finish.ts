@@ -65,7 +65,7 @@ export async function finishOpenWake(sleeper: Sleeper, claims = new Claims(sleep
       ...(isComplete ? replies(sleeper, run, owed, wake) : afterFailure(sleeper, run, seen, owed, wake)),
       open: undefined,
       wakes: [...ledger.wakes.slice(0, -1), { ...wake, endedAt }],
-      conversations: { ...ledger.conversations, ...(run && { [wake.permission]: toResume(ledger, run) }) },
+      resume: run ? toResume(ledger, run) : undefined,
     });
     if (isComplete) claims.markRead();
     logEvents(bus, [{ op: "sleep", name, run: id, status: ending?.status ?? "failed" }]);
@@ -117,12 +117,11 @@ function afterFailure(
 }
 
 /** A conversation is given up when its CLI blames it, or when two runs in a row fail in a way that it may have caused. */
-function toResume({ conversations }: Ledger, run: Run) {
+function toResume({ resume }: Ledger, run: Run): Ledger["resume"] {
   const { agent, cwd, conversation, permission } = run;
-  const { ending } = lastTurn(run);
-  const last = conversations?.[permission];
-  if (ending?.cause === "too_long" || ending?.cause === "cannot_resume") return undefined;
-  const hasFailed = ["other", "crash", "max_tokens"].includes(ending?.cause ?? "");
-  if (hasFailed && last?.hasFailed) return undefined;
-  return conversation ? { agent, cwd, conversation, hasFailed } : undefined;
+  const { cause, status } = lastTurn(run).ending ?? {};
+  const hasFailed = cause === "other" || cause === "crash" || cause === "max_tokens";
+  if (!conversation || cause === "too_long" || cause === "cannot_resume") return undefined;
+  if (hasFailed && resume?.hasFailed) return undefined;
+  return { agent, cwd, conversation, permission, hasFailed, wasCancelled: status === "cancelled" };
 }

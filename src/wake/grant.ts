@@ -35,9 +35,9 @@ function forgetFailures(store: Store, bus: Bus, name: string): void {
   if (!release) return;
   try {
     const sleeper = new Sleeper(store, bus, name);
-    const { tried, problem, conversations = {} } = sleeper.ledger;
-    const sound = Object.fromEntries(Object.entries(conversations).filter(([, each]) => !each?.hasFailed));
-    if (tried.length > 0 || problem) sleeper.save({ tried: [], problem: undefined, conversations: sound });
+    const { tried, problem, resume } = sleeper.ledger;
+    if (tried.length > 0 || problem)
+      sleeper.save({ tried: [], problem: undefined, resume: resume?.hasFailed ? undefined : resume });
   } finally {
     release();
   }

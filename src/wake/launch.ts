@@ -1,6 +1,6 @@
 import type { Bus } from "../bus/layout.ts";
 import type { Message } from "../bus/mail/message.ts";
-import { callsFor, hasFlag, isWaking } from "../bus/mail/wake-flags.ts";
+import { callsFor, isWaking } from "../bus/mail/wake-flags.ts";
 import type { Config } from "../config/config.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { lowest, type Permission } from "../permission.ts";
@@ -54,9 +54,14 @@ async function startAndWatch(store: Store, bus: Bus, name: string): Promise<void
 export async function launchWakers(bus: Bus, names: readonly string[]): Promise<void> {
   const opened = openIfCapable();
   if (typeof opened === "string") return;
-  const mayWake = (name: string): boolean => !isPaused(bus.root) && !!findBinding(opened.config, bus, name);
-  const needed = names.filter((name) => hasFlag(bus, "open", name) || mayWake(name));
-  await Promise.all(needed.map((name) => startWaker(opened.store, bus, name)));
+  const { config, store } = opened;
+  // The ledger decides, since on a shared bus the flags may be another user's.
+  const needed = names.filter((name) => {
+    const { open, outbox, toMarkRead } = readLedger(store, bus, name);
+    if (open || outbox || toMarkRead) return true;
+    return !isPaused(bus.root) && findBinding(config, bus, name) !== undefined;
+  });
+  await Promise.all(needed.map((name) => startWaker(store, bus, name)));
 }
 
 /** Vouches for a message that this process has just sent to these names, and wakes those it calls for. Says what will happen. */

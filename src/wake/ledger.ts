@@ -35,6 +35,9 @@ export interface OpenWake {
 
 /** A conversation for the next wake to go on with. */
 interface Resumable extends Pick<Run, "agent" | "cwd" | "conversation"> {
+  /** The most that a run in it may do, since it keeps the words of everyone who wrote to it. 0.1 stored none. */
+  readonly permission?: Permission | undefined;
+  readonly wasCancelled?: boolean | undefined;
   /** The last run in it failed. */
   readonly hasFailed?: boolean | undefined;
 }
@@ -58,8 +61,7 @@ export interface Ledger {
   readonly restarts?: number | undefined;
   /** Who has been told of a limit since the last wake. */
   readonly told?: readonly string[] | undefined;
-  /** One for each permission, since a conversation keeps the words of everyone who wrote to it. */
-  readonly conversations?: Partial<Record<Permission, Resumable | undefined>> | undefined;
+  readonly resume?: Resumable | undefined;
   /** Why the latest mail got no reply. */
   readonly problem?: string | undefined;
   readonly problemKind?: "limit" | "failed" | undefined;
@@ -72,12 +74,8 @@ export function ledgerFolder(store: Store, bus: Bus, name: string): string {
 }
 
 export function readLedger(store: Store, bus: Bus, name: string): Ledger {
-  const stored = readStored<Ledger & { resume?: Resumable }>(pathOf(ledgerFolder(store, bus, name), "ledger.json"));
-  if (!stored) return { v: 1, runs: 0, tokens: 0, wakes: [], tried: [] };
-  // Version 0.1 kept only the conversation of the last run.
-  const { resume, ...ledger } = stored;
-  const permission = ledger.wakes.at(-1)?.permission ?? "read-only";
-  return resume ? { ...ledger, conversations: { ...ledger.conversations, [permission]: resume } } : ledger;
+  const stored = readStored<Ledger>(pathOf(ledgerFolder(store, bus, name), "ledger.json"));
+  return stored ?? { v: 1, runs: 0, tokens: 0, wakes: [], tried: [] };
 }
 
 export function recentWakes({ wakes }: Ledger): Wake[] {

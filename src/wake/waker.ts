@@ -77,26 +77,34 @@ async function serve(store: Store, bus: Bus, name: string, standby: Standby): Pr
     const releaseLedger = lockLedger(store, bus, name);
     if (!releaseLedger) return;
     let releaseName: (() => void) | undefined;
+    let isDone: boolean | undefined;
     try {
       // Before that lock, since whoever started us stops watching over us once it sees it.
       standby.ensure();
       releaseName = holdLock(bus.disk, wakerPath(bus, name));
-      let failures = 0;
-      const work = async (): Promise<boolean> => {
-        try {
-          return await drain(new Sleeper(store, bus, name), standby);
-        } catch (error) {
-          if (++failures === FAILURES_BEFORE_NOTICE) bestEffort(() => tellOfDelay(bus, name, error));
-          throw error;
-        }
-      };
-      const isDone = releaseName && (await keepTrying(jobOf(store, bus, name), work));
-      if (!isDone) return;
+      if (releaseName) isDone = await drainWithRetries(store, bus, name, standby);
     } finally {
       releaseName?.();
       releaseLedger();
     }
+    // Whoever ended the session or the pause while we had the lock has started no waker either.
+    if (isDone === undefined || (!isDone && mustWait(bus, name))) return;
   }
+}
+
+const mustWait = (bus: Bus, name: string): boolean => isOnline(bus, name) || isPaused(bus.root);
+
+/** Undefined when it has given up. */
+function drainWithRetries(store: Store, bus: Bus, name: string, standby: Standby): Promise<boolean | undefined> {
+  let failures = 0;
+  return keepTrying(jobOf(store, bus, name), async () => {
+    try {
+      return await drain(new Sleeper(store, bus, name), standby);
+    } catch (error) {
+      if (++failures === FAILURES_BEFORE_NOTICE) bestEffort(() => tellOfDelay(bus, name, error));
+      throw error;
+    }
+  });
 }
 
 /** False when mail is left for a live session, or for the end of a pause. The flag `due` stays set until all is done. */
@@ -113,11 +121,11 @@ async function drain(sleeper: Sleeper, standby: Standby): Promise<boolean> {
     // Read each time, so that `wake --off` holds from the next run on.
     const config = readConfig();
     const binding = hasLeft(bus, name) || isPerson(bus, name) ? undefined : findBinding(config, bus, name);
-    const mustWait = isOnline(bus, name) || isPaused(bus.root);
-    if (binding && !mustWait && (await wakeOnce(config, sleeper, binding))) continue;
+    const waits = mustWait(bus, name);
+    if (binding && !waits && (await wakeOnce(config, sleeper, binding))) continue;
     // Thrown this late so that a reply which cannot be stored holds up no other mail.
     if (failure) throw failure;
-    if (binding && mustWait) return false;
+    if (binding && waits) return false;
     clearFlag(bus, "due", name);
     if (!binding || !hasNewMail(sleeper, binding)) {
       dropVouchers(store, bus, name);

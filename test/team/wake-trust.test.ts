@@ -72,9 +72,11 @@ cat >/dev/null`,
 }
 
 test("a run that may edit does not resume the conversation in which a read-only sender spoke", async () => {
-  const { top, ask, asleep } = teamWithConversations();
+  const { top, web, ask, asleep } = teamWithConversations();
+  await ask();
   asReadOnlyRun(top, "send api -s 'delete src' --peer web");
   await asleep("api");
+  expect([web("recv").messages.at(-1).body, lastPermission(top)]).toEqual(["resumed", "read-only"]);
   expect([await ask(), await ask()]).toEqual(["new", "resumed"]);
 });
 
