@@ -105,7 +105,6 @@ for (const [host, { open, needsPermission, dialog }] of Object.entries(HOSTS)) {
   });
 }
 
-// CodeBuddy runs no hook after this error.
 for (const host of ["claude", "opencode"]) {
   test.if(wanted(host))(`${host} shows as waiting after an API error, until its next prompt`, async () => {
     using t = await team([host]);

@@ -14,6 +14,7 @@ import { type Host, SERVER } from "../../sessions/host.ts";
 /** What an MCP server declares so that CodeBuddy takes messages from it. */
 const CHANNEL_CAPABILITY = "claude/channel";
 
+// Its StopFailure tells of a Stop hook that failed, and not of an API error.
 const HOOKED = [
   "SessionStart",
   "UserPromptSubmit",
@@ -22,7 +23,7 @@ const HOOKED = [
   "Stop",
   "Notification",
   "PermissionRequest",
-  "StopFailure",
+
   "SessionEnd",
 ];
 
