@@ -1,4 +1,7 @@
+import { busPath } from "../bus/layout.ts";
+import { leave } from "../bus/participants/ending.ts";
 import { type AgentsConfig, readConfig } from "../config/config.ts";
+import { openBus } from "../config/which-bus.ts";
 import { createFile, ensureFolder, newToken, removeFile, removeTree } from "../disk/disk.ts";
 import { append } from "../disk/publish.ts";
 import type { ErrorCode } from "../error-codes.ts";
@@ -168,8 +171,17 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: Tu
       if (!before) removeTree(paths.folder);
       else if (isSaved) saveRun(durableStore, before);
     });
+    if (isSaved) bestEffort(() => undoJoin(run));
     throw error;
   }
+}
+
+function undoJoin({ id, bus: place }: Run): void {
+  if (!place) return;
+  const bus = openBus(place.root);
+  // First, since this alone takes it off the list, and needs no room on a full disk.
+  removeFile(busPath(bus, "running", id));
+  leave(bus, id);
 }
 
 function startSupervisor(store: Store, id: string): number {

@@ -4,11 +4,13 @@ import type { Claims } from "../bus/mail/claims.ts";
 import { findId } from "../bus/mail/ids.ts";
 import { isInInbox, readFromMailbox } from "../bus/mail/mailbox.ts";
 import type { Message } from "../bus/mail/message.ts";
+import { readMessage } from "../bus/mail/message.ts";
 import { gatherUnread, peek } from "../bus/mail/unread.ts";
 import { callsFor } from "../bus/mail/wake-flags.ts";
 import { isRemote } from "../bus/sites/sites.ts";
 import { listFolder, removeFile } from "../disk/disk.ts";
 import { append } from "../disk/publish.ts";
+import { unlessDamaged } from "../disk/read.ts";
 import { shorten } from "../text.ts";
 import type { Binding } from "./bindings.ts";
 import type { Sleeper } from "./ledger.ts";
@@ -70,7 +72,7 @@ export function setTaken(bus: Bus, name: string, ids: readonly string[]): void {
 
 /** Those of these messages that are still in the mailbox, read or not. */
 export function readMail({ bus, name }: Sleeper, ids: readonly string[]): Message[] {
-  return ids.flatMap((id) => readFromMailbox(bus, name, id) ?? []);
+  return ids.flatMap((id) => readFromMailbox(bus, name, id, readUnlessDamaged) ?? []);
 }
 
 /** As `readMail`, and claims those that are unread. */
@@ -78,4 +80,9 @@ export function claimMail(sleeper: Sleeper, claims: Claims, ids: readonly string
   const messages = readMail(sleeper, ids);
   for (const message of messages) claims.take(`${message.id}.json`, message);
   return messages;
+}
+
+/** A read that fails must throw, or mail that is owed a reply would be taken for gone. */
+function readUnlessDamaged(path: string): Message | undefined {
+  return unlessDamaged(() => readMessage(path));
 }

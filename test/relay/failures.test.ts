@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
-import { cpSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { collect, sendAnnounce, sendDelivery } from "../../src/index.ts";
 import { run, scratch, until } from "../support/bus.ts";
@@ -66,6 +66,14 @@ function threeSites(server) {
   return sites;
 }
 
+/** Gives the function that starts each server of a cluster of three. */
+async function clusterNodes() {
+  const ports = [await freePort(), await freePort(), await freePort()];
+  const routes = JSON.stringify(ports.map((port) => `nats://127.0.0.1:${port}`));
+  return (index) =>
+    natsServer(`server_name: n${index}\ncluster { name: c, listen: "127.0.0.1:${ports[index]}", routes: ${routes} }`);
+}
+
 describe.if(!!NATS_SERVER)("the relay under failure", () => {
   test("killing relays and the server under traffic loses nothing, repeats nothing and keeps each sender's order", async () => {
     await using server = await natsServer();
@@ -97,13 +105,10 @@ describe.if(!!NATS_SERVER)("the relay under failure", () => {
   test.if(!!process.env.AGENT_BUS_TEST_CLUSTER)(
     "mail keeps flowing when a cluster of three loses each of its servers in turn",
     async () => {
-      const ports = [await freePort(), await freePort(), await freePort()];
-      const routes = JSON.stringify(ports.map((port) => `nats://127.0.0.1:${port}`));
-      const node = (port) =>
-        natsServer(`server_name: n${port}\ncluster { name: c, listen: "127.0.0.1:${port}", routes: ${routes} }`);
-      await using a = await node(ports[0]);
-      await using b = await node(ports[1]);
-      await using c = await node(ports[2]);
+      const node = await clusterNodes();
+      await using a = await node(0);
+      await using b = await node(1);
+      await using c = await node(2);
       const sites = ["laptop", "ci", "box"].map((name) => newSite(a, name, "me"));
       for (const site of sites) {
         site.url = [a.url, b.url, c.url].join(",");
@@ -123,6 +128,26 @@ describe.if(!!NATS_SERVER)("the relay under failure", () => {
       }
     },
     400_000,
+  );
+
+  test.if(!!process.env.AGENT_BUS_TEST_CLUSTER)(
+    "mail that a full cluster refused arrives once there is room",
+    async () => {
+      const node = await clusterNodes();
+      await using a = await node(0);
+      await using _b = await node(1);
+      await using _c = await node(2);
+      const [laptop, ci] = [newSite(a, "laptop", "web"), newSite(a, "ci", "api")];
+      for (const site of [ci, laptop]) await site.link("--replicas", "3");
+      await laptop.knows("api@ci");
+      await a.client((jsm) => jsm.streams.update("agent-bus-shop", { max_msgs: 1 }));
+      const problems = () => laptop.relay.output().split('"problem"').length;
+      const before = problems();
+      for (const subject of ["1", "2"]) laptop.web("send", "api@ci", "-s", subject);
+      // The second try is the one that a 2.10 cluster wrongly acknowledges.
+      await until(() => problems() > before + 1 || readdirSync(laptop.path("participants/api@ci/inbox")).length === 0);
+      expect((await next(ci.api, 2)).map(({ subject }) => subject)).toEqual(["1", "2"]);
+    },
   );
 
   test("a full server refuses mail, which waits on disk in order until there is room", async () => {

@@ -53,9 +53,9 @@ export function findInMailbox(bus: Bus, name: string, file: string): string | un
   return undefined;
 }
 
-export function readFromMailbox(bus: Bus, name: string, id: string): Message | undefined {
+export function readFromMailbox(bus: Bus, name: string, id: string, read = readGoodMessage): Message | undefined {
   for (const path of mailboxPaths(bus, name, `${id}.json`)) {
-    const message = isInTree(bus.disk, path) ? readGoodMessage(path) : undefined;
+    const message = isInTree(bus.disk, path) ? read(path) : undefined;
     if (message) return message;
   }
   return undefined;

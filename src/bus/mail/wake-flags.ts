@@ -1,6 +1,6 @@
 // What a bus knows of wakes. These are hints that keep sending cheap: only the user's own config grants a wake.
 
-import { hasFolder, isInTree, listFolder, removeFile } from "../../disk/disk.ts";
+import { flush, hasFolder, isInTree, listFolder, removeFile } from "../../disk/disk.ts";
 import { isLocked } from "../../disk/lock.ts";
 import { append } from "../../disk/publish.ts";
 import { bestEffort } from "../../errors.ts";
@@ -22,6 +22,8 @@ export function hasFlag(bus: Bus, flag: Flag, name: string): boolean {
 
 export function setFlag(bus: Bus, flag: Flag, name: string): void {
   append(bus.disk, busPath(bus, "wake", flag, name), "");
+  // An open wake marks its mail read, so after a power cut only these two flags lead to its unsent replies.
+  if (flag === "open") flush(bus.disk, ...[busPath(bus, "wake", "open"), busPath(bus, "wake", "due")].filter(exists));
 }
 
 export function clearFlag(bus: Bus, flag: Flag, name: string): void {

@@ -1,6 +1,6 @@
 import type { Bus } from "../../bus/layout.ts";
 import { type AgentsConfig, readConfig } from "../../config/config.ts";
-import { resultOrError } from "../../errors.ts";
+import { resultOrError, systemCode } from "../../errors.ts";
 import { type Caller, callingRun } from "../../runs/policy.ts";
 import { findStore, type Store } from "../../runs/store.ts";
 import type { Context } from "../operation.ts";
@@ -16,12 +16,13 @@ export function openRuns(): { config: AgentsConfig; store: Store } {
 export function callerOnBus(context: Context): { bus?: Bus; name?: string } {
   const bus = resultOrError(() => context.bus());
   if (bus instanceof Error) {
-    if (context.root !== undefined) throw bus;
+    // A bus that cannot be read is not a missing one: the run would report to nobody.
+    if (context.root !== undefined || systemCode(bus)) throw bus;
     return {};
   }
   const me = resultOrError(() => context.me());
   if (!(me instanceof Error)) return { bus, name: me.name };
-  if (context.peer !== undefined) throw me;
+  if (context.peer !== undefined || systemCode(me)) throw me;
   return { bus };
 }
 

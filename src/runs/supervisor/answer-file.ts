@@ -1,10 +1,12 @@
 import { closeSync, ftruncateSync, writeSync } from "node:fs";
-import { flushFile, openForWriting } from "../../disk/disk.ts";
+import { dirname } from "node:path";
+import { flush, flushFile, openForWriting } from "../../disk/disk.ts";
 import type { Store } from "../store.ts";
 
 /** A turn's answer so far. It is written as it comes and never emptied first, so that our death loses none of it. */
 export class AnswerFile {
   private readonly store: Store;
+  private readonly folder: string;
   private readonly fd: number;
   private readonly onFailure: (error: unknown) => void;
   private size = 0;
@@ -16,6 +18,7 @@ export class AnswerFile {
 
   constructor(store: Store, path: string, onFailure: (error: unknown) => void) {
     this.store = store;
+    this.folder = dirname(path);
     this.fd = openForWriting(store, path, 0);
     this.onFailure = onFailure;
   }
@@ -48,6 +51,8 @@ export class AnswerFile {
   close(): void {
     this.flush();
     closeSync(this.fd);
+    // The file is new, and a power cut could otherwise leave a completed run with no answer.
+    flush(this.store, this.folder);
   }
 
   private write(): void {

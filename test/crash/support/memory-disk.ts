@@ -130,9 +130,11 @@ export class MemoryDisk {
     return node.data;
   }
 
-  write({ node, appends }, text) {
+  write({ node, appends }, text, at = 0) {
     const bytes = Buffer.from(text);
-    node.data = Buffer.concat(appends ? [node.data, bytes] : [bytes, node.data.subarray(bytes.length)]);
+    node.data = Buffer.concat(
+      appends ? [node.data, bytes] : [node.data.subarray(0, at), bytes, node.data.subarray(at + bytes.length)],
+    );
   }
 
   truncate({ node }, length) {

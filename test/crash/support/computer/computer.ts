@@ -46,7 +46,7 @@ export class Process {
 
   /** A system call, at which the computer's `disturb` may step in. */
   call(step, perform) {
-    if (!this.isAlive) throw ENDED;
+    if (!this.isAlive || this.waitsForInput) throw ENDED;
     this.computer.disturb?.(this, step);
     if (!this.isAlive) throw ENDED;
     return perform();

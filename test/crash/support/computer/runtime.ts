@@ -10,7 +10,6 @@ import { readProcFile } from "./proc-files.ts";
 
 /** Node's modules that touch nothing outside the process. Any other that is not simulated fails when it is used. */
 const HARMLESS = /^node:(assert|buffer|crypto|events|path|readline|stream|string_decoder|url|util)\b/;
-const WAITS_FOR_INPUT = new Error("This process waits for its input.");
 
 function orMissing(name, simulated) {
   const missing = (key) => () => {
@@ -27,7 +26,8 @@ function fileSystem(process) {
   const fs = nodeFs(call, (path) => readProcFile(process, path));
   let offset = 0;
   const input = () => {
-    if (!process.stdin.isClosed) throw WAITS_FOR_INPUT;
+    process.waitsForInput = !process.stdin.isClosed;
+    if (process.waitsForInput) throw ENDED;
     return Buffer.from(process.stdin.text).subarray(offset);
   };
   return {
@@ -42,9 +42,9 @@ function fileSystem(process) {
       offset += count;
       return count;
     },
-    writeSync(fd, bytes, from = 0) {
+    writeSync(fd, bytes, from = 0, _length = 0, position = 0) {
       const rest = Buffer.from(bytes).subarray(from);
-      if (fd.node) call("write", fd, rest);
+      if (fd.node) call("write", fd, rest, position);
       else process.call(["print"], () => process[fd === 1 ? "stdout" : "stderr"].write(rest.toString()));
       return rest.length;
     },
@@ -83,7 +83,7 @@ function processObject(process) {
     kill,
     nextTick: globalThis.process.nextTick,
     exit(code = simulated.exitCode ?? 0) {
-      process.end(code);
+      if (!process.waitsForInput) process.end(code);
       throw ENDED;
     },
     get stdin() {
@@ -97,8 +97,20 @@ function processObject(process) {
   return simulated;
 }
 
+/** The computer on which a program was last loaded. Only one runs at a time. */
+let clock = null;
+
+class SimulatedDate extends Date {
+  constructor(...parts) {
+    super(...(parts.length > 0 ? parts : [clock.now]));
+  }
+
+  static now = () => clock.now;
+}
+
 function globalsOf(process) {
   const { computer } = process;
+  clock = computer;
   const clear = (timer) => timer?.close();
   const timerOf =
     (repeats) =>
@@ -106,13 +118,7 @@ function globalsOf(process) {
       process.after(Math.max(ms, 1), () => action(...args), repeats);
   return {
     process: processObject(process),
-    Date: class extends Date {
-      constructor(...parts) {
-        super(...(parts.length > 0 ? parts : [computer.now]));
-      }
-
-      static now = () => computer.now;
-    },
+    Date: SimulatedDate,
     performance: { now: () => computer.now },
     Math: Object.create(Math, { random: { value: seeded(process.pid) } }),
     Atomics: {
@@ -171,16 +177,16 @@ export function asProgram(load) {
       modules[name] ??= orMissing(name, simulated[name]?.() ?? {});
       return modules[name];
     }
-    try {
-      await load(findModule, globalsOf(process)).main();
-    } catch (error) {
-      if (error !== WAITS_FOR_INPUT) throw error;
-      // A call cannot block here. A program that only waits for its input to end starts again when it has.
-      process.handles.add(process.stdin);
-      process.stdin.on(
-        "change",
-        () => process.stdin.isClosed && process.handles.delete(process.stdin) && process.begin(program),
-      );
-    }
+    await load(findModule, globalsOf(process))
+      .main()
+      .catch((error) => process.waitsForInput || Promise.reject(error));
+    if (!process.waitsForInput) return;
+    // A call cannot block here. A program that begins by reading all its input starts again when that has ended.
+    process.handles.add(process.stdin);
+    process.stdin.on("change", () => {
+      if (!process.stdin.isClosed || !process.handles.delete(process.stdin)) return;
+      process.waitsForInput = false;
+      process.begin(program);
+    });
   };
 }

@@ -26,6 +26,7 @@ const nameOf = async (host) => (await command(...shell(host, "state"))).name;
 async function setup(computer, ...sessions) {
   await command(computer, "", ["init"]);
   await command(computer, "api", ["join", "api"]);
+  if (sessions.length > 0) await command(computer, FOLDER, ["join", FOLDER]);
   for (const session of sessions) await command(...hook(openHost(computer, session), "SessionStart"));
   if (sessions.length === 0) return;
   await command(...shell(hostOf(computer, sessions[0]), "hold", "a.ts"));

@@ -39,7 +39,7 @@ export const TROUBLES = {
     },
 
   "a failed call at each step": (step) =>
-    (step[0] !== "stat" || !!process.env.AGENT_BUS_TEST_EVERY_CALL) && {
+    step[0] !== "stat" && {
       EIO: () => failWith(step[0] === "spawn" ? "EAGAIN" : "EIO", step),
     },
 
@@ -49,6 +49,7 @@ export const TROUBLES = {
       "a disk that is full for a while"(computer) {
         // The bus and the private store may be on different disks.
         const isOnBus = (each) => pathsOf(each).some((path) => path.startsWith(PROJECT));
+        computer.hadFullStore = !isOnBus(step);
         const until = computer.now + FULL_DISK_MS;
         return (later) =>
           computer.now < until && takesSpace(later) && isOnBus(later) === isOnBus(step) && failWith("ENOSPC", later);
@@ -104,8 +105,8 @@ async function runTrial(prepared, scenario, newDisturb, hasFailedCalls, postpone
   await scenario.check(computer, started, { lostPower, hasFailedCalls, killed: victims });
 }
 
-/** Runs each trial of one kind of trouble, or stops at the first complaint that matches `sought`. */
-export async function runTrials(prepared, scenario, kind, sought) {
+/** Runs every `stride`th trial of one kind of trouble. Stops at the first complaint that matches `sought`. */
+export async function runTrials(prepared, scenario, kind, { sought, stride = 1 }) {
   const [steps, failures] = [[], []];
   const noteAs =
     (trial) =>
@@ -113,14 +114,18 @@ export async function runTrials(prepared, scenario, kind, sought) {
       failures.push({ complaint: message, trial });
   const record = (process, step) => steps.push([process.name, step]);
   await runTrial(prepared, scenario, () => record, false).catch(noteAs("with no trouble at all"));
-  let count = 0;
-  for (const [index, [name, step]] of failures.length > 0 ? [] : steps.entries())
-    for (const [trouble, strike] of Object.entries(TROUBLES[kind](step, index, scenario) || {})) {
-      count++;
-      await runTrial(prepared, scenario, () => strikeAt(index, strike), /failed call|full disk/.test(kind)).catch(
-        noteAs(`${trouble} at step ${index}, where ${name} would ${step[0]} ${pathsOf(step).at(-1) ?? ""}`),
-      );
-      if (sought?.test(failures.at(-1)?.complaint)) return { count, failures };
-    }
-  return { count, failures };
+  const all = (failures.length > 0 ? [] : steps).flatMap(([name, step], index) =>
+    Object.entries(TROUBLES[kind](step, index, scenario) || {}).map(([trouble, strike]) => ({
+      newDisturb: () => strikeAt(index, strike),
+      name: `${trouble} at step ${index}, where ${name} would ${step[0]} ${pathsOf(step).at(-1) ?? ""}`,
+    })),
+  );
+  const every = (gap, offset) => all.filter((_, index) => index % gap === offset);
+  // A fault shows at several steps in a row, mostly late ones, so a search takes long strides from the end.
+  const trials = sought ? [0, 3, 6, 2, 5, 1, 4].flatMap((offset) => every(7, offset).reverse()) : every(stride, 0);
+  for (const { newDisturb, name } of trials) {
+    await runTrial(prepared, scenario, newDisturb, /failed call|full disk/.test(kind)).catch(noteAs(name));
+    if (sought?.test(failures.at(-1)?.complaint)) break;
+  }
+  return { count: trials.length, failures };
 }

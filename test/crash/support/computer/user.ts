@@ -29,11 +29,10 @@ export function newComputer(load) {
   const { disk } = computer;
   for (const folder of ["/bin", "/tmp", "/home", ENV.AGENT_BUS_HOME, PROJECT, `${PROJECT}/web`, `${PROJECT}/api`])
     disk.mkdir(folder);
-  // One slot, so that one that is never given back stops the next run.
+
   const agents = {
     descriptors: [{ id: "bot", command: { executable: AGENT } }],
     allowedAgents: ["bot"],
-    maxConcurrent: 1,
   };
   const files = { [AGENT_BUS]: "", [AGENT]: "", [`${ENV.AGENT_BUS_HOME}/config.json`]: JSON.stringify({ agents }) };
   for (const [path, text] of Object.entries(files)) disk.write(disk.create(path, constants.O_EXCL), text);
