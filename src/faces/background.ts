@@ -21,6 +21,12 @@ const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<
     const deaths = readFileSync(0).length > 0 ? 1 : Number(earlierDeaths) + 1;
     await (await import("../wake/waker.ts")).replaceWaker(store, openBus(root), name, Number(pid), deaths);
   },
+  async work(store, [order = ""]) {
+    await (await import("../work/detached.ts")).runDetached(store, order);
+  },
+  async "work-standby"(store) {
+    await (await import("../work/detached.ts")).runStandby(store);
+  },
   async supervise(store, [id = ""]) {
     await (await import("../runs/supervisor/supervise.ts")).supervise(store, id);
     await afterRun(store, id);
@@ -47,7 +53,7 @@ async function afterRun(store: Store, id: string): Promise<void> {
 export async function runInBackground([role = "", dir = "", ...about]: readonly string[]): Promise<never> {
   const [source, subject] = ["wake", "standby"].includes(role)
     ? ["waker", { bus: about[0], who: about[1] }]
-    : [role === "guard" ? "guard" : "supervisor", { who: about[0] }];
+    : [role === "supervise" ? "supervisor" : role, { who: about[0] }];
   try {
     const store = openDisk(dir, { durable: flushesWrites() });
     await ROLES[role]?.(store, about);

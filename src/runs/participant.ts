@@ -29,7 +29,7 @@ import {
 } from "./replies.ts";
 import { isRunning, lastTurn, type Run, type RunEnvironment, statusOf } from "./run.ts";
 import { readRun, runPaths, type Store, withRunLock } from "./store.ts";
-import { describeWorktree } from "./worktree.ts";
+import { describeWorktree } from "./worktree/changes.ts";
 
 /** Where the config and the run store are looked for. Some CLIs pass their MCP servers only the variables named. */
 const PASSED_ON = ["AGENT_BUS_HOME", "AGENT_BUS_FSYNC", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "APPDATA", "LOCALAPPDATA"];

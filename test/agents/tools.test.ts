@@ -9,7 +9,7 @@ const serve = (agents, env = {}) => connect(agents.project, ["--tools", "agents"
 test("the tools fit in 7 KB, and say that a prompt must stand alone", async () => {
   await using mcp = await serve(bridge());
   const { tools } = await mcp.client.listTools();
-  const names = ["probe", "run", "run_many", "status", "wait", "output", "usage", "cancel", "send", "worktree"];
+  const names = ["probe", "run", "run_many", "status", "wait", "output", "usage", "cancel", "send", "worktree", "work"];
   expect(tools.map(({ name }) => name)).toEqual(names.map((name) => `agents_${name}`));
   expect(JSON.stringify(tools).length).toBeLessThan(7_000);
   for (const text of [tools[1].description, mcp.client.getInstructions()])

@@ -4,6 +4,7 @@ import { type Catalog, OPERATIONS } from "../../operations/catalog.ts";
 export const VERBS: Catalog = {
   ...OPERATIONS,
   ui: async () => (await import("../panel/verb.ts")).ui,
+  work: async () => (await import("../../operations/work/work.ts")).work,
   relay: async () => (await import("../../operations/relay/relay.ts")).relay,
   setup: async () => (await import("../../operations/sessions/setup.ts")).setup,
   hook: async () => (await import("../../operations/sessions/hook.ts")).hook,

@@ -5,12 +5,14 @@ import { BusError } from "../../errors.ts";
 import { PERMISSIONS } from "../../permission.ts";
 import { maxTokensNote } from "../../runs/budget.ts";
 import { MODES } from "../../runs/drivers/driver.ts";
+import { getRun } from "../../runs/lifecycle.ts";
 import { countEvents } from "../../runs/output.ts";
 import { onBus } from "../../runs/participant.ts";
 import { lastTurn, type Run } from "../../runs/run.ts";
 import { continueRun, type RunRequest, startRun } from "../../runs/start.ts";
 import { markAnswerUnread } from "../../runs/unread-answer.ts";
 import { inNewWorktree } from "../../runs/worktree/create.ts";
+import { refuseIfInWork } from "../../runs/worktree/land.ts";
 import { oneLine } from "../../text.ts";
 import { choice, count, duration, text, toggle } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
@@ -149,6 +151,7 @@ export const runTool = defineTool({
 
 function followUp(id: string, prompt: string, context: Context) {
   const { config, store } = openRuns();
+  refuseIfInWork(getRun(store, id));
   const { bus, name } = callerOnBus(context);
   const run = continueRun(config, id, prompt, callerOf(context), (next) => {
     if (!next.bus) return next;

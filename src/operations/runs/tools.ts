@@ -1,6 +1,7 @@
 import { resultOrError } from "../../errors.ts";
 import { callingRun } from "../../runs/policy.ts";
 import type { Tool } from "../operation.ts";
+import { workTool } from "../work/work.ts";
 import { openRuns } from "./caller.ts";
 import { cancelTool } from "./cancel.ts";
 import { worktreeTool } from "./land.ts";
@@ -23,6 +24,7 @@ export const AGENT_TOOLS: readonly Tool[] = [
   cancelTool,
   sendTool,
   worktreeTool,
+  workTool,
 ];
 
 export const AGENT_INSTRUCTIONS =

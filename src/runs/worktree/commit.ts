@@ -1,9 +1,12 @@
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { removeFile } from "../../disk/disk.ts";
-import { commitTree, isAncestor, treeOf } from "../../system/git/commits.ts";
+import { BusError } from "../../errors.ts";
+import { commitTree, isAncestor, mergeCommits, pathList, pathsBetween, treeOf } from "../../system/git/commits.ts";
 import type { Git } from "../../system/git/git.ts";
 import type { Worktree } from "../run.ts";
 import type { Store } from "../store.ts";
+import { nameSome } from "./changes.ts";
 import { foldersOf } from "./files.ts";
 import { type Inspection, snapshot } from "./inspect.ts";
 import { gitIn, readRecord } from "./record.ts";
@@ -56,4 +59,46 @@ export function moveBranch(worktree: Worktree, commit: string): void {
   git.run(["update-ref", "-m", "agent-bus", ref, commit]);
   git.run(["symbolic-ref", "HEAD", ref]);
   git.run(["reset", "--quiet", "--mixed", commit, "--"]);
+}
+
+/**
+ * Merges `tip` into a worktree whose files are committed as `own`, and leaves any conflict as `git merge` would.
+ * Unlike that, it can be repeated after a kill. It never writes over the paths in `spared`. Gives the new `own`.
+ */
+export function bringIn(
+  worktree: Worktree,
+  { own, squashed }: { own: string; squashed: string },
+  tip: string,
+  spared: readonly string[],
+): string {
+  const git = gitIn(worktree);
+  if (isAncestor(git, tip, own)) return own;
+  const { tree, conflicts, stages, isClean } = mergeCommits(git, squashed, tip);
+  const paths = pathsBetween(git, own, tree);
+  const touched = new Set(paths.flatMap((path) => foldersOf(`${path}/`)));
+  const written = new Set(paths.map((path) => `${path}/`));
+  const clashes = spared.filter(
+    (path) => touched.has(path.replace(/\/?$/, "/")) || foldersOf(path).some((folder) => written.has(folder)),
+  );
+  if (clashes.length > 0)
+    throw new BusError("land_refused", `Merging would write over files that are in no commit: ${nameSome(clashes)}.`);
+  moveBranch(worktree, own);
+  const flags = [
+    "--staged",
+    "--worktree",
+    "--ignore-skip-worktree-bits",
+    "--pathspec-from-file=-",
+    "--pathspec-file-nul",
+  ];
+  const options = { input: pathList(paths), env: { GIT_LITERAL_PATHSPECS: "1" } };
+  if (paths.length > 0) git.run(["restore", `--source=${tree}`, ...flags], options);
+  if (isClean) {
+    const merge = commitTree(git, tree, [own, tip], "Merge the work branch");
+    moveBranch(worktree, merge);
+    return merge;
+  }
+  const removals = conflicts.map((path) => `0 ${"0".repeat(tip.length)}\t${path}`);
+  git.run(["update-index", "-z", "--index-info"], { input: pathList([...removals, ...stages]) });
+  writeFileSync(join(worktree.gitDir, "MERGE_HEAD"), `${tip}\n`);
+  return own;
 }

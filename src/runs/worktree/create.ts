@@ -1,6 +1,7 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { BusError, bestEffort } from "../../errors.ts";
+import { exists } from "../../system/files.ts";
 import { type Checkout, findCheckout, noteMainCheckout } from "../../system/git/checkout.ts";
 import { Git } from "../../system/git/git.ts";
 import { quote } from "../../text.ts";
@@ -34,6 +35,8 @@ export function planWorktree(store: Store, name: string, source: string, from = 
 export function createWorktree(store: Store, planned: Worktree, job?: string): Worktree {
   const { path, branch, base, source } = planned;
   const { top, commonDir } = checkoutOf(source);
+  const taken = [path, planned.gitDir].find(exists);
+  if (taken) throw refused(`${taken} is there already. Try again.`);
   const createdAt = new Date().toISOString();
   const record: WorktreeRecord = {
     v: 1,

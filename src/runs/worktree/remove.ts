@@ -39,10 +39,11 @@ function findUnsaved(store: Store, worktree: Worktree): string | undefined {
   return loose && `the commit ${loose.slice(0, 12)}, which no branch has`;
 }
 
-/** One that was made in the worktree and then left behind. One that was amended or rebased lives on in its successor. */
+/** One that was made in the worktree and then left behind. One that was amended, rebased or redone by us has a successor. */
 function looseCommit(git: Git): string | undefined {
   const moves = git.text(["log", "--walk-reflogs", "--format=%H %gs", "HEAD", "--"]).split("\n");
-  const wasRewritten = (index: number): boolean => /^\w+ (commit \(amend\)|rebase)/.test(moves[index - 1] ?? "");
+  const wasRewritten = (index: number): boolean =>
+    /^\w+ (commit \(amend\)|rebase|agent-bus$)/.test(moves[index - 1] ?? "");
   const commits = moves.flatMap((move, index) => (!move || wasRewritten(index) ? [] : move.split(" ", 1)));
   const rewritten = moves.flatMap((move, index) => (wasRewritten(index) ? `^${move.split(" ", 1)[0]}` : []));
   const input = [...commits, ...rewritten].map((line) => `${line}\n`).join("");

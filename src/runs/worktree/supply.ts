@@ -81,6 +81,7 @@ function fillOne(git: Git, key: string, place: string, usersCopy: string): strin
         env: url ? { GIT_ALLOW_PROTOCOL: "file" } : WITH_NETWORK,
       }),
     );
+    if (outcome instanceof BusError && outcome.code === "interrupted") throw outcome;
     const made = findCheckout(folder);
     if (made?.top !== folder) continue;
     if (!(outcome instanceof Error)) return made.commonDir;

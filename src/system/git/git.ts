@@ -10,6 +10,9 @@ type Setting = readonly [key: string, value: string];
 const FIXED: readonly Setting[] = [
   ["core.hooksPath", devNull],
   ["core.alternateRefsCommand", ""],
+  // A worktree is removed once a commit has its files, so the commit must survive a power cut.
+  ["core.fsync", "committed"],
+  ["core.fsyncMethod", "batch"],
   ["core.ignoreStat", "false"],
   ["core.splitIndex", "false"],
   ["core.safecrlf", "false"],
@@ -108,9 +111,10 @@ export class Git {
       GIT_TERMINAL_PROMPT: "0",
       ...env,
     };
-    const { status, stdout, stderr, error } = runGit(this.top, [...this.place, ...args], fullEnv, input);
+    const { status, signal, stdout, stderr, error } = runGit(this.top, [...this.place, ...args], fullEnv, input);
     if (status !== null && (status === 0 || allow.includes(status))) return { status, stdout };
-    const why = oneLine(shorten((stderr || error?.message || "it was killed").trim().replace(/\s*\n\s*/g, " "), 500));
+    if (signal && !error) throw new BusError("interrupted", `git ${args[0]} was stopped by ${signal}. Try again.`);
+    const why = oneLine(shorten((stderr || error?.message || "").trim().replace(/\s*\n\s*/g, " "), 500));
     throw new BusError("exec_failed", `git ${args[0]} failed in ${this.top}: ${why}`);
   }
 }

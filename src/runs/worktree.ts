@@ -1,1 +1,0 @@
-export { describeWorktree } from "./worktree/changes.ts";

@@ -1,0 +1,150 @@
+// The branch on which `work` collects its tasks, one commit each.
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import { removeFile } from "../disk/disk.ts";
+import { replaceUnflushed } from "../disk/publish.ts";
+import { BusError } from "../errors.ts";
+import { readStored, type Store } from "../runs/store.ts";
+import { checkedOutIn } from "../runs/worktree/remove.ts";
+import { listNames, pathOf } from "../system/files.ts";
+import { findCheckout } from "../system/git/checkout.ts";
+import { isAncestor, mergeCommits, pathsBetween, treeOf } from "../system/git/commits.ts";
+import { Git } from "../system/git/git.ts";
+import { quote } from "../text.ts";
+
+export const DEFAULT_BRANCH = "agent-bus/work";
+const KEY_TRAILER = "Agent-Bus-Job";
+/** How many of the user's commits are tried as the one that squashed the branch. */
+const MOST_SQUASHES = 50;
+
+const refused = (message: string): BusError => new BusError("work_refused", message);
+
+/** For `status`: a branch that `work` has moved. */
+export interface BranchNote {
+  readonly v: 1;
+  readonly root: string;
+  readonly source: string;
+  readonly branch: string;
+  readonly since: string;
+}
+
+const notesFolder = ({ dir }: Store): string => pathOf(dir, "work", "branches");
+
+export function branchNotes(store: Store): BranchNote[] {
+  return listNames(notesFolder(store)).flatMap(
+    (file) => readStored<BranchNote>(pathOf(notesFolder(store), file)) ?? [],
+  );
+}
+
+export class WorkBranch {
+  readonly name: string;
+  readonly git: Git;
+  /** The same for every checkout of the repository. */
+  readonly id: string;
+  private readonly ref: string;
+  private readonly source: string;
+  private readonly commonDir: string;
+
+  constructor(source: string, name: string) {
+    const checkout = findCheckout(source);
+    if (!checkout) throw refused(`${source} is in no git repository. Use --in-place, or run git init and commit.`);
+    this.name = name;
+    this.ref = `refs/heads/${name}`;
+    this.source = source;
+    this.commonDir = checkout.commonDir;
+    this.git = new Git(checkout.top);
+    this.id = createHash("sha256").update(`${this.commonDir}\0${name}`).digest("hex").slice(0, 16);
+  }
+
+  /** Throws unless `work` can use it. Gives HEAD. */
+  check(): string {
+    if (/^(-|HEAD$)/.test(this.name) || !this.git.test(["check-ref-format", this.ref]))
+      throw refused(`${quote(this.name)} cannot be the name of a branch. Use one such as ${DEFAULT_BRANCH}.`);
+    const head = this.git.commitOf("HEAD");
+    if (!head) throw refused(`${this.git.top} has no commit to start from. Commit once first, or use --in-place.`);
+    this.refuseIfCheckedOut();
+    return head;
+  }
+
+  /** Starts it at HEAD, unless it has changes that HEAD lacks. True when it is continued. Call under its lock. */
+  open(hasJobsUnderWay: boolean): boolean {
+    const head = this.check();
+    const tip = this.findTip();
+    if (tip === head) return false;
+    // A job under way has the old tip in its history, and would bring that along.
+    if (tip && !(hasJobsUnderWay ? isAncestor(this.git, tip, head) : hasChangesOf(this.git, head, tip))) return true;
+    this.move(tip ?? "", head);
+    return false;
+  }
+
+  findTip(): string | undefined {
+    return this.git.commitOf(this.ref);
+  }
+
+  tip(): string {
+    const tip = this.findTip();
+    if (tip) return tip;
+    throw refused(`The branch ${this.name} was deleted meanwhile. Run agent-bus work again, to start it at HEAD.`);
+  }
+
+  /** The commit that landed this job, if one has. */
+  landing(key: string, tip: string): string | undefined {
+    const search = ["rev-list", "-1", "--fixed-strings", `--grep=${KEY_TRAILER}: ${key}`, tip, "--not", "HEAD", "--"];
+    return this.git.text(search) || undefined;
+  }
+
+  /** Call under its lock. */
+  advance(store: Store, root: string, from: string, to: string): void {
+    this.refuseIfCheckedOut();
+    const note: BranchNote = { v: 1, root, source: this.source, branch: this.name, since: new Date().toISOString() };
+    replaceUnflushed(store, pathOf(notesFolder(store), `${this.id}.json`), JSON.stringify(note));
+    this.move(from, to);
+  }
+
+  /** For whoever has taken its lock over from a killed `work`, whose git may have been killed too. */
+  clearGitLock(): void {
+    removeFile(join(this.commonDir, `${this.ref}.lock`));
+  }
+
+  private move(from: string, to: string): void {
+    try {
+      this.git.run(["update-ref", "--create-reflog", "-m", "agent-bus work", this.ref, to, from]);
+    } catch (error) {
+      if (!(error instanceof BusError) || error.code !== "exec_failed") throw error;
+      throw refused(`The branch ${this.name} could not be moved: ${error.message}`);
+    }
+  }
+
+  private refuseIfCheckedOut(): void {
+    const folder = checkedOutIn(this.commonDir, this.name);
+    if (!folder) return;
+    throw refused(
+      `The branch ${this.name} is checked out in ${folder}, and work never touches your files. Switch that to another branch, or give --branch.`,
+    );
+  }
+}
+
+export function commitMessage(title: string, task: string, key: string): string {
+  return `${title}\n\nAgent-Bus-Task: ${task}\n${KEY_TRAILER}: ${key}`;
+}
+
+/** Whether `head` has taken in the changes of `tip`, by merge, rebase or squash, whatever it did to them later. */
+export function hasChangesOf(git: Git, head: string, tip: string): boolean {
+  if (isAncestor(git, tip, head)) return true;
+  const base = git.text(["merge-base", head, tip], { allow: [1] });
+  if (!base) return false;
+  const addsNothingTo = (commit: string): boolean => {
+    const { tree, isClean } = mergeCommits(git, commit, tip);
+    return isClean && tree === treeOf(git, commit);
+  };
+  if (addsNothingTo(head)) return true;
+  const paths = pathsBetween(git, base, tip).slice(0, 100);
+  const touching = git.text([
+    "rev-list",
+    "--reverse",
+    `${base}..${head}`,
+    "--",
+    ...paths.map((path) => `:(literal)${path}`),
+  ]);
+  return touching.split("\n").filter(Boolean).slice(0, MOST_SQUASHES).some(addsNothingTo);
+}

@@ -1,0 +1,81 @@
+// The user's check and prepare commands. They run an agent's code, so they count as part of its run.
+import { once } from "node:events";
+import { readConfig } from "../config/config.ts";
+import { newToken } from "../disk/disk.ts";
+import { RUN_VARIABLE, withoutParent } from "../runs/environment.ts";
+import { Descendants } from "../runs/supervisor/descendants.ts";
+import { sleep } from "../sleep.ts";
+import { thisProcess } from "../system/processes/identity.ts";
+import { spawnGatedShell } from "../system/shell-process.ts";
+import { printable, span } from "../text.ts";
+import { vendorVariables } from "../vendors/table.ts";
+import type { Work } from "./context.ts";
+
+const DEFAULT_LIMIT_MS = 30 * 60_000;
+const OUTPUT_KEPT = 8_000;
+
+export interface CommandFailure {
+  /** Such as `exited with code 1`. */
+  readonly how: string;
+  /** The end of what it wrote. */
+  readonly output: string;
+}
+
+function environmentFor(run: string, cwd: string): NodeJS.ProcessEnv {
+  const logins = new RegExp(`^(${vendorVariables("login").join("|").replaceAll("*", ".*")})$`, "i");
+  const kept = Object.entries(withoutParent()).filter(([name]) => !logins.test(name));
+  return { ...Object.fromEntries(kept), PWD: cwd, [RUN_VARIABLE]: run };
+}
+
+/** Runs a shell command to its end, and stops whatever it leaves running. Undefined when it succeeds. */
+export async function runCommand(
+  work: Work,
+  command: string,
+  cwd: string,
+  run = `run-${newToken().slice(0, 8)}`,
+): Promise<CommandFailure | undefined> {
+  work.interrupted.throwIfAborted();
+  const limitMs = work.order.run.timeoutMs || DEFAULT_LIMIT_MS;
+  const { child, release } = spawnGatedShell(command, cwd, environmentFor(run, cwd));
+  const closed = once(child, "close").catch(() => {});
+  let output = "";
+  for (const stream of [child.stdout, child.stderr])
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      output = (output + text).slice(-OUTPUT_KEPT);
+    });
+  const descendants = new Descendants(work.store, run, thisProcess());
+  descendants.adopt(child.pid ?? 0);
+  const unwatch = work.standby.watchCommand(child.pid ?? 0, release);
+  const over = new AbortController();
+  const how = await new Promise<string | undefined>((resolve) => {
+    const timer = setTimeout(resolve, limitMs, `did not end within ${span(limitMs)}`);
+    over.signal.addEventListener("abort", () => clearTimeout(timer));
+    work.interrupted.addEventListener("abort", () => resolve("was interrupted"), { signal: over.signal });
+    child.on("error", ({ message }) => resolve(`could not be started (${message})`));
+    child.on("exit", (code, signal) =>
+      resolve(code === 0 ? undefined : signal ? `was killed by ${signal}` : `exited with code ${code}`),
+    );
+  });
+  over.abort();
+  await descendants.stop(readConfig().agents.graceMs);
+  unwatch();
+  // A process that we could not find may keep the pipes open.
+  await Promise.race([closed, sleep(1_000)]);
+  for (const stream of [child.stdout, child.stderr]) stream.destroy();
+  work.interrupted.throwIfAborted();
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes only hide the words
+  return how === undefined ? undefined : { how, output: printable(output.replace(/\u001b\[[\d;]*m/g, "")).trim() };
+}
+
+/** Marks each line of a program's or a peer's words, so that none can pass for ours. */
+export function asQuotation(text: string): string {
+  return printable(text).replace(/^/gm, "> ");
+}
+
+export function describeFailure(
+  what: "check" | "prepare command",
+  command: string,
+  { how, output }: CommandFailure,
+): string {
+  return `The ${what} \`${command}\` ${how}.${output && `\n${asQuotation(output)}`}`;
+}

@@ -1,0 +1,98 @@
+import { finishTask, recordWork } from "../bus/tasks/taking.ts";
+import { readConfig } from "../config/config.ts";
+import { BusError, bestEffort } from "../errors.ts";
+import { cancelRun } from "../runs/cancel.ts";
+import { readAnswer } from "../runs/output.ts";
+import { readRun, type Store } from "../runs/store.ts";
+import { deleteWorktree } from "../runs/worktree/remove.ts";
+import { exists } from "../system/files.ts";
+import { oneLine, shorten } from "../text.ts";
+import { commitWorktree, retireWorktree } from "./checkouts.ts";
+import type { Assignment, Work } from "./context.ts";
+import type { Job } from "./job.ts";
+import { messageFor, STEPS } from "./steps.ts";
+
+const MAX_RESULT_BYTES = 256 * 1024;
+/** What is wrong with one task. Any other error would meet every task, and ends the work. */
+const OF_ONE_TASK = ["exec_failed", "run_refused", "too_large", "land_refused"];
+
+/** Takes a task from wherever its job stands to its end. If this throws, the next `work` goes on with it. */
+export async function carryOut(work: Work, assignment: Assignment): Promise<"done" | "failed"> {
+  const { job } = assignment;
+  try {
+    for (let { step } = job.record; step !== "end"; { step } = job.record) {
+      work.throwIfStopped();
+      try {
+        await STEPS[step](work, assignment);
+      } catch (error) {
+        // Whatever keeps one worktree from being made keeps them all.
+        if (step === "setup" || !(error instanceof BusError && OF_ONE_TASK.includes(error.code))) throw error;
+        job.save({ step: "end", failure: error.message });
+      }
+    }
+  } catch (error) {
+    bestEffort(() => giveBackIfUntouched(work, assignment));
+    throw error;
+  }
+  return job.record.failure === undefined ? endAsDone(work, assignment) : endAsFailed(work, assignment);
+}
+
+/** A task that no agent has worked on is offered again, to anyone. */
+function giveBackIfUntouched({ store, tasks, taker }: Work, { task, job }: Assignment): void {
+  const { run, turn, worktree } = job.record;
+  if (run || (turn && readRun(store, turn.run))) return;
+  job.save({ step: "setup" });
+  if (worktree) deleteWorktree(store, worktree, "always");
+  job.remove();
+  recordWork(tasks, taker, task.id, { attempts: Math.max(0, task.attempts - 1), release: true });
+}
+
+function endAsDone(work: Work, { task, job }: Assignment): "done" {
+  const { store, tasks, taker } = work;
+  const { worktree, landed, leftOut } = job.record;
+  const run = readRun(store, job.record.run ?? "");
+  const unsaved = worktree && retireWorktree(store, job, worktree);
+  const notes = [
+    leftOut && `Left out of its commit: ${leftOut.text}`,
+    unsaved && `${worktree.path} stays, since it holds ${unsaved}. To remove it: agent-bus agents discard ${run?.id}`,
+  ].flatMap((note) => note || []);
+  const answer = run && readAnswer(store, run, MAX_RESULT_BYTES);
+  const rest = answer?.textFile && `The whole text is in ${answer.textFile}`;
+  if (landed) recordWork(tasks, taker, task.id, { work: { branch: work.branch?.name, commit: landed } });
+  finishTask(tasks, taker, task.id, "done", [answer?.text.trim(), rest, ...notes].filter(Boolean).join("\n\n"));
+  job.remove();
+  const text = `${shorten(oneLine(task.title), 100)}${landed ? ` (${landed.slice(0, 7)})` : ""}`;
+  work.tell({ kind: "done", task: task.id, text: [text, ...notes].join("\n") });
+  return "done";
+}
+
+function endAsFailed(work: Work, assignment: Assignment): "failed" {
+  const { task, job } = assignment;
+  const { worktree, failure, run } = job.record;
+  keepChanges(work.store, job, messageFor(assignment));
+  const isKept = worktree && exists(worktree.path);
+  const where = isKept
+    ? `\nIts changes are on the branch ${worktree.branch}.${run ? ` See them with: agent-bus agents diff ${run}` : ""}`
+    : "";
+  const text = `${failure}${where}`;
+  finishTask(work.tasks, work.taker, task.id, "failed", text);
+  job.remove();
+  work.tell({ kind: "failed", task: task.id, text });
+  return "failed";
+}
+
+/** Puts what the worktree holds on its branch. Where that fails, the worktree still has it. */
+function keepChanges(store: Store, { record: { worktree, bringIn } }: Job, message: string): void {
+  // With a merge half brought in, the branch already has all that the agent did.
+  if (worktree && !bringIn && exists(worktree.path))
+    bestEffort(() => commitWorktree(store, worktree, undefined, message));
+}
+
+/** For a job whose task was cancelled, reopened or ended while no `work` had it. Its changes stay on its branch. */
+export async function abandon(store: Store, job: Job): Promise<void> {
+  const { task, turn, step, worktree, run } = job.record;
+  if (turn) await cancelRun(store, turn.run, `the task ${task} was taken from it`, readConfig().agents.graceMs);
+  if (step === "setup" && worktree && !run) bestEffort(() => deleteWorktree(store, worktree, "always"));
+  else if (step !== "end") keepChanges(store, job, `Unfinished changes for the task ${task}`);
+  job.remove();
+}

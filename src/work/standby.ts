@@ -1,0 +1,62 @@
+// A `work` that is killed can neither stop its check nor tell its starter. A second process waits to do both.
+import type { ChildProcess } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { parseJson } from "../disk/text.ts";
+import { spawnBackground } from "../runs/spawn-internal.ts";
+import type { Store } from "../runs/store.ts";
+import { Descendants } from "../runs/supervisor/descendants.ts";
+import { type ProcessId, thisProcess } from "../system/processes/identity.ts";
+import type { WorkOrder } from "./order.ts";
+
+/** What is to be done if the `work` dies now. Each line to the standby replaces the one before. */
+interface Duties {
+  readonly work: ProcessId;
+  /** The process groups of its commands. */
+  readonly commands: readonly number[];
+  readonly reportTo?: Pick<WorkOrder, "root" | "starter" | "hops"> | undefined;
+}
+
+export class Standby {
+  private readonly store: Store;
+  private duties: Duties = { work: thisProcess(), commands: [] };
+  private child: ChildProcess | undefined;
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  /** Calls `onWatched` once the standby will learn of it. Gives the function to call when the command has ended. */
+  watchCommand(pid: number, onWatched: () => void): () => void {
+    this.update({ commands: [...this.duties.commands, pid] }, onWatched);
+    return () => this.update({ commands: this.duties.commands.filter((other) => other !== pid) });
+  }
+
+  reportDeathTo({ root, starter, hops }: WorkOrder): void {
+    this.update({ reportTo: { root, starter, hops } });
+  }
+
+  dismiss(): void {
+    this.child?.kill("SIGKILL");
+  }
+
+  private update(change: Partial<Duties>, onWritten = () => {}): void {
+    this.duties = { ...this.duties, ...change };
+    if (!this.child) {
+      this.child = spawnBackground("work-standby", this.store);
+      // The work goes on without a standby that has died.
+      this.child.stdin?.on("error", () => {});
+    }
+    if (this.child.stdin?.writable) this.child.stdin.write(`${JSON.stringify(this.duties)}\n`, () => onWritten());
+    else onWritten();
+  }
+}
+
+/** Blocks until the `work` dies, and kills its commands. Gives whom to tell, if anyone. */
+export function standBy(store: Store): Duties["reportTo"] {
+  const duties = parseJson(readFileSync(0, "utf8").split("\n").at(-2)) as Duties | undefined;
+  if (!duties) return undefined;
+  const descendants = new Descendants(store, "none", duties.work);
+  for (const pid of duties.commands) descendants.adopt(pid);
+  descendants.kill();
+  return duties.reportTo;
+}
