@@ -49,6 +49,8 @@ interface Dialect {
   readonly args: readonly string[];
   /** Reports what a `result` frame says this turn has cost. */
   spend(result: Frame): void;
+  /** The input of each call to the model counts its cached tokens too. */
+  readonly inputIncludesCache?: boolean;
   /** The reply to a PreToolUse hook on its edit tools, for a CLI that edits without asking. */
   beforeEdit?(input: Readonly<Record<string, unknown>>): object;
   /** The reply to a request for permission. */
@@ -84,9 +86,10 @@ export function toolRequest(tool: string, input: ToolInput): ToolRequest {
   return typeof command === "string" ? { tool, command } : { tool, input: textOf(input) };
 }
 
-export function usageOf(usage: Frame["usage"]): Partial<Usage> {
+export function usageOf(usage: Frame["usage"], inputIncludesCache = false): Partial<Usage> {
+  const cached = (usage?.cache_read_input_tokens ?? 0) + (usage?.cache_creation_input_tokens ?? 0);
   return {
-    inputTokens: usage?.input_tokens,
+    inputTokens: (usage?.input_tokens ?? 0) - (inputIncludesCache ? cached : 0),
     outputTokens: usage?.output_tokens,
     cacheReadTokens: usage?.cache_read_input_tokens,
     cacheWriteTokens: usage?.cache_creation_input_tokens,
@@ -133,7 +136,7 @@ export async function driveStreamJson(turn: Turn, harness: Harness, dialect: Dia
     if (frame.type === "assistant" || frame.type === "user") emitBlocks(turn, harness, frame);
     // One call to the model comes as a frame for each block, all with its id.
     if (frame.type === "assistant" && frame.message?.usage)
-      harness.spendOnCall(frame.message.id ?? "", usageOf(frame.message.usage));
+      harness.spendOnCall(frame.message.id ?? "", usageOf(frame.message.usage, dialect.inputIncludesCache));
     const { request, request_id } = frame;
     const respond = (response: object | undefined): void =>
       send({ type: "control_response", response: { subtype: "success", request_id, response } });

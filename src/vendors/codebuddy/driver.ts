@@ -12,6 +12,7 @@ export const driveCodeBuddy: Driver = (turn, harness) =>
   driveStreamJson(turn, harness, {
     args: codeBuddyFlags(turn, harness),
     // Its `usage` covers the whole conversation, and `modelUsage` this process.
+    inputIncludesCache: true,
     spend({ modelUsage, total_cost_usd }) {
       spendByModel(harness, modelUsage ?? {});
       harness.spendUsd(total_cost_usd);
