@@ -14,7 +14,7 @@ const DENO = [
 
 /** Sessions, runs, wakes and locks: on Linux these run again, on the code for macOS. */
 const ON_MACOS = [
-  ...["system/", "wake/", "disk/locks", "disk/watch", "hosts/seats", "hosts/hook", "hosts/doorbell"],
+  ...["system/", "disk/locks", "disk/watch", "hosts/seats", "hosts/hook", "hosts/doorbell"],
   ...[
     "sessions/ending",
     "sessions/server",

@@ -12,11 +12,11 @@ const waitForFile = (place) =>
   );
 
 const waiting = waitForFile(folder);
-await Bun.sleep(kind === "own" ? 0 : 1_000);
+await Bun.sleep(kind === "own" ? 50 : 1_000);
 if (kind === "other") {
   mkdirSync(`${folder}-other`);
   void waitForFile(`${folder}-other`);
-  await Bun.sleep(0);
+  await Bun.sleep(50);
 }
 writeFileSync(join(folder, "file"), "");
 await waiting;

@@ -1,7 +1,9 @@
 // What each system does in its own way. These use no POSIX tool, so that they also run on Windows and under Wine.
 import { expect, test } from "bun:test";
-import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { openDisk } from "../../src/disk/disk.ts";
+import { fence, Owner } from "../../src/disk/owner.ts";
 import { bridge, isAlive, pidIn } from "../agents/support.ts";
 import { participant } from "../hosts/support.ts";
 import { COMMAND, environment, newBus, run, scratch, until } from "../support/bus.ts";
@@ -53,6 +55,16 @@ test("setup writes a server that starts, and takes it away again", () => {
   expect(String(version.stdout)).toBe(run(root, ["--version"]).stdout);
   setup("--remove");
   expect(JSON.parse(readFileSync(path, "utf8"))).toEqual({ theme: "dark" });
+});
+
+test("an owner that has been fenced can no longer move a folder", () => {
+  const disk = openDisk(scratch());
+  const owner = new Owner(disk);
+  const move = (from, to) => renameSync(owner.fenced(join(disk.dir, from)), join(disk.dir, to));
+  mkdirSync(join(disk.dir, "a"));
+  move("a", "b");
+  fence(disk, owner.token);
+  expect(() => move("b", "c")).toThrow("ENOENT");
 });
 
 function scriptedAgent(source, ...args) {
