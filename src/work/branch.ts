@@ -3,13 +3,14 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
-import { BusError } from "../errors.ts";
+import { BusError, bestEffort } from "../errors.ts";
 import { readStored, type Store } from "../runs/store.ts";
 import { checkedOutIn } from "../runs/worktree/remove.ts";
 import { listNames, pathOf } from "../system/files.ts";
 import { findCheckout } from "../system/git/checkout.ts";
 import { isAncestor, mergeCommits, pathsBetween, treeOf } from "../system/git/commits.ts";
 import { Git } from "../system/git/git.ts";
+import { confirmedLiveness, type ProcessId, thisProcess } from "../system/processes/identity.ts";
 import { quote } from "../text.ts";
 
 export const DEFAULT_BRANCH = "agent-bus/work";
@@ -29,6 +30,7 @@ export interface BranchNote {
 }
 
 const notesFolder = ({ dir }: Store): string => pathOf(dir, "work", "branches");
+const workersFolder = ({ dir }: Store): string => pathOf(dir, "work", "workers");
 
 export function branchNotes(store: Store): BranchNote[] {
   return listNames(notesFolder(store)).flatMap(
@@ -99,6 +101,25 @@ export class WorkBranch {
     const note: BranchNote = { v: 1, root, source: this.source, branch: this.name, since: new Date().toISOString() };
     replaceUnflushed(store, pathOf(notesFolder(store), `${this.id}.json`), JSON.stringify(note));
     this.move(from, to);
+  }
+
+  /** Says that this process is at work on it, until the result is called. */
+  markInUse(store: Store): () => void {
+    const path = pathOf(workersFolder(store), `${this.id}-${process.pid}`);
+    replaceUnflushed(store, path, JSON.stringify({ v: 1, ...thisProcess() }));
+    return () => removeFile(path);
+  }
+
+  /** Whether a live `work` may still move it. Removes the marks of dead ones. */
+  isInUse(store: Store): boolean {
+    const marks = listNames(workersFolder(store)).filter((name) => name.startsWith(this.id));
+    return marks.some((name) => {
+      const path = pathOf(workersFolder(store), name);
+      const worker = readStored<ProcessId & { v: 1 }>(path);
+      if (worker && confirmedLiveness(worker) !== "dead") return true;
+      bestEffort(() => removeFile(path));
+      return false;
+    });
   }
 
   /** For whoever has taken its lock over from a killed `work`, whose git may have been killed too. */

@@ -17,11 +17,28 @@ import { describeFailure, runCommand } from "./command.ts";
 import { type Assignment, setDoing, type Work } from "./context.ts";
 import type { Job, JobRecord } from "./job.ts";
 
+/** Gives what failed, if anything did. */
+async function runPrepare(work: Work, folder: string, run?: string): Promise<string | undefined> {
+  const { prepare } = work.order;
+  return prepare && describeFailure("prepare command", prepare, await runCommand(work, prepare, folder, run));
+}
+
+/** Gives what failed, if anything did. */
+export async function runCheck(
+  work: Work,
+  { job }: Assignment,
+  command: string,
+  folder: string,
+): Promise<string | undefined> {
+  const outcome = await runCommand(work, command, folder, job.record.run);
+  job.note({ check: { command, passed: outcome.how === undefined, output: outcome.output } });
+  return describeFailure("check", command, outcome);
+}
+
 /** Before any agent has worked, a prepare command that fails would fail for every task, so it ends the work. */
 export async function prepareFolder(work: Work, folder: string): Promise<void> {
-  const { prepare } = work.order;
-  const failure = prepare && (await runCommand(work, prepare, folder));
-  if (failure) throw new BusError("work_refused", describeFailure("prepare command", prepare, failure));
+  const failure = await runPrepare(work, folder);
+  if (failure) throw new BusError("work_refused", failure);
 }
 
 /** Makes the job's worktree from `base`. One that a killed `work` was making holds nobody's work, and is made anew. */
@@ -75,11 +92,12 @@ export function withConflictMarkers({ path }: Worktree, files: readonly string[]
 /** Runs the check on exactly this commit, where no file that an agent left behind can make it pass. Gives what failed. */
 export async function checkCommit(
   work: Work,
-  { job }: Assignment,
+  assignment: Assignment,
   worktree: Worktree,
   commit: string,
   check: string,
 ): Promise<string | undefined> {
+  const { job } = assignment;
   const { store, order } = work;
   const planned = planWorktree(store, `${nameOf(worktree)}-check`, order.source, commit);
   deleteWorktree(store, planned, "always");
@@ -87,10 +105,8 @@ export async function checkCommit(
   try {
     // Whatever the commands write there is nobody's work, and gc may remove it after a kill.
     saveRecord(store, { ...readRecord(store, fresh), isReady: false });
-    const unprepared = order.prepare && (await runCommand(work, order.prepare, folderIn(fresh), job.record.run));
-    if (unprepared && order.prepare) return describeFailure("prepare command", order.prepare, unprepared);
-    const failure = await runCommand(work, check, folderIn(fresh), job.record.run);
-    return failure && describeFailure("check", check, failure);
+    const folder = folderIn(fresh);
+    return (await runPrepare(work, folder, job.record.run)) || (await runCheck(work, assignment, check, folder));
   } finally {
     bestEffort(() => deleteWorktree(store, fresh, "always"));
   }

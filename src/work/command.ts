@@ -14,9 +14,9 @@ import type { Work } from "./context.ts";
 const DEFAULT_LIMIT_MS = 30 * 60_000;
 const OUTPUT_KEPT = 8_000;
 
-export interface CommandFailure {
-  /** Such as `exited with code 1`. */
-  readonly how: string;
+export interface CommandOutcome {
+  /** Such as `exited with code 1`. Absent when it succeeded. */
+  readonly how: string | undefined;
   /** The end of what it wrote. */
   readonly output: string;
 }
@@ -27,13 +27,13 @@ function environmentFor(run: string, cwd: string): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(kept), PWD: cwd, [RUN_VARIABLE]: run };
 }
 
-/** Runs a shell command to its end, and stops whatever it leaves running. Undefined when it succeeds. */
+/** Runs a shell command to its end, and stops whatever it leaves running. */
 export async function runCommand(
   work: Work,
   command: string,
   cwd: string,
   run = `run-${newToken().slice(0, 8)}`,
-): Promise<CommandFailure | undefined> {
+): Promise<CommandOutcome> {
   work.interrupted.throwIfAborted();
   const limitMs = work.order.run.timeoutMs || DEFAULT_LIMIT_MS;
   const { child, release } = spawnGatedShell(command, cwd, environmentFor(run, cwd));
@@ -64,7 +64,7 @@ export async function runCommand(
   for (const stream of [child.stdout, child.stderr]) stream.destroy();
   work.interrupted.throwIfAborted();
   // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes only hide the words
-  return how === undefined ? undefined : { how, output: printable(output.replace(/\u001b\[[\d;]*m/g, "")).trim() };
+  return { how, output: printable(output.replace(/\u001b\[[\d;]*m/g, "")).trim() };
 }
 
 /** Marks each line of a program's or a peer's words, so that none can pass for ours. */
@@ -72,10 +72,11 @@ export function asQuotation(text: string): string {
   return printable(text).replace(/^/gm, "> ");
 }
 
+/** Undefined when it succeeded. */
 export function describeFailure(
   what: "check" | "prepare command",
   command: string,
-  { how, output }: CommandFailure,
-): string {
-  return `The ${what} \`${command}\` ${how}.${output && `\n${asQuotation(output)}`}`;
+  { how, output }: CommandOutcome,
+): string | undefined {
+  return how && `The ${what} \`${command}\` ${how}.${output && `\n${asQuotation(output)}`}`;
 }

@@ -38,6 +38,9 @@ export interface JobRecord {
   readonly conflicts?: readonly string[] | undefined;
   /** The tree and the command of the latest check that passed. */
   readonly passed?: string | undefined;
+  /** For the person: the latest review, and how the latest check went. */
+  readonly review?: string | undefined;
+  readonly check?: { readonly command: string; readonly passed: boolean; readonly output: string } | undefined;
   readonly isApproved?: boolean | undefined;
   readonly failedReviews?: number | undefined;
   /** At the end: why it failed, or else the commit of the work branch that has its changes. */

@@ -1,11 +1,12 @@
 // Keeps jobs going until no task is left that this `work` could do.
 import type { Bus } from "../bus/layout.ts";
+import { flagPerson } from "../bus/participants/person-flag.ts";
 import { readTasks, type TaskList, taskFolders } from "../bus/tasks/list.ts";
 import { takeTask } from "../bus/tasks/taking.ts";
 import { isClosed, type TaskRecord } from "../bus/tasks/task.ts";
 import { Owner } from "../disk/owner.ts";
 import { Watcher } from "../disk/watch.ts";
-import { BusError, explain } from "../errors.ts";
+import { BusError, bestEffort, explain } from "../errors.ts";
 import { isPaused, PAUSED } from "../runs/pause.ts";
 import type { Store } from "../runs/store.ts";
 import { tasksOn } from "../sessions/task-owners.ts";
@@ -72,6 +73,7 @@ export class WorkLoop implements Work {
         ),
       );
     for (const name of SIGNALS) process.once(name, onSignal);
+    const unmark = this.branch?.markInUse(this.store);
     try {
       const continued = await this.open();
       await this.keepJobsGoing();
@@ -79,6 +81,10 @@ export class WorkLoop implements Work {
     } finally {
       for (const name of SIGNALS) process.off(name, onSignal);
       this.owner.close();
+      bestEffort(() => {
+        unmark?.();
+        flagPerson(this.bus);
+      });
     }
   }
 

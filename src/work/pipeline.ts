@@ -11,6 +11,7 @@ import { commitWorktree, retireWorktree } from "./checkouts.ts";
 import type { Assignment, Work } from "./context.ts";
 import type { Job } from "./job.ts";
 import { messageFor, STEPS } from "./steps.ts";
+import { showOnTask } from "./task-note.ts";
 
 const MAX_RESULT_BYTES = 256 * 1024;
 /** What is wrong with one task. Any other error would meet every task, and ends the work. */
@@ -47,7 +48,8 @@ function giveBackIfUntouched({ store, tasks, taker }: Work, { task, job }: Assig
   recordWork(tasks, taker, task.id, { attempts: Math.max(0, task.attempts - 1), release: true });
 }
 
-function endAsDone(work: Work, { task, job }: Assignment): "done" {
+function endAsDone(work: Work, assignment: Assignment): "done" {
+  const { task, job } = assignment;
   const { store, tasks, taker } = work;
   const { worktree, landed, leftOut } = job.record;
   const run = readRun(store, job.record.run ?? "");
@@ -58,7 +60,8 @@ function endAsDone(work: Work, { task, job }: Assignment): "done" {
   ].flatMap((note) => note || []);
   const answer = run && readAnswer(store, run, MAX_RESULT_BYTES);
   const rest = answer?.textFile && `The whole text is in ${answer.textFile}`;
-  if (landed) recordWork(tasks, taker, task.id, { work: { branch: work.branch?.name, commit: landed } });
+  // In place and with no check there is nothing new to show, and the next task need not wait for the disk.
+  if (landed || job.record.check) showOnTask(work, assignment);
   finishTask(tasks, taker, task.id, "done", [answer?.text.trim(), rest, ...notes].filter(Boolean).join("\n\n"));
   job.remove();
   const text = `${shorten(oneLine(task.title), 100)}${landed ? ` (${landed.slice(0, 7)})` : ""}`;
@@ -75,6 +78,7 @@ function endAsFailed(work: Work, assignment: Assignment): "failed" {
     ? `\nIts changes are on the branch ${worktree.branch}.${run ? ` See them with: agent-bus agents diff ${run}` : ""}`
     : "";
   const text = `${failure}${where}`;
+  showOnTask(work, assignment);
   finishTask(work.tasks, work.taker, task.id, "failed", text);
   job.remove();
   work.tell({ kind: "failed", task: task.id, text });

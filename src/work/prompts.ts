@@ -22,7 +22,7 @@ function describeTask({ id, title, body }: TakenTask): string[] {
 /** Whether the code of an earlier task is where this one is done. */
 function isHere({ branch }: Work, { work }: TaskRecord, base: string | undefined): boolean {
   if (!work) return false;
-  if (!branch || !base) return work.commit === undefined;
+  if (!branch || !base) return work.branch === undefined;
   const commit = /^[0-9a-f]{40,64}$/.test(String(work.commit)) && branch.git.commitOf(String(work.commit));
   return !!commit && hasChangesOf(branch.git, base, commit);
 }

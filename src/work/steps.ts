@@ -1,5 +1,4 @@
 // run → commit → bring in the tip → check → review → advance the branch. Each step may be repeated after a kill.
-import { recordWork } from "../bus/tasks/taking.ts";
 import { BusError } from "../errors.ts";
 import { readAnswer } from "../runs/output.ts";
 import type { Worktree } from "../runs/run.ts";
@@ -10,11 +9,19 @@ import { exists } from "../system/files.ts";
 import { commitTree, mergeCommits, patchBetween, treeOf } from "../system/git/commits.ts";
 import { oneLine, shorten } from "../text.ts";
 import { commitMessage, type WorkBranch } from "./branch.ts";
-import { checkCommit, commitWorktree, prepareFolder, setUpWorktree, withConflictMarkers } from "./checkouts.ts";
-import { asQuotation, describeFailure, runCommand } from "./command.ts";
+import {
+  checkCommit,
+  commitWorktree,
+  prepareFolder,
+  runCheck,
+  setUpWorktree,
+  withConflictMarkers,
+} from "./checkouts.ts";
+import { asQuotation } from "./command.ts";
 import { type Assignment, setDoing, type Work } from "./context.ts";
 import type { JobRecord, Step } from "./job.ts";
 import { APPROVAL, reviewPrompt, taskPrompt } from "./prompts.ts";
+import { showOnTask } from "./task-note.ts";
 import { type EndedTurn, takeTurn } from "./turns.ts";
 
 const MAX_REVIEW_BYTES = 32 * 1024 * 1024;
@@ -33,7 +40,8 @@ export function messageFor({ task, job }: Assignment): string {
 }
 
 /** Sends the task back to its agent, or fails it when its attempts are used up. */
-function retry(work: Work, { task, job }: Assignment, reason: string, change: Partial<JobRecord>): void {
+function retry(work: Work, assignment: Assignment, reason: string, change: Partial<JobRecord>): void {
+  const { task, job } = assignment;
   const { attempt } = job.record;
   const reset = { turn: undefined, isApproved: undefined, failedReviews: undefined };
   if (attempt >= work.order.attempts) {
@@ -42,7 +50,7 @@ function retry(work: Work, { task, job }: Assignment, reason: string, change: Pa
   }
   job.save({ ...reset, step: "run", attempt: attempt + 1, interruption: undefined, ...change });
   const [summary = ""] = reason.split("\n", 1);
-  recordWork(work.tasks, work.taker, task.id, { attempts: attempt + 1, note: shorten(summary, 200) });
+  showOnTask(work, assignment, { attempts: attempt + 1, note: shorten(summary, 200) });
   work.tell({
     kind: "retry",
     task: task.id,
@@ -134,8 +142,7 @@ async function land(work: Work, assignment: Assignment): Promise<void> {
 
 async function checkInPlace(work: Work, assignment: Assignment, check: string): Promise<void> {
   setDoing(assignment, "check");
-  const failure = await runCommand(work, check, work.order.source, assignment.job.record.run);
-  const reason = failure && describeFailure("check", check, failure);
+  const reason = await runCheck(work, assignment, check, work.order.source);
   if (reason) retry(work, assignment, reason, { feedback: reason });
   else assignment.job.save({ step: "end" });
 }

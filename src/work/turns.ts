@@ -12,6 +12,7 @@ import { folderIn } from "../runs/worktree/create.ts";
 import { span } from "../text.ts";
 import { type Assignment, setDoing, type Work } from "./context.ts";
 import { limitsOfTask } from "./task-limits.ts";
+import { showOnTask } from "./task-note.ts";
 
 type Role = "author" | "reviewer";
 
@@ -33,6 +34,8 @@ export async function takeTurn(
     const known = turn && currentRun(store, turn.run);
     const adopted = known && turn && known.turns.length >= turn.number ? known : undefined;
     const { id, agent } = adopted ?? (await startWhenFree(work, assignment, role, prompt));
+    if (role === "reviewer") job.note({ review: id });
+    showOnTask(work, assignment);
     setDoing(assignment, role === "author" ? agent : `${agent} reviews`);
     if (role === "author") {
       const text = `${adopted ? "goes on with" : "started"} ${agent} (${id})`;

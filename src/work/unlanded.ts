@@ -24,7 +24,7 @@ export function unlandedWork(store: Store, root: string): Unlanded[] {
   const runs = listNames(join(dirname(store.dir), "worktrees")).flatMap((id) => readRun(store, id) ?? []);
   const looks = [
     ...runs.filter((run) => belongsTo(run, root)).map((run) => () => ofRun(run)),
-    ...branchNotes(store).flatMap((note) => (note.root === root ? () => ofBranch(note) : [])),
+    ...branchNotes(store).flatMap((note) => (note.root === root ? () => ofBranch(store, note) : [])),
   ];
   // One whose repository is gone has nowhere to land.
   return looks.map((look) => resultOrError(look)).flatMap((item) => (!item || item instanceof Error ? [] : item));
@@ -44,8 +44,9 @@ function ofRun(run: Run): Unlanded | undefined {
   return { who: id, text, since: ending.endedAt, next: `agent-bus agents land ${id}` };
 }
 
-function ofBranch({ source, branch: name, since }: BranchNote): Unlanded | undefined {
+function ofBranch(store: Store, { source, branch: name, since }: BranchNote): Unlanded | undefined {
   const branch = new WorkBranch(source, name);
+  if (branch.isInUse(store)) return undefined;
   const [head, tip] = [branch.git.commitOf("HEAD"), branch.findTip()];
   if (!head || !tip || hasChangesOf(branch.git, head, tip)) return undefined;
   const count = Number(branch.git.text(["rev-list", "--count", `${head}..${tip}`]));

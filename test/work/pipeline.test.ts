@@ -20,6 +20,13 @@ test("a plan becomes one branch with a commit for each task, and the user's bran
   expect([git(p.root, "rev-parse", "HEAD"), git(p.root, "status", "--porcelain")]).toEqual([head, " M a.txt\n"]);
   expect([p.branches(), p.worktrees()]).toEqual([["agent-bus/work", "main"], []]);
   expect(p.task("a")).toMatchObject({ status: "done", result: "I made a.new", attempts: 1 });
+  expect(p.task("b").work).toEqual({
+    run: expect.stringMatching(/^run-/),
+    review: expect.stringMatching(/^run-/),
+    check: { command: "test -f a.new", passed: true, output: "" },
+    branch: "agent-bus/work",
+    commit: git(p.root, "rev-parse", "agent-bus/work").trim(),
+  });
   for (const text of ["Task b: Do b", "I made a.new", "Use tabs"]) expect(p.prompt("b")).toContain(text);
   expect(p.prompt("b")).not.toContain("elsewhere");
   for (const text of ["Task b: Do b", "+made"]) expect(p.prompt("b", 1, "REVIEW")).toContain(text);

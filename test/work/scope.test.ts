@@ -121,13 +121,17 @@ test("a lead is told when its work is killed", async () => {
   expect(p.web.mail()).toMatchObject([{ subject: expect.stringContaining("killed") }]);
 });
 
-test("work that is not landed is listed until it is", () => {
+test("work that is not landed is listed until it is, and a branch only once its work has ended", async () => {
   const p = project();
   const unlanded = () => unlandedWork(findStore({ storeDir: p.home }), p.root).map(({ next }) => next);
   const runWith = (prompt) => p.top("agents", "run", "one", `DO: ${prompt}`, "--worktree", "--wait", "1m").sessionId;
   const [id] = ["touch x", "true"].map(runWith);
-  p.plan({ a: "touch a" });
-  p.work();
+  p.plan({ a: "touch a", b: { does: gate("go"), after: ["a"] } });
+  const work = p.startWork();
+  await p.begun(4);
+  expect(unlanded()).toEqual([`agent-bus agents land ${id}`]);
+  p.open("go");
+  await work.done;
   expect(unlanded()).toEqual([`agent-bus agents land ${id}`, "git merge agent-bus/work"]);
   git(p.root, "merge", "-q", "agent-bus/work");
   p.top("agents", "land", id);
