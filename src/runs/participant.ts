@@ -103,12 +103,14 @@ export function leaveAndReport(store: Store, run: Run): void {
     if (exists(place.root)) logFailure("ending a run", result, { bus: place.root, who: id });
     return undefined;
   };
-  const bus = attempt(() => openBus(place.root));
+  // Nothing is kept for a later try until the report is put together, so a read that fails is repeated once.
+  const read = <T>(step: () => T): T | undefined => attempt(step) ?? attempt(step);
+  const bus = read(() => openBus(place.root));
   if (!bus) return;
   const unanswered = `${id} ended without an answer. To go on with it: agent-bus agents send ${id} PROMPT`;
   const outgoing = [
-    parent && attempt(() => reportOf(store, bus, run, parent)),
-    attempt(() => planNotices(bus, pendingAsks(bus, id).to_me, "unanswered", unanswered, cancellationMeta(bus, run))),
+    parent && read(() => reportOf(store, bus, run, parent)),
+    read(() => planNotices(bus, pendingAsks(bus, id).to_me, "unanswered", unanswered, cancellationMeta(bus, run))),
   ].filter((each) => typeof each === "object");
   attempt(() => leaveAndSend(store, bus, id, outgoing, true));
 }

@@ -1,15 +1,17 @@
 // What we send in a participant's name: the final text of its run, or why there is none.
 
-import type { Bus } from "../bus/layout.ts";
+import { type Bus, participantPath } from "../bus/layout.ts";
 import { requireAsk, storeAnswer } from "../bus/mail/answers.ts";
 import { newId } from "../bus/mail/ids.ts";
-import { addressOf, compose, isExpired, type Message } from "../bus/mail/message.ts";
+import { addressOf, compose, isExpired, type Message, readMessage } from "../bus/mail/message.ts";
 import { isAnswered } from "../bus/mail/open-asks.ts";
 import { resolveRecipient, store } from "../bus/mail/send.ts";
 import { flagRecipients, hasRepliedTo } from "../bus/mail/wake-flags.ts";
 import { findParticipant } from "../bus/participants/participants.ts";
+import { quarantine } from "../bus/quarantine.ts";
 import { removeFile } from "../disk/disk.ts";
 import { replace } from "../disk/publish.ts";
+import { DamagedFile } from "../disk/read.ts";
 import type { ErrorCode } from "../error-codes.ts";
 import { type BusError, explain, resultOrError } from "../errors.ts";
 import { exists, listNames, pathOf } from "../system/files.ts";
@@ -107,6 +109,12 @@ export function sendOutgoing(bus: Bus, from: string, all: readonly Outgoing[]): 
   return { unsent, failure, refusals };
 }
 
+/** Half a message, left by a power cut during an earlier try, would pass for the one that we are sending. */
+function setAsideIfTorn(bus: Bus, reader: string, id: string): void {
+  const path = participantPath(bus, reader, "inbox", `${id}.json`);
+  if (resultOrError(() => readMessage(path)) instanceof DamagedFile) quarantine(bus, reader, path);
+}
+
 function sendReply(bus: Bus, from: string, { subject, text, meta }: Outgoing, reply: Reply): undefined {
   const body = text.trim();
   const draft = { subject: subject ?? shorten(body.split("\n", 1)[0] ?? "", 100), body, replyTo: reply.replyTo, meta };
@@ -115,6 +123,7 @@ function sendReply(bus: Bus, from: string, { subject, text, meta }: Outgoing, re
   const isAnswer = ask !== undefined && (!isExpired(ask) || isAnswered(bus, ask.id));
   const to = isAnswer ? { direct: findParticipant(bus, reply.to) ?? reply.to } : resolveRecipient(bus, reply.to);
   const message = { ...compose({ kind: isAnswer ? "answer" : "announce", from, to }, draft), id: reply.id };
+  if ("direct" in to) setAsideIfTorn(bus, to.direct, reply.id);
   // Whoever stored it before us may have died before it flagged the wakes.
   if (!(isAnswer ? storeAnswer(bus, ask, message) : store(bus, message))) flagRecipients(bus, message);
 }

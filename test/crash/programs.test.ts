@@ -18,15 +18,12 @@ function explore(args, stride) {
 test.each(Object.keys(SCENARIOS))(
   "%s: every guarantee is kept through kills, power cuts, failed calls, full disks, rivals and pauses",
   (name) => {
-    const { status, report } = explore([`^${name}$`, name.startsWith("a run") ? "^(?!a failed call)" : ""], STRIDE);
+    const { status, report } = explore([`^${name}$`], STRIDE);
     expect(status, report).toBe(0);
     expect(report).toMatch(/a kill at each step: [1-9]/);
   },
   1_800_000,
 );
-
-// Left out above. A read that fails while the report is put together drops it, and only the failure log says so.
-test.todo("a run's parent gets its report after a failed call at each step");
 
 test.each(Object.keys(FAULTS))(
   "the simulated computer catches %s",
