@@ -1,12 +1,12 @@
 // Interactive sessions in tmux that stop and need their person.
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { COMMAND, until } from "../support/bus.ts";
 import { wanted } from "./support/install.ts";
 import { shell } from "./support/model.ts";
 import { put } from "./support/scratch.ts";
-import { team } from "./support/team.ts";
+import { team, tool } from "./support/team.ts";
 
 const becomes = (t, activity) => until(() => t.participant("web")?.activity === activity || Bun.sleep(300), 90_000);
 
@@ -128,4 +128,19 @@ test.if(wanted("claude"))("Claude Code that holds inbound messages is not said t
   await until(() => t.participant("web")?.session?.status === "idle" && !t.participant("web").session.cannot_wake);
   expect(t.me("send", "web", "-s", "There?").delivery).not.toContain("being woken");
   await terminal.during(until(() => t.me("doctor", "--log").failures[0]?.message.includes("crossSessionInbound")));
+});
+
+test.if(wanted("claude")).each(["exits", "is killed"])("Claude Code that %s gives up its holds", async (how) => {
+  using t = await team(["claude"]);
+  using terminal = await HOSTS.claude.open(t);
+  t.models.claude.script(tool("hold", { paths: ["a.ts"] }), tool("set_state", { phase: "working" }));
+  await terminal.enter("Go on");
+  await terminal.during(until(() => t.participant("web").phase === "working"));
+  await becomes(t, "idle");
+  expect(t.me("holds").holds).toHaveLength(1);
+  const seat = join(t.project, ".agent-bus", "participants", "web", "seat.json");
+  if (how === "exits") await terminal.enter("/exit");
+  else process.kill(JSON.parse(readFileSync(seat, "utf8")).process.pid, "SIGKILL");
+  await becomes(t, "gone");
+  expect(t.participant("web")).toMatchObject({ phase: "idle", holds: [] });
 });
