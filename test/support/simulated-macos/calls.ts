@@ -1,6 +1,7 @@
 // Stands in for src/system/calls.ts, and makes Linux behave as a Mac does on a bad day.
 // Always: the host name changes, and a file watch starts late. SIMULATED_FAULTS adds any of the faults below.
 import { spawnSync } from "node:child_process";
+import { EventEmitter } from "node:events";
 import { readlinkSync, watch } from "node:fs";
 
 const faults = process.env.SIMULATED_FAULTS?.split(",") ?? [];
@@ -15,13 +16,14 @@ export function watchPath(path, options = {}, listener = undefined) {
   const restart = () => {
     deafUntil = faults.includes("deaf-watch") ? Infinity : Date.now() + WATCH_DELAY_MS;
   };
-  const watcher = watch(path, options, listener);
-  const [emit, close] = [watcher.emit.bind(watcher), watcher.close.bind(watcher)];
+  const watcher = new EventEmitter();
+  const real = watch(path, options, (...change) => Date.now() < deafUntil || watcher.emit("change", ...change));
+  real.on("error", (error) => watcher.emit("error", error));
+  if (listener) watcher.on("change", listener);
   restart();
-  watcher.emit = (event, ...rest) => (event === "change" && Date.now() < deafUntil ? false : emit(event, ...rest));
   watcher.close = () => {
     restart();
-    close();
+    real.close();
   };
   return watcher;
 }
