@@ -1,6 +1,7 @@
 // A `work` that an agent starts outlives that agent's turn and session, and reports to it in one message.
 import { compose } from "../bus/mail/message.ts";
 import { store as storeMessage } from "../bus/mail/send.ts";
+import { ensurePerson, findParticipant, hasLeft } from "../bus/participants/participants.ts";
 import { openBus } from "../config/which-bus.ts";
 import { newToken, removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
@@ -72,7 +73,9 @@ async function report(
   const bus = openBus(root);
   // With a status it counts as a result, to which a woken starter owes no reply.
   const draft = { subject, body, meta: { ...meta, status: "completed", hops: hops || undefined } };
-  const message = compose({ kind: "announce", from: "work", to: { direct: starter } }, draft);
+  // A starter that was a run has ended by now, and reads nothing more.
+  const to = findParticipant(bus, starter) && !hasLeft(bus, starter) ? starter : ensurePerson(bus);
+  const message = compose({ kind: "announce", from: "work", to: { direct: to } }, draft);
   await keepTrying({ source: "work", bus: root, who: starter, needs: [store.dir, bus.disk.dir] }, () =>
     storeMessage(bus, message),
   );

@@ -1,4 +1,5 @@
 // Keeps jobs going until no task is left that this `work` could do.
+import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import { flagPerson } from "../bus/participants/person-flag.ts";
 import { readTasks, type TaskList, taskFolders } from "../bus/tasks/list.ts";
@@ -55,7 +56,7 @@ export class WorkLoop implements Work {
     this.branch = order.branch === undefined ? undefined : new WorkBranch(order.source, order.branch);
     this.lock = new LandingLock(
       store,
-      this.branch?.id ?? `in-place-${bus.id ?? ""}`.replace(/\W/g, "-").slice(0, 60),
+      this.branch?.id ?? createHash("sha256").update(order.source).digest("hex").slice(0, 16),
       this.interrupted,
     );
     this.standby = new Standby(store);

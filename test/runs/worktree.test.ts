@@ -5,7 +5,7 @@ import { announce } from "../../src/bus/mail/send.ts";
 import { openBus } from "../../src/config/which-bus.ts";
 import { run, scratch, shell, until } from "../support/bus.ts";
 import { git } from "../support/git.ts";
-import { team } from "../team/support.ts";
+import { gate, team } from "../team/support.ts";
 import { addSubmodule, GIT, project } from "./repository.ts";
 
 test.each([
@@ -34,6 +34,18 @@ test("gc removes a worktree whose commit was amended, and keeps its branch", () 
   const { path, branch } = finish(`echo 2 > a.txt; ${GIT} commit -qam x; echo 3 > a.txt; ${GIT} commit -qam x --amend`);
   gc();
   expect([existsSync(path), git(root, "show", `${branch}:a.txt`)]).toEqual([false, "3\n"]);
+});
+
+test("a worktree in which another run still works is neither cleaned nor discarded", () => {
+  const { top, finish, gc, open } = project();
+  const { id, path } = finish("true");
+  const { sessionId } = top("agents", "run", "sh", gate("go"), "--cwd", path);
+  expect([gc().kept[0].why, top.raw("agents", "discard", id).error.code]).toEqual([
+    expect.stringContaining(sessionId),
+    "run_busy",
+  ]);
+  open("go");
+  top("agents", "wait", sessionId);
 });
 
 test("gc leaves other projects' runs alone unless --all is given", () => {

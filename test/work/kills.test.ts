@@ -137,7 +137,8 @@ test.each(["before", "after"])(
     const wrapper = `#!/bin/sh
     command=$(echo "$*" | grep -oE '${WRITES}' | head -n 1)
     if [ -z "$command" ] || [ -n "$AGENT_BUS_RUN" ]; then exec ${real} "$@"; fi
-    step="$command $(pwd) $(cat "$AGENT_BUS_HOME"/runs/work/jobs/* 2>/dev/null | grep -oE '"(step|attempt)":[^,]*' | tr -d '\\n') $(echo "$*" | sed -E 's/[0-9a-f]{40}//g')"
+    step="$command $(pwd) $(cat "$AGENT_BUS_HOME"/runs/work/jobs/* 2>/dev/null | grep -oE '"(step|attempt)":[^,]*' | tr -d '\\n') $*"
+    step=$(echo "$step" | sed -E 's/[0-9a-f]{40}|-[0-9a-f]{6}\\b//g')
     if grep -qxF "$step" "$OUT/killed" 2>/dev/null; then exec ${real} "$@"; fi
     echo "$step" >> "$OUT/killed"; ${when === "after" ? `${real} "$@";` : ""} kill -9 $PPID`;
     writeFileSync(p.out("bin/git"), wrapper, { mode: 0o755 });

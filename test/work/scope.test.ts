@@ -112,6 +112,24 @@ test("a lead starts it with a tool, ends its session, and gets one message; the 
   expect([mail[0].body, p.onBranch("web/good")]).toEqual([expect.stringContaining("git merge agent-bus/work"), ""]);
 });
 
+test("its message wakes a lead that sleeps, and goes to the person when the starter was a run", async () => {
+  const p = project();
+  p.plan({ a: "true" });
+  p.web("wake", "web", "--agent", "two");
+  {
+    await using mcp = await connect(p.web.cwd, [], { env: p.env });
+    await mcp.call("agents_work", { agents: ["one"] });
+  }
+  await p.begun(2);
+  await p.asleep("web");
+  expect(p.prompt("")).toContain("The work is done");
+  p.plan({ b: gate("go") });
+  p.top("agents", "run", "one", 'DO: "$@" work --agent one', "--wait", "1m");
+  p.open("go");
+  const { messages } = p.top("recv", "--peer", "user", "--wait", "60s");
+  expect(messages).toMatchObject([{ subject: expect.stringContaining("The work is done") }]);
+});
+
 test("a lead is told when its work is killed", async () => {
   const p = project();
   p.plan({ a: "true" });

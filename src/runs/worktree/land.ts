@@ -12,7 +12,7 @@ import { nameSome } from "./changes.ts";
 import { commitOf, contentOf, historyHasLeftOut, moveBranch, squashOf } from "./commit.ts";
 import { foldersOf } from "./files.ts";
 import { commonDirOf, gitIn } from "./record.ts";
-import { deleteWorktree, unsavedWork } from "./remove.ts";
+import { deleteWorktree, runWorkingIn, unsavedWork } from "./remove.ts";
 
 const refused = (message: string): BusError => new BusError("land_refused", message);
 
@@ -115,7 +115,9 @@ function withRun<T>(store: Store, id: string, action: (run: Run) => T): T {
     withRunLock(store, id, () => {
       const run = readRun(store, id);
       if (!run) throw new BusError("unknown_run", `${id} was removed meanwhile.`);
-      if (isRunning(run)) throw new BusError("run_busy", `${id} is still running. Wait for it or cancel it first.`);
+      const busy = isRunning(run) ? id : run.worktree && runWorkingIn(store, run.worktree);
+      if (busy)
+        throw new BusError("run_busy", `${busy} is still running in that folder. Wait for it or cancel it first.`);
       refuseIfInWork(run);
       return action(run);
     }),

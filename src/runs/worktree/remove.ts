@@ -6,8 +6,9 @@ import { readText } from "../../disk/read.ts";
 import { bestEffort, explain, ignoreCodes, resultOrError } from "../../errors.ts";
 import { exists, listNames } from "../../system/files.ts";
 import { Git } from "../../system/git/git.ts";
-import type { Worktree } from "../run.ts";
-import type { Store } from "../store.ts";
+import { isWithin } from "../../system/paths.ts";
+import { isRunning, type Worktree } from "../run.ts";
+import { activeFolder, readRun, type Store } from "../store.ts";
 import { nameSome } from "./changes.ts";
 import { hasOwnCommits, inspect } from "./inspect.ts";
 import { commonDirOf, readRecord, recordPath, withRepositoryLock } from "./record.ts";
@@ -18,11 +19,21 @@ export function unsavedWork(store: Store, worktree: Worktree): string | undefine
   return unsaved instanceof Error ? `whatever is in it, since ${explain(unsaved).message}` : unsaved;
 }
 
+/** A task's runs share a worktree, and a run that an agent starts there may outlive it. */
+export function runWorkingIn(store: Store, { path }: Worktree): string | undefined {
+  return listNames(activeFolder(store)).find((id) => {
+    const run = readRun(store, id);
+    return run && isRunning(run) && isWithin(run.cwd, path);
+  });
+}
+
 function findUnsaved(store: Store, worktree: Worktree): string | undefined {
   const { path, gitDir } = worktree;
   const record = readRecord(store, worktree);
   const hasFolder = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   if (!record.isReady || (!hasFolder && !exists(gitDir))) return undefined;
+  const user = runWorkingIn(store, worktree);
+  if (user) return `whatever ${user} writes, which still runs in it`;
   if (exists(join(gitDir, "locked"))) return "a worktree that is locked in git";
   // `git worktree move` leaves the git folder where it was.
   const movedTo = hasFolder ? undefined : readText(join(gitDir, "gitdir"))?.trim();
