@@ -1,6 +1,6 @@
 // A run on a bus: it joins as each turn begins, and reports to its parent and leaves as the turn ends.
 import { resolve } from "node:path";
-import type { Bus } from "../bus/layout.ts";
+import { type Bus, participantPath } from "../bus/layout.ts";
 import { findId, newId } from "../bus/mail/ids.ts";
 import { pendingAsks } from "../bus/mail/open-asks.ts";
 import { countUnread } from "../bus/mail/unread.ts";
@@ -9,8 +9,9 @@ import { findParticipant, join, personsAddress } from "../bus/participants/parti
 import { updateState } from "../bus/participants/state.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { openBus } from "../config/which-bus.ts";
+import { isInTree, removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
-import { readText } from "../disk/read.ts";
+import { readObject, readText } from "../disk/read.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { exists, pathOf } from "../system/files.ts";
 import { thisProgram } from "../system/this-program.ts";
@@ -83,6 +84,13 @@ export function joinBus(run: Run): void {
   // The flushes are spared: a power cut ends the run as well.
   const opened = openBus(root);
   const bus = { ...opened, disk: { ...opened.disk, durable: false } };
+  // It may also have torn what an earlier turn wrote here.
+  if (run.turns.length > 1) {
+    for (const file of ["profile.json", "state.json"]) {
+      const path = participantPath(bus, run.id, file);
+      if (isInTree(bus.disk, path) && !readObject(path)) removeFile(path);
+    }
+  }
   join(bus, run.id, {
     kind: "run",
     role: `${run.agent} run${parent ? ` for ${parent}` : ""}`,

@@ -15,7 +15,7 @@ import { showOnTask } from "./task-note.ts";
 
 const MAX_RESULT_BYTES = 256 * 1024;
 /** What is wrong with one task. Any other error would meet every task, and ends the work. */
-const OF_ONE_TASK = ["exec_failed", "run_refused", "too_large", "land_refused"];
+const OF_ONE_TASK = ["exec_failed", "not_allowed", "too_large", "land_refused"];
 
 /** Takes a task from wherever its job stands to its end. If this throws, the next `work` goes on with it. */
 export async function carryOut(work: Work, assignment: Assignment): Promise<"done" | "failed"> {

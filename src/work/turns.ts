@@ -1,14 +1,17 @@
 // Gets one turn of an agent for a job: adopts it or starts it, and starts it again where that costs no attempt.
+import { mkdirSync } from "node:fs";
 import { readConfig } from "../config/config.ts";
 import { waitFor } from "../disk/watch.ts";
 import { BusError } from "../errors.ts";
 import { lowest } from "../permission.ts";
+import { findDescriptor } from "../runs/descriptors.ts";
 import { currentRun, runningRuns, waitForRuns } from "../runs/lifecycle.ts";
 import { busEnvironmentFor } from "../runs/participant.ts";
 import { type Ending, isRunning, lastTurn, type Run } from "../runs/run.ts";
 import { continueRun, startRun } from "../runs/start.ts";
 import { activeFolder, readRun } from "../runs/store.ts";
 import { folderIn } from "../runs/worktree/create.ts";
+import { exists } from "../system/files.ts";
 import { span } from "../text.ts";
 import { type Assignment, setDoing, type Work } from "./context.ts";
 import { limitsOfTask } from "./task-limits.ts";
@@ -102,6 +105,14 @@ function start({ order, bus, store }: Work, { task, job }: Assignment, role: Rol
   const { worktree } = job.record;
   const isAuthor = role === "author";
   const permission = isAuthor ? lowest(order.permission, limitsOfTask(bus, task).permission) : "read-only";
+  const { agents: config } = readConfig();
+  if (isAuthor && findDescriptor(config, agent).permissions?.includes(permission) === false)
+    throw new BusError(
+      "not_allowed",
+      `Its author allows ${permission} at most, and that cannot be enforced for ${agent}. Add the task yourself, or use another agent.`,
+    );
+  // Git keeps no empty folder, and an agent may have removed its own.
+  if (worktree && exists(worktree.path)) mkdirSync(folderIn(worktree), { recursive: true });
   const hops = Math.max(order.hops, task.hops ?? 0) || undefined;
   const prepare = (planned: Run): Run => {
     // Before the run exists, so that no run can exist that the next `work` does not know of.
@@ -120,7 +131,6 @@ function start({ order, bus, store }: Work, { task, job }: Assignment, role: Rol
       worktree: isAuthor ? worktree : undefined,
     };
   };
-  const { agents: config } = readConfig();
   // The policy was applied to the starter when it gave the order.
   const caller = { cwd: order.source, isWaker: true };
   const earlier = isAuthor ? readRun(store, job.record.run ?? "") : undefined;

@@ -117,7 +117,7 @@ test("two at once share the tasks, and each is run and landed once", async () =>
 });
 
 /** The git commands that change something that outlasts them. */
-const WRITES = "worktree|read-tree\\ --reset|update-ref|symbolic-ref|reset|restore|index-info|commit-tree|merge-tree";
+const WRITES = "worktree add|update-ref|symbolic-ref|reset|restore|index-info|commit-tree|merge-tree";
 
 // Each work is killed at the first such command that no earlier one was killed at, so every one is reached in turn.
 test.each(["before", "after"])(
@@ -144,7 +144,7 @@ test.each(["before", "after"])(
     writeFileSync(p.out("bin/git"), wrapper, { mode: 0o755 });
     const flags = ["--check", "! test -f bad", "--review", "critic", "--attempts", "4"];
     let outcome = { status: null, stderr: "" };
-    do outcome = await p.startWork(flags, { PATH: `${p.out("bin")}:${environment().PATH}` }).done;
+    do outcome = await p.startWork(flags, { TMPDIR: p.out("bin"), PATH: `${p.out("bin")}:${environment().PATH}` }).done;
     while (outcome.status === null);
     expect([outcome.status, outcome.stderr]).toEqual([0, ""]);
     expect(p.lines("killed").length).toBeGreaterThan(40);

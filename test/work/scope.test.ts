@@ -41,6 +41,15 @@ test("a task that was changed on the bus gets no more than edit", () => {
   expect(p.permissions()).toEqual(["edit", "full"]);
 });
 
+test("a read-only author's task fails where that cannot be enforced, and the others go on", () => {
+  const p = project({ agents: { overrides: { one: { permissions: ["edit"] } } } });
+  p.plan({ a: "true", b: "true" });
+  const list = readFileSync(p.path("tasks/list.json"), "utf8");
+  writeFileSync(p.path("tasks/list.json"), list.replace('"permission":"full"', '"permission":"read-only"'));
+  expect([p.work().json, p.turns()]).toMatchObject([{ failed: ["a"], done: ["b"] }, ["b one"]]);
+  expect(p.task("a").result).toContain("read-only");
+});
+
 test("it shares tasks among its agents, and leaves one slot free unless --jobs says otherwise", async () => {
   for (const [flags, most] of [
     [[], 2],
@@ -126,8 +135,8 @@ test("its message wakes a lead that sleeps, and goes to the person when the star
   p.plan({ b: gate("go") });
   p.top("agents", "run", "one", 'DO: "$@" work --agent one', "--wait", "1m");
   p.open("go");
-  const { messages } = p.top("recv", "--peer", "user", "--wait", "60s");
-  expect(messages).toMatchObject([{ subject: expect.stringContaining("The work is done") }]);
+  const report = await until(() => p.top("recv", "--peer", "user").messages.find(({ from }) => from === "work"));
+  expect(report.meta.work.done).toEqual(["b"]);
 });
 
 test("a lead is told when its work is killed", async () => {
