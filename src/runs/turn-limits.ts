@@ -39,17 +39,20 @@ interface TurnCount {
   readonly woke_at: number;
 }
 
-/** A session is counted under both, so that neither a new name nor a new seat starts its count again. */
+/** A session is counted under each of these, so that no change to its seat on the bus starts its count again. */
 interface Session extends TurnCount {
   readonly name: string;
   readonly id: string;
+  /** The host's ids for it. */
+  readonly sessions: readonly string[];
 }
 
 type Counts = Record<string, TurnCount>;
 
 const countsPath = (): string => privatePath("limits", "turns.json");
 const isCurrent = ({ woke_at }: TurnCount): boolean => Date.now() - woke_at <= QUIET_MS;
-const keysOf = (root: string, { name, id }: Session): string[] => [`${root}\n${name}`, `${root}\n\n${id}`];
+const keysOf = (root: string, { name, id, sessions }: Session): string[] =>
+  [`name ${name}`, `seat ${id}`, ...sessions.map((each) => `session ${each}`)].map((key) => `${root}\n${key}`);
 
 function readCounts(): Counts {
   const counts = (exists(countsPath()) && readObject(countsPath())?.counts) || {};

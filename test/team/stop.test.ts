@@ -138,11 +138,17 @@ test("nothing on the bus starts a session's count of turns again", () => {
     return hook("Stop") !== undefined;
   };
   expect(Array.from({ length: 26 }, continues).lastIndexOf(true)).toBe(24);
+  // Nor does a new name, under a seat that looks new.
+  run(made.api.cwd, ["join", "api2"], { env: { ...made.env, CLAUDE_CODE_SESSION_ID: "one" } });
+  const moved = path("participants/api2/seat.json");
+  writeFileSync(moved, JSON.stringify({ ...JSON.parse(readFileSync(moved, "utf8")), id: "new", wakes: 0 }));
+  web("send", "api2", "-s", "Again");
+  expect(hook("Stop")).toBeUndefined();
   // A message can claim the person as its sender, as this one now does.
   made.top("send", "web", "-s", "hi", "--peer", "user");
-  const file = path("participants/api/inbox", `${web("send", "api", "-s", "Go on").id}.json`);
+  const file = path("participants/api2/inbox", `${web("send", "api2", "-s", "Go on").id}.json`);
   writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file, "utf8")), from: "user" }));
   expect(hook("Stop")).toBeUndefined();
-  made.top("send", "api", "-s", "Really", "--peer", "user");
+  made.top("send", "api2", "-s", "Really", "--peer", "user");
   expect(hook("Stop").reason).toContain("Really");
 });
