@@ -6,7 +6,8 @@ import { MAX_BODY_BYTES, type Message } from "../bus/mail/message.ts";
 import { isAnswered } from "../bus/mail/open-asks.ts";
 import { callsFor } from "../bus/mail/wake-flags.ts";
 import { endParticipant } from "../bus/participants/ending.ts";
-import { currentRun, waitForRuns } from "../runs/lifecycle.ts";
+import { bestEffort } from "../errors.ts";
+import { currentRun, freeDeadSlots, waitForRuns } from "../runs/lifecycle.ts";
 import { readAnswer } from "../runs/output.ts";
 import { cancellationMeta } from "../runs/participant.ts";
 import { clearUnsent, planNotices, planReplies } from "../runs/replies.ts";
@@ -57,6 +58,8 @@ export async function finishOpenWake(sleeper: Sleeper, claims = new Claims(sleep
     const isComplete = run !== undefined && ending?.status === "completed";
     // The run may have been killed between storing a message and flagging its wake.
     if (!isComplete) flagArrivals(bus);
+    // A run that it delegated may have lost its supervisor and its guard, and nobody else is awake to notice.
+    bestEffort(() => freeDeadSlots(sleeper.store));
     const seen = [...inPrompt, ...taken];
     sleeper.save({
       restarts: undefined,

@@ -158,6 +158,26 @@ test.each([
   await asleep("web", "api");
 });
 
+test.if(process.platform === "linux")(
+  "a lead that goes to sleep hears of a run that lost its supervisor and guard",
+  async () => {
+    const lead = `grep -q '"subject":"start"' "$OUT"/prompt-*-$$ && "$@" --json agents run slow x > "$OUT/started"; ${gate("go")}; echo NO_REPLY`;
+    const { top, api, home, prompts, shown, open, asleep } = team({ lead, slow: gate("never") });
+    top("wake", "web", "--agent", "lead", "--permission", "edit");
+    api("send", "web", "-s", "start");
+    const slot = join(home, "runs/active", JSON.parse(await shown("started")).sessionId);
+    await until(() => prompts().length === 2);
+    const { pid } = JSON.parse(readFileSync(slot, "utf8")).supervisor;
+    process.kill(pid, "SIGSTOP");
+    for (const child of readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" "))
+      process.kill(Number(child), "SIGKILL");
+    process.kill(pid, "SIGKILL");
+    open("go");
+    await until(() => prompts().some((prompt) => prompt.includes("slow run failed")));
+    await asleep("web");
+  },
+);
+
 test("cancelling a wake tells its sender who did, and no later wake gets that mail", async () => {
   const { top, web, api, prompts, open, shown, asleep } = team({
     bot: `${gate("go")}; "$@" --json recv > "$OUT/recv"; echo NO_REPLY`,
