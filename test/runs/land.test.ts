@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { git } from "../support/git.ts";
-import { GIT, project } from "./repository.ts";
+import { addSubmodule, GIT, project } from "./repository.ts";
 
 test("diff shows new files, and land merges beside the user's own commits and uncommitted changes", () => {
   const { root, home, top, write, read, finish } = project({ "gone.txt": "x\n", "mine.txt": "x\n" });
@@ -103,4 +103,21 @@ test("a run cannot land a run that it did not start", () => {
   const { id } = finish("echo two > a.txt");
   const { result } = top("agents", "run", "sh", `"$@" agents land ${id} 2>&1; true`, "--wait", "1m");
   expect([result.text.includes("did not start"), read("a.txt")]).toEqual([true, "one\n"]);
+});
+
+test("a run may remove a submodule, and an ignored file of the user's is never written over", () => {
+  const { root, top, write, read, finish } = project();
+  addSubmodule(root);
+  expect(top("agents", "land", finish("git rm -q lib").id)).toEqual(
+    expect.not.objectContaining({ kept: expect.anything() }),
+  );
+  expect(git(root, "ls-files", "lib")).toBe("");
+  git(root, "checkout", "-qb", "other");
+  write("a.log", "theirs\n");
+  git(root, "add", "-f", "a.log");
+  git(root, "commit", "-qm", "Log");
+  git(root, "checkout", "-q", "main");
+  write("a.log", "mine\n");
+  const { error } = top.raw("agents", "land", finish("touch b", "--base", "other").id);
+  expect([error.message, read("a.log")]).toEqual([expect.stringContaining("a.log"), "mine\n"]);
 });

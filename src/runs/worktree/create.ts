@@ -10,7 +10,7 @@ import type { Store } from "../store.ts";
 import { fingerprints } from "./files.ts";
 import { gitIn, saveRecord, type WorktreeRecord, withRepositoryLock } from "./record.ts";
 import { deleteWorktree } from "./remove.ts";
-import { copyIncluded, fillSubmodules, WITH_NETWORK } from "./supply.ts";
+import { copyIncluded, fillSubmodules } from "./supply.ts";
 
 const refused = (why: string): BusError => new BusError("run_refused", `No worktree can be made, since ${why}`);
 
@@ -54,7 +54,8 @@ export function createWorktree(store: Store, planned: Worktree, job?: string): W
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     const add = ["worktree", "add", "--quiet", "--no-checkout", "--no-track", "-b", branch, path, base];
     withRepositoryLock(store, commonDir, () => new Git(top).run(add));
-    gitIn(planned).run(["read-tree", "--reset", "-u", base], { env: WITH_NETWORK });
+    // A partial clone fetches here what it lacks, by protocols for which its config can name no program.
+    gitIn(planned).run(["read-tree", "--reset", "-u", base], { env: { GIT_ALLOW_PROTOCOL: "https:http:ssh" } });
     const { submodules, unfilled } = fillSubmodules(top, path);
     const worktree = unfilled.length > 0 ? { ...planned, unfilled } : planned;
     const supplied = fingerprints(path, copyIncluded(top, path));

@@ -39,8 +39,10 @@ function sourceOf(worktree: Worktree): Git | undefined {
 
 export function diffRun(store: Store, run: Run) {
   const worktree = existingWorktreeOf(run);
-  const { from, tree, changed, leftOut } = contentOf(store, worktree, sourceOf(worktree)?.commitOf("HEAD"));
-  return { base: from, files: changed, leftOut, diff: patchBetween(gitIn(worktree), from, tree) };
+  const source = sourceOf(worktree);
+  const { from, tree, changed, leftOut } = contentOf(store, worktree, source?.commitOf("HEAD"));
+  // By the user's attributes, since the run's own could pass any file off as binary.
+  return { base: from, files: changed, leftOut, diff: patchBetween(source ?? gitIn(worktree), from, tree) };
 }
 
 /** Commits the worktree's files and merges them into the branch of the folder that the run was started from. */

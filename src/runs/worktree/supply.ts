@@ -13,7 +13,7 @@ import type { Submodule } from "./record.ts";
 
 const INCLUDE_FILE = ".worktreeinclude";
 /** Git may then fetch as the user's own config allows. */
-export const WITH_NETWORK = { GIT_ALLOW_PROTOCOL: process.env.GIT_ALLOW_PROTOCOL };
+const WITH_NETWORK = { GIT_ALLOW_PROTOCOL: process.env.GIT_ALLOW_PROTOCOL };
 
 /** Copies the untracked files of the checkout `from` that its `.worktreeinclude` names. Gives their paths. */
 export function copyIncluded(from: string, to: string): string[] {

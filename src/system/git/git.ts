@@ -23,8 +23,16 @@ const FIXED: readonly Setting[] = [
   ["submodule.recurse", "false"],
 ];
 
-/** The settings that name a program and that a repository's own config may hold. */
-const PROGRAM_KEYS = "^(filter\\..*\\.(clean|smudge|process)|merge\\..*\\.driver)$";
+/** The settings that name a program, each with what stands in for one that we do not trust. */
+const PROGRAMS: readonly Setting[] = [
+  ["filter\\..*\\.(clean|smudge|process)", ""],
+  ["merge\\..*\\.driver", "git merge-file %A %O %B"],
+  ["lfs\\.(extension\\..*\\.(clean|smudge)|customtransfer\\..*\\.path)", ""],
+  ["core\\.sshcommand", "ssh"],
+  ["core\\.askpass", ""],
+  ["credential\\.(.*\\.)?helper", ""],
+];
+const PROGRAM_KEYS = `^(${PROGRAMS.map(([pattern]) => pattern).join("|")})$`;
 /** Without these, a commit would hold a large file's content or a secret in the clear. */
 const WELL_KNOWN_FILTER = /^"?(\/usr(\/local)?\/bin\/|\/opt\/homebrew\/bin\/)?git-(lfs|crypt)"?( [\w%-]+)+$/;
 const RELATIVE_PATH = /(^|[\s"'])[\w.-]+\//;
@@ -48,7 +56,7 @@ export class Git {
   constructor(top: string, gitDir?: string) {
     this.top = top;
     this.gitDir = gitDir;
-    this.place = gitDir ? [`--git-dir=${gitDir}`, ...(gitDir === top ? [] : [`--work-tree=${top}`])] : [];
+    this.place = gitDir ? [`--git-dir=${gitDir}`, `--work-tree=${top}`] : [];
   }
 
   /** The same git folder, with other files as its working tree. */
@@ -83,13 +91,14 @@ export class Git {
 
   private findOverrides(): Setting[] {
     const fields = this.spawn(["config", "-z", "--show-scope", "--get-regexp", PROGRAM_KEYS], { allow: [1] });
-    const chosen = new Map<string, string>();
+    const [standIns, trusted] = [[] as Setting[], [] as Setting[]];
     for (const [, scope = "", key = "", command = ""] of fields.stdout.matchAll(/([^\0]*)\0([^\n\0]*)\n?([^\0]*)\0/g)) {
       const isUsers = ["system", "global"].includes(scope) && !RELATIVE_PATH.test(command);
-      if (isUsers || WELL_KNOWN_FILTER.test(command)) chosen.set(key, command);
-      else if (!chosen.has(key)) chosen.set(key, key.startsWith("merge.") ? "git merge-file %A %O %B" : "");
+      if (isUsers || WELL_KNOWN_FILTER.test(command)) trusted.push([key, command]);
+      else standIns.push([key, PROGRAMS.find(([pattern]) => new RegExp(`^${pattern}$`).test(key))?.[1] ?? ""]);
     }
-    return [...chosen];
+    // The later one counts, and an empty credential helper drops all before it.
+    return standIns.length > 0 ? [...standIns, ...trusted] : [];
   }
 
   private spawn(args: readonly string[], { input, env, settings = [], allow = [] }: GitOptions) {

@@ -3,6 +3,20 @@
 const KILL = "a kill";
 
 export const FAULTS = {
+  "a work that does not record the run it starts": {
+    file: "work/turns.ts",
+    replace: "job.save({ turn: { run: planned.id",
+    with: "job.note({ turn: { run: planned.id",
+    found: ["work beside gc", KILL],
+    complaint: /was run twice/,
+  },
+  "a gc that takes the run of an unfinished task": {
+    file: "runs/cleaners.ts",
+    replace: "task && exists(task.job)",
+    with: "task && false",
+    found: ["work beside gc", "a rival"],
+    complaint: /was run twice/,
+  },
   "a waker with no standby": {
     file: "wake/waker.ts",
     replace: /^ {6}standby\.ensure\(\);/m,
