@@ -125,6 +125,12 @@ const ProjectSchema = section({
 });
 
 const Dollars = not("a number of dollars, such as 20 or 2.5");
+const NotifySchema = section({
+  command: v.optional(
+    v.pipe(v.array(Text, not('a list such as ["/path/to/program", "argument"]')), v.tupleWithRest([Program], Text)),
+  ),
+});
+
 const BudgetSchema = section({
   tokensPerDay: v.optional(whole(0, Number.MAX_SAFE_INTEGER)),
   usdPerDay: v.optional(v.pipe(v.number(Dollars), v.minValue(0, Dollars))),
@@ -134,6 +140,17 @@ const ConfigSchema = section({
   v: v.optional(v.literal(1, not("1"))),
   agents: v.optional(AgentsSchema, {}),
   wake: v.optional(WakeSchema, {}),
+  notify: v.optional(
+    v.lazy((given) =>
+      typeof given === "boolean"
+        ? v.pipe(
+            v.boolean(),
+            v.transform((on) => on && { command: undefined }),
+          )
+        : NotifySchema,
+    ),
+    {},
+  ),
   budget: v.optional(BudgetSchema, {}),
   projects: v.optional(byName(Folder, ProjectSchema), {}),
 });

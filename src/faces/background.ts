@@ -1,20 +1,28 @@
 import { readFileSync } from "node:fs";
+import type { Bus } from "../bus/layout.ts";
+import { flagPerson } from "../bus/participants/person-flag.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { flushesWrites, openBus } from "../config/which-bus.ts";
 import { openDisk } from "../disk/disk.ts";
+import { bestEffort } from "../errors.ts";
 import { forgetBackgroundProcess } from "../runs/background-processes.ts";
 import { waitForRuns } from "../runs/lifecycle.ts";
 import { sendUnsentReport } from "../runs/participant.ts";
-import { busRootOf } from "../runs/run.ts";
+import { busRootOf, statusOf } from "../runs/run.ts";
 import { readRun, type Store } from "../runs/store.ts";
 import { exists } from "../system/files.ts";
 import { startDueWakes } from "../wake/due.ts";
 import { keepTrying } from "../wake/keep-trying.ts";
+import { launchNotifier } from "../wake/notifier.ts";
 
 /** What follows `agent-bus __run ROLE STORE`, for each role. Only this program itself starts them. */
 const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<void>> = {
   async wake(store, [root = "", name = ""]) {
     await (await import("../wake/waker.ts")).runWaker(store, openBus(root), name);
+    callPerson(openBus(root));
+  },
+  async notify(store, [root]) {
+    await (await import("../operations/status/notify.ts")).notifyPerson(store, root ? openBus(root) : undefined);
   },
   async standby(store, [root = "", name = "", pid, earlierDeaths]) {
     // Blocks until the waker dies. It writes a byte whenever it gets something done.
@@ -39,12 +47,21 @@ const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<
   },
 };
 
+/** Has the person told of whatever now needs them. */
+function callPerson(bus: Bus | undefined): void {
+  if (bus) flagPerson(bus);
+  bestEffort(() => launchNotifier(bus));
+}
+
 /** The run's report may have met a full disk, and may be mail for a parent that has gone to sleep. */
 async function afterRun(store: Store, id: string): Promise<void> {
   const run = readRun(store, id);
   const root = run && busRootOf(run);
+  if (!root && run && statusOf(run) !== "completed") callPerson(undefined);
   if (!root || !exists(root)) return;
   const bus = openBus(root);
+  // It may have failed, left changes to land, or used up the budget.
+  flagPerson(bus);
   const job = { source: "ending a run", bus: root, who: id, needs: [store.dir, bus.disk.dir] };
   if (run?.bus) await keepTrying(job, () => sendUnsentReport(store, id));
   await startDueWakes(bus);

@@ -46,6 +46,7 @@ export const OPERATIONS: Catalog = {
   holds: async () => (await import("./holds/holds.ts")).holds,
   guard: async () => (await import("./holds/guard.ts")).guard,
   wake: async () => (await import("./wake/wake.ts")).wake,
+  status: async () => (await import("./status/status.ts")).status,
   stop: async () => (await import("./wake/stop.ts")).stop,
   resume: async () => (await import("./wake/stop.ts")).resume,
   "agents probe": async () => (await import("./runs/probe.ts")).probe,

@@ -51,6 +51,13 @@ export interface Context {
   emit(item: unknown, render: (view: View) => string): unknown;
   /** Says what is taking time. */
   progress(text: string): void;
+  /** Takes over the caller's terminal to show what `draw` gives. Undefined where there is none. */
+  screen?(draw: (view: View) => readonly string[]): Promise<Screen | undefined>;
+}
+
+export interface Screen {
+  redraw(): void;
+  close(): void;
 }
 
 export type InputSchema = v.StrictObjectSchema<v.ObjectEntries, undefined>;

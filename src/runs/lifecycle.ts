@@ -22,6 +22,7 @@ import {
   withStoreLock,
 } from "./store.ts";
 import { killAbandoned } from "./supervisor/descendants.ts";
+import { noteIfFailed } from "./unseen-failures.ts";
 import { changesOf } from "./worktree/changes.ts";
 
 /** A turn's ending, which its supervisor keeps in the store from the moment that it is known. */
@@ -39,6 +40,7 @@ export function endTurn(store: Store, run: Run, ending: KnownEnding): Run {
   withStoreLock(store, () => {
     // Before the record, after which nobody would finish the job for us. Two of them hold keys.
     for (const path of [paths.environment, paths.spec, paths.approval]) if (exists(path)) removeFile(path);
+    noteIfFailed(store, ended);
     saveRun(store, ended);
     removeFile(paths.slot);
     bestEffort(() => removeTree(paths.turn));

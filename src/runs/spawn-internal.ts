@@ -5,7 +5,7 @@ import { recordBackgroundProcess } from "./background-processes.ts";
 import { personsEnvironment } from "./persons-environment.ts";
 import type { Store } from "./store.ts";
 
-type Role = "supervise" | "guard" | "wake" | "standby" | "work" | "work-standby";
+type Role = "supervise" | "guard" | "wake" | "standby" | "work" | "work-standby" | "notify";
 
 /** Starts a detached copy of this program. A guard or a standby learns of its starter's death by the end of its stdin. */
 export function spawnBackground(role: Role, store: Store, ...about: string[]) {

@@ -2,6 +2,7 @@
 
 import { type Bus, busPath, RUN_ID } from "../bus/layout.ts";
 import { hasFlag, isWaking } from "../bus/mail/wake-flags.ts";
+import { wantsApproval } from "../bus/participants/approval-mark.ts";
 import { kindOf } from "../bus/participants/participants.ts";
 import { readState } from "../bus/participants/state.ts";
 import { isRemote } from "../bus/sites/sites.ts";
@@ -30,8 +31,11 @@ interface Doing {
 export function activityOf(bus: Bus, name: string, { online, session } = presenceOf(bus, name)): Doing {
   const waiting = session && readSeat(bus, name)?.waiting;
   if (waiting) return { activity: "waiting for you", waiting: describeWaiting(waiting) };
-  if (RUN_ID.test(name)) return { activity: exists(busPath(bus, "running", name)) ? "working" : "gone" };
-  if (session?.status === "busy" || isWaking(bus, name)) return { activity: "working" };
+  const isRun = RUN_ID.test(name);
+  if (isRun ? exists(busPath(bus, "running", name)) : isWaking(bus, name))
+    return { activity: wantsApproval(bus, name) ? "waiting for you" : "working" };
+  if (isRun) return { activity: "gone" };
+  if (session?.status === "busy") return { activity: "working" };
   if (session?.status === "idle") return { activity: "idle" };
   if (!session && kindOf(bus, name) === "person") return {};
   if (!online) return { activity: hasFlag(bus, "bound", name) ? "asleep" : "gone" };

@@ -4,7 +4,7 @@ import { logEvents } from "../bus/log.ts";
 import { Claims } from "../bus/mail/claims.ts";
 import type { Message } from "../bus/mail/message.ts";
 import { forgetOwnReplies, setFlag } from "../bus/mail/wake-flags.ts";
-import type { Config } from "../config/config.ts";
+import { type Config, readConfig } from "../config/config.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { isOurs } from "../disk/lock.ts";
 import { waitFor } from "../disk/watch.ts";
@@ -53,7 +53,8 @@ export async function wakeOnce(config: Config, sleeper: Sleeper, binding: Bindin
   const loops = fresh.filter(isLoop);
   const endOfLoop = loops.length > 0 && hopLimit(config, name, mostHops(loops));
   const limit = whyNotWoken(config, store, name, sleeper.ledger);
-  const hasSlot = (): boolean => runningRuns(store).length < config.agents.maxConcurrent;
+  // The person may raise the limit while we wait.
+  const hasSlot = (): boolean => runningRuns(store).length < readConfig().agents.maxConcurrent;
   if (endOfLoop) sleeper.save(givingUp(sleeper, messagesOf(loops), "limit", endOfLoop));
   else if (limit) tellOfLimit(sleeper, messagesOf(fresh), limit);
   else if (!hasSlot())

@@ -28,16 +28,22 @@ export function recordPidNamespace(config: Config): Store {
   return store;
 }
 
-/** `confined`: what we started would share our sandbox, or die with it. `unconfigured`: this user has granted nothing. */
-export function openIfCapable(): { config: Config; store: Store } | "confined" | "unconfigured" {
-  if (isInKnownSandbox()) return "confined";
-  if (!exists(configPath())) return "unconfigured";
-  const config = readConfig();
-  if (isInShortLivedPidNamespace(findStore(config.agents))) return "confined";
+/** Undefined where what we started would share our sandbox, or die with it. */
+export function storeUnlessConfined(config: Config): Store | undefined {
+  if (isInKnownSandbox() || isInShortLivedPidNamespace(findStore(config.agents))) return undefined;
   const store = resultOrError(() => {
     const store = createStore(config.agents);
     replaceUnflushed(store, pathOf(store.dir, "wakes", "writable"), "");
     return store;
   });
-  return store instanceof Error ? "confined" : { config, store };
+  return store instanceof Error ? undefined : store;
+}
+
+/** `unconfigured`: this user has granted nothing. */
+export function openIfCapable(): { config: Config; store: Store } | "confined" | "unconfigured" {
+  if (isInKnownSandbox()) return "confined";
+  if (!exists(configPath())) return "unconfigured";
+  const config = readConfig();
+  const store = storeUnlessConfined(config);
+  return store ? { config, store } : "confined";
 }

@@ -4,6 +4,7 @@ import type { Bus } from "../bus/layout.ts";
 import { inboxFiles } from "../bus/mail/mailbox.ts";
 import { countUnread } from "../bus/mail/unread.ts";
 import { clearFlag, flagged, hasFlag, isWaking, setFlag } from "../bus/mail/wake-flags.ts";
+import { isPersonFlagged } from "../bus/participants/person-flag.ts";
 import { sendDueTaskMail } from "../bus/tasks/owed-mail.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { isOnline } from "../sessions/presence.ts";
@@ -12,7 +13,7 @@ const LOOK_MS = 1_000;
 
 let lastFailure: string | undefined;
 
-/** Starts the wakes that their senders could not. Never throws. */
+/** Starts the wakes, and gives the notices, that their senders could not. Never throws. */
 export async function startDueWakes(bus: Bus, except?: string): Promise<void> {
   try {
     sendDueTaskMail(bus);
@@ -22,6 +23,7 @@ export async function startDueWakes(bus: Bus, except?: string): Promise<void> {
         !isWaking(bus, name) &&
         (hasFlag(bus, "open", name) || (isStillDue(bus, name) && !isOnline(bus, name))),
     );
+    if (isPersonFlagged(bus)) (await import("./notifier.ts")).launchNotifier(bus);
     if (names.length > 0) await (await import("./launch.ts")).launchWakers(bus, names);
   } catch (error) {
     // The flags stay for the next process. One that tries every second would fill the log with one failure.

@@ -30,7 +30,7 @@ export function setBinding(bus: Bus, name: string, binding: Binding | undefined)
 }
 
 /** Granting again is how a user says that what failed should be tried once more, and not in the same conversation. */
-function forgetFailures(store: Store, bus: Bus, name: string): void {
+export function forgetFailures(store: Store, bus: Bus, name: string): void {
   const release = lockLedger(store, bus, name);
   if (!release) return;
   try {

@@ -1,5 +1,6 @@
 import type { Bus } from "../bus/layout.ts";
 import { isInInbox } from "../bus/mail/mailbox.ts";
+import { personsAddress } from "../bus/participants/participants.ts";
 import type { Config } from "../config/config.ts";
 import { overBudget } from "../runs/budget.ts";
 import { findStore } from "../runs/store.ts";
@@ -17,23 +18,34 @@ interface Obstacle {
   readonly text: string;
   readonly since: string;
   readonly next: string;
+  readonly about: "budget" | "participant" | "wake";
 }
 
 const iso = (time: number): string => new Date(time).toISOString();
-const goOn = (name: string): string => `agent-bus send ${shellWord(name)} -s "Go on" --peer user`;
 
 /** The budget, the sessions that mail may start no more turns in, and the wakes that a limit or a failure has stopped. */
 export function limitsHit(config: Config, bus: Bus): Obstacle[] {
   const store = findStore(config.agents);
+  const goOn = (name: string): string => `agent-bus send ${shellWord(name)} "Go on" --peer ${personsAddress(bus)}`;
   const over = overBudget(config, store);
   const budget: Obstacle[] = over
-    ? [{ kind: "limit", who: "budget", ...over, since: iso(over.since), next: "agent-bus agents usage --since 24h" }]
+    ? [
+        {
+          kind: "limit",
+          about: "budget",
+          who: "budget",
+          ...over,
+          since: iso(over.since),
+          next: "agent-bus agents usage --since 24h",
+        },
+      ]
     : [];
   const sessions = allSeats(bus)
     .filter((seat) => hasReachedTurnLimit(bus.root, seat) && isLive(bus, seat))
     .map(({ name, woke_at }): Obstacle => {
       return {
         kind: "limit",
+        about: "participant",
         who: name,
         text: `Mail for ${name} waits: ${TURN_LIMIT}.`,
         since: iso(woke_at),
@@ -43,7 +55,7 @@ export function limitsHit(config: Config, bus: Bus): Obstacle[] {
   const wakes = bindingsOf(config, bus).flatMap(({ name }): Obstacle[] => {
     const { problem, problemKind = "failed", problemAt = 0, tried } = readLedger(store, bus, name);
     if (!problem || !tried.some((id) => isInInbox(bus, name, `${id}.json`))) return [];
-    return [{ kind: problemKind, who: name, text: problem, since: iso(problemAt), next: goOn(name) }];
+    return [{ kind: problemKind, about: "wake", who: name, text: problem, since: iso(problemAt), next: goOn(name) }];
   });
   return [...budget, ...sessions, ...wakes];
 }

@@ -130,7 +130,7 @@ inBrowser("groups changed in the panel are on the bus at once, and the reverse",
   await page.getByRole("link", { name: "other" }).waitFor();
   await click(page, "Delete the group");
   await click(dialog, "Delete");
-  await page.getByRole("heading", { name: "other" }).waitFor();
+  await page.getByRole("heading", { name: "Home" }).waitFor();
   expect(bus.top("group", "ls").groups).toMatchObject([{ name: "other" }]);
 });
 
@@ -185,7 +185,7 @@ inBrowser("states, holds and boards are shown, and the board is written", async 
   bus.web("hold", "a.ts", "--why", "Renaming");
   bus.web("board", "team", "-m", "Times are UTC");
   const page = await (await startPanel(bus)).open("people");
-  expect(await page.getByRole("article", { name: "web" }).innerText()).toMatch(/blocked.*offline.*the schema/s);
+  expect(await page.getByRole("article", { name: "web" }).innerText()).toMatch(/blocked.*gone.*the schema/s);
   await page.getByRole("link", { name: "Holds" }).click();
   await sees(page, "web · Renaming");
   await page.getByRole("link", { name: "team" }).click();
@@ -201,7 +201,10 @@ inBrowser("a narrow Chinese browser gets a Chinese page that fits", async () => 
   const bus = newBus("web");
   withTeam(bus, "web");
   bus.web("send", "#team", "-s", "x".repeat(900), "-b", `\`\`\`\n${"y".repeat(900)}\n\`\`\``);
-  const page = await (await startPanel(bus)).open("", { locale: "zh-CN", viewport: { width: 300, height: 600 } });
+  const page = await (await startPanel(bus)).open("group/team", {
+    locale: "zh-CN",
+    viewport: { width: 300, height: 600 },
+  });
   await sees(page, "xxx");
   expect(await page.locator(".timeline").evaluate((each) => each.scrollWidth)).toBeLessThanOrEqual(300);
   await click(page, "菜单");

@@ -37,7 +37,7 @@ inBrowser("a project added with an agent is woken read-only, is seen thinking, a
   expect(readFileSync(join(bus.root, "shop", "heard"), "utf8")).toContain("Anyone there?");
 
   await page.getByRole("link", { name: "Members" }).click();
-  await sees(page, "offline · read-only");
+  await sees(page, "asleep · read-only");
   await page.getByLabel("The agent that wakes shop").selectOption("");
   await until(() => home.json("wake").bindings.length === 0);
 });

@@ -8,6 +8,7 @@ import { releaseHoldsSince } from "../holds/store.ts";
 import { type Bus, busPath, participantPath, RUN_ID, runningNames } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { releaseTasks } from "../tasks/ending.ts";
+import { markWantsApproval } from "./approval-mark.ts";
 import { findParticipant, hasLeft, readProfile, requireSpeaker } from "./participants.ts";
 import { stopShowingWork } from "./state.ts";
 
@@ -16,6 +17,7 @@ const ENDINGS: readonly ((bus: Bus, name: string, since: number) => unknown)[] =
   releaseHoldsSince,
   releaseTasks,
   stopShowingWork,
+  (bus, name) => markWantsApproval(bus, name, false),
   (bus, name) => RUN_ID.test(name) && leaveGroups(bus, name),
 ];
 

@@ -199,8 +199,8 @@ function lastDoing(bus: Bus, { name, since }: TaskOwner): string | undefined {
 export function summariseTasks(on: TaskBus): {
   counts: Record<"waiting" | "ready" | "taken" | "failed", number>;
   failed: { id: string; title: string; why: string; by: string; since: string }[];
-  /** The ids of those that a stopped `work` has, and that only the next `work` goes on with. */
-  abandoned: string[];
+  /** Those that a stopped `work` has, and that only the next `work` goes on with. */
+  abandoned: { id: string; since: string }[];
 } {
   const list = readTasks(on);
   const summary: ReturnType<typeof summariseTasks> = {
@@ -212,7 +212,8 @@ export function summariseTasks(on: TaskBus): {
     const status = list.statusOf(record);
     if (status === "done" || status === "cancelled") continue;
     summary.counts[status]++;
-    if (list.workOf(record) === "stopped") summary.abandoned.push(record.id);
+    if (list.workOf(record) === "stopped")
+      summary.abandoned.push({ id: record.id, since: record.owner?.since ?? record.added_at });
     if (status !== "failed") continue;
     const { at = record.added_at, by = record.author } = record.history?.at(-1) ?? {};
     summary.failed.push({ id: record.id, title: record.title, why: list.text(record.result ?? ""), by, since: at });

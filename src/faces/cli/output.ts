@@ -40,7 +40,7 @@ export class Output {
   private progressShown = false;
 
   get view(): View {
-    return createView(usesColour(STDOUT), terminalColumns);
+    return createView(usesColour(STDOUT), terminalColumns, () => (isTerminal(STDOUT) && process.stdout.rows) || 24);
   }
 
   json(result: object): void {

@@ -9,6 +9,7 @@ import { type Context, type Operation, parseInput } from "../../operations/opera
 import { bindShellToName } from "../../sessions/seats/assign.ts";
 import type { Seat } from "../../sessions/seats/seats.ts";
 import { refuseRenamingRun, shellCaller, shellSeat, shellSpeaker } from "../../sessions/speaker.ts";
+import { isTerminal, STDOUT } from "../../system/stdio.ts";
 import { keepStartingWakes, startDueWakes } from "../../wake/due.ts";
 import { type Arguments, assignArguments, globalValue, scanArguments, usage } from "./arguments.ts";
 import { flagsOf, labelOf } from "./flags.ts";
@@ -57,6 +58,8 @@ async function runWithoutOperation(
   }
   if (verb !== "" && !Object.hasOwn(VERB_GROUPS, verb)) throw (await import("./unknown-verb.ts")).unknownVerb(verb);
   if (scanned.problem) throw usage(scanned.problem);
+  const isBare = verb === "" && globalValue(scanned, "help") === undefined && isTerminal(STDOUT);
+  if (isBare && findBus(globalValue(scanned, "root"), process.cwd())) return runCli(["status", ...rest]);
   return showHelp(verb, output);
 }
 
@@ -135,6 +138,10 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
     afterOutput,
     emit: (item, render) => output.text(json ? JSON.stringify(item) : render(output.view)),
     progress: (text) => output.progress(text),
+    screen: async (draw) =>
+      isTerminal(STDOUT) && process.env.TERM !== "dumb"
+        ? (await import("./screen.ts")).openScreen(output.view, draw)
+        : undefined,
   };
   return context;
 }

@@ -4,14 +4,15 @@ import { holds } from "../../operations/holds/holds.ts";
 import { answer, ask } from "../../operations/mail/ask.ts";
 import { send } from "../../operations/mail/send.ts";
 import { show } from "../../operations/mail/show.ts";
+import { approve, deny } from "../../operations/runs/approve.ts";
 import { cancel } from "../../operations/runs/cancel.ts";
 import { diff, discard, land } from "../../operations/runs/land.ts";
 import { probe } from "../../operations/runs/probe.ts";
 import { send as followUp } from "../../operations/runs/run.ts";
-import { status } from "../../operations/runs/status.ts";
-import { add as addTask } from "../../operations/tasks/add.ts";
+import { status as listRuns } from "../../operations/runs/status.ts";
 import { show as showTask } from "../../operations/tasks/look.ts";
 import { cancel as cancelTask, reopen } from "../../operations/tasks/steer.ts";
+import { resume, stop } from "../../operations/wake/stop.ts";
 import { wake } from "../../operations/wake/wake.ts";
 import { history, locate, read, thread } from "./routes/conversation.ts";
 import { candidates, editGroup, invite, wakes } from "./routes/members.ts";
@@ -21,12 +22,17 @@ import type { Route } from "./routes/route.ts";
 import { spending, start, transcript, turnTexts } from "./routes/runs.ts";
 import { search } from "./routes/search.ts";
 import { setSetting, settings } from "./routes/settings.ts";
-import { tasks } from "./routes/tasks.ts";
+import { dismissFailure, retryWake, status } from "./routes/status.ts";
+import { addTask, tasks } from "./routes/tasks.ts";
 
 /** All that the page can do. Each is served as `POST /api/NAME`, and the page's calls take their types from here. */
 export const ROUTES = {
   overview,
   changes,
+  status,
+  stop,
+  resume,
+  "wake/retry": retryWake,
   remembered,
   remember,
   history,
@@ -52,13 +58,16 @@ export const ROUTES = {
   wake,
   wakes,
   "agents/probe": probe,
-  "agents/status": status,
+  "agents/status": listRuns,
   "agents/transcript": transcript,
   "agents/spending": spending,
   "agents/cancel": cancel,
   "agents/send": followUp,
   "agents/start": start,
   "agents/texts": turnTexts,
+  "agents/approve": approve,
+  "agents/deny": deny,
+  "agents/dismiss": dismissFailure,
   "agents/diff": diff,
   "agents/land": land,
   "agents/discard": discard,

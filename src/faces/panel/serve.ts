@@ -84,6 +84,7 @@ function panelContext(cli: Context, name: string): PanelContext {
     afterOutput: (finish) => finish("none"),
     emit() {},
     progress() {},
+    project: cli.bus().isHome ? cli.cwd : cli.bus().root,
     activity: new Activity(),
     parent: new Parent(),
   };

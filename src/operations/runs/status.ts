@@ -1,7 +1,8 @@
 import * as v from "valibot";
 import { getRun, listRuns } from "../../runs/lifecycle.ts";
 import { countEvents } from "../../runs/output.ts";
-import { durationOf, lastTurn } from "../../runs/run.ts";
+import { durationOf, isRunning, lastTurn } from "../../runs/run.ts";
+import { markFailureSeen } from "../../runs/unseen-failures.ts";
 import { oneLine, shorten, span } from "../../text.ts";
 import { count } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
@@ -26,6 +27,8 @@ const PREVIEW_BYTES = 4_000;
 function readStatus(id: string | undefined, limit: number, context: Context) {
   const { store } = openRuns();
   const runs = id === undefined ? listRuns(store, limit) : [getRun(store, id)];
+  if (id !== undefined && runs[0] && !isRunning(runs[0]) && context.caller() === "person")
+    markFailureSeen(store, runs[0].id);
   const sessions = runs.map((run) => {
     const turn = lastTurn(run);
     const { cwd, permission, model, parentRun, turns } = run;

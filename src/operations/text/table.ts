@@ -1,4 +1,5 @@
 import stringWidth from "fast-string-width";
+import type { View } from "./view.ts";
 
 const GAP = 2;
 const NARROWEST = 12;
@@ -39,4 +40,9 @@ function cutTo(cell: string, size: number): string {
     left = fits ? left - width(piece) : 0;
     return fits ? piece : "…";
   });
+}
+
+/** How many rows of the terminal these lines take, once it has wrapped them. */
+export function heightOf(lines: readonly string[], view: View): number {
+  return lines.reduce((sum, line) => sum + Math.max(1, Math.ceil(width(line) / view.columns())), 0);
 }

@@ -7,14 +7,29 @@ type Paint = (text: string) => string;
 export type View = Readonly<Record<"bold" | "dim" | "good" | "warn" | "bad" | "name", Paint>> & {
   /** How wide the terminal is; endless off one. */
   columns(): number;
+  /** How many lines one screen has. */
+  rows(): number;
 };
 
-export function createView(colour: boolean, columns = (): number => Number.POSITIVE_INFINITY): View {
+export function createView(
+  colour: boolean,
+  columns = (): number => Number.POSITIVE_INFINITY,
+  rows = (): number => 24,
+): View {
   const paint =
     (code: number): Paint =>
     (text) =>
       colour && text ? `\u001b[${code}m${text}\u001b[0m` : text;
-  return { bold: paint(1), dim: paint(2), bad: paint(31), good: paint(32), warn: paint(33), name: paint(36), columns };
+  return {
+    bold: paint(1),
+    dim: paint(2),
+    bad: paint(31),
+    good: paint(32),
+    warn: paint(33),
+    name: paint(36),
+    columns,
+    rows,
+  };
 }
 
 /** `just now`, `2 min ago`, `in 3 h`. */

@@ -14,6 +14,8 @@ const WITHDRAWN = "The request was withdrawn.";
 /** Decides what a turn may do beyond its permission: an allowed command at once, and anything else by asking the person. */
 export class Permits {
   isWaiting = false;
+  /** Called as a request begins to wait for the person, and as it stops. */
+  onWaiting: (isWaiting: boolean) => void = () => {};
   private readonly store: Store;
   private readonly run: Pick<Run, "id" | "permission">;
   private readonly allowance: Allowance;
@@ -74,6 +76,7 @@ export class Permits {
         paths.approval,
         JSON.stringify({ v: 1, id, ...wanted, ...times } satisfies StoredRequest),
       );
+      this.onWaiting(true);
       this.note(`Waiting for approval: ${describeRequest(wanted)}`);
       if (!(await waitFor(() => [paths.turn], read, { timeoutMs: waitMs, signal })))
         recordDecision(store, run.id, id, { approved: false, reason: `Nobody approved it within ${span(waitMs)}.` });
@@ -87,6 +90,7 @@ export class Permits {
     } finally {
       this.isWaiting = false;
       removeFile(paths.approval);
+      this.onWaiting(false);
     }
   }
 }

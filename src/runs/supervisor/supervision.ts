@@ -29,6 +29,7 @@ import { Idleness } from "./idleness.ts";
 import { Meter } from "./meter.ts";
 import { Permits } from "./permits.ts";
 import { Recorder } from "./recorder.ts";
+import { showWaiting } from "./show-waiting.ts";
 import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -85,6 +86,7 @@ export class Supervision implements Harness {
       this.fail(error);
     });
     this.permits = new Permits(store, run, spec, (text) => this.emit({ type: "status", text }));
+    this.permits.onWaiting = (isWaiting) => showWaiting(store, run, isWaiting);
     this.stopped = new Promise((resolve) => {
       this.announceStop = resolve;
     });

@@ -9,15 +9,18 @@ import type { HookEvent } from "./event.ts";
 export function noteWaiting(bus: Bus, host: Host, seat: Seat, event: HookEvent): Seat {
   const { waiting } = seat;
   const { waitsFor, agent } = event;
-  if (!waitsFor)
-    return (waiting && ends(waiting, event) && updateSeat(bus, seat, () => ({ waiting: undefined }))) || seat;
+  const note = (waiting: Seat["waiting"]): Seat => {
+    const noted = updateSeat(bus, seat, () => ({ waiting }));
+    // Also as a wait ends, which is how `status --watch` learns of that at once.
+    flagPerson(bus);
+    return noted ?? seat;
+  };
+  if (!waitsFor) return waiting && ends(waiting, event) ? note(undefined) : seat;
   // With no terminal, the host decides by itself.
   if (isRun() || host.isHeadless?.()) return seat;
   // A host may tell of one prompt twice, the second time without the tool.
   if (waiting && waiting.reason !== "error" && waitsFor.reason !== "error" && !waitsFor.detail) return seat;
-  const noted = updateSeat(bus, seat, () => ({ waiting: { ...waitsFor, agent, since: Date.now() } }));
-  flagPerson(bus);
-  return noted ?? seat;
+  return note({ ...waitsFor, agent, since: Date.now() });
 }
 
 function ends(waiting: NonNullable<Seat["waiting"]>, { phase, agent }: HookEvent): boolean {

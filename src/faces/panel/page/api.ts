@@ -50,9 +50,13 @@ async function refresh(): Promise<void> {
   await Promise.all([...queries].map((query) => query()));
 }
 
+/** How many changes this page has made. */
+export const changesMade = signal(0);
+
 /** Changes something, and resolves once the screen has the outcome. */
 export async function act<Name extends RouteName>(name: Name, input: Input<Name>): Promise<Result<Name>> {
   const result = await call(name, input);
+  changesMade.value++;
   await refresh();
   return result;
 }

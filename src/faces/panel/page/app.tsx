@@ -1,14 +1,16 @@
-import { KeyRound, MessagesSquare, Unplug, X } from "lucide-preact";
+import { KeyRound, Unplug, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
-import { connection, useLive } from "./api.ts";
+import { changesMade, connection, useLive } from "./api.ts";
 import { clearFailure, failures } from "./chat/drafts.ts";
-import { NewGroup } from "./chat/group-dialogs.tsx";
 import { DirectChat, GroupChat } from "./chat/rooms.tsx";
 import { Thread } from "./chat/thread.tsx";
-import { conversationsListed, OverviewContext, useOverview } from "./overview.ts";
-import { DialogHost, showDialog } from "./parts/dialog.tsx";
-import { Empty, IconButton, Problem, View } from "./parts/frame.tsx";
+import { Home } from "./home/home.tsx";
+import { StatusContext, useNotices } from "./home/status.ts";
+import { StopOrResume } from "./home/stop.tsx";
+import { conversationsListed, OverviewContext } from "./overview.ts";
+import { DialogHost } from "./parts/dialog.tsx";
+import { Empty, EveryBar, IconButton, Problem } from "./parts/frame.tsx";
 import { AT, go, linkTo, menuOpen, openThread, place } from "./place.ts";
 import { isBare } from "./preferences.ts";
 import { isRecalled } from "./remembered.ts";
@@ -22,24 +24,7 @@ import { Holds } from "./views/holds.tsx";
 import { People } from "./views/people.tsx";
 import { Search } from "./views/search.tsx";
 import { Settings } from "./views/settings.tsx";
-import { t } from "./words.ts";
-
-function Welcome(): VNode {
-  const [first] = useOverview().groups;
-  useEffect(() => {
-    if (first) location.replace(linkTo("group", first.name));
-  }, [first]);
-  return (
-    <View title={t("Welcome")}>
-      <Empty icon={MessagesSquare} title={t("Talk with your agents")}>
-        <p>{t("Make a group, add the projects and agents that belong in it, and say hello.")}</p>
-        <button type="button" class="primary" onClick={() => showDialog(<NewGroup />)}>
-          {t("New group")}
-        </button>
-      </Empty>
-    </View>
-  );
-}
+import { brief, t } from "./words.ts";
 
 function Current(): VNode {
   const at = place.value.slice(2).find((part) => part.startsWith(AT));
@@ -54,7 +39,7 @@ function Current(): VNode {
   if (view === "runs") return name ? <Run key={name} id={name} /> : <Runs />;
   if (view === "tasks") return name ? <TaskPage key={name} id={name} /> : <Tasks />;
   if (view === "settings") return <Settings />;
-  return <Welcome />;
+  return <Home />;
 }
 
 function onKey(event: KeyboardEvent): void {
@@ -97,13 +82,16 @@ function Banners(): VNode {
 
 export function App(): VNode | null {
   const { data, error } = useLive("overview", { conversations: conversationsListed.value }, { widens: true });
-  const unread = data?.unread.reduce((sum, { count }) => sum + count, 0);
+  const { data: status } = useLive("status", { changes: changesMade.value }, { widens: true });
+  useNotices(status?.needs_you);
+  // What needs the person, or while nothing does, their unread mail.
+  const unread = status?.needs_you.length || data?.unread.reduce((sum, { count }) => sum + count, 0);
   useEffect(() => {
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);
   }, []);
   useEffect(() => {
-    if (data) document.title = `${unread ? `(${unread}) ` : ""}${data.bus.name} · agent-bus`;
+    if (data) document.title = `${unread ? `(${brief(unread)}) ` : ""}${data.bus.name} · agent-bus`;
   }, [unread, data?.bus.name]);
 
   if (connection.value === "no_token" && !data)
@@ -116,13 +104,17 @@ export function App(): VNode | null {
   if (!data || !isRecalled.value) return <Banners />;
   return (
     <OverviewContext.Provider value={data}>
-      <Banners />
-      <div class={isBare ? "shell bare" : "shell"}>
-        <Sidebar />
-        <Current />
-        {openThread.value && <Thread key={openThread.value} id={openThread.value} />}
-      </div>
-      <DialogHost />
+      <StatusContext.Provider value={status}>
+        <EveryBar.Provider value={<StopOrResume />}>
+          <Banners />
+          <div class={isBare ? "shell bare" : "shell"}>
+            <Sidebar />
+            <Current />
+            {openThread.value && <Thread key={openThread.value} id={openThread.value} />}
+          </div>
+          <DialogHost />
+        </EveryBar.Provider>
+      </StatusContext.Provider>
     </OverviewContext.Provider>
   );
 }

@@ -3,6 +3,7 @@ import {
   Bot,
   CircleQuestionMark,
   Hash,
+  House,
   Languages,
   ListChecks,
   Lock,
@@ -17,6 +18,7 @@ import {
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { NewGroup } from "./chat/group-dialogs.tsx";
+import { useStatus } from "./home/status.ts";
 import { conversationsListed, unreadIn, useOverview } from "./overview.ts";
 import { Avatar } from "./parts/avatar.tsx";
 import { showDialog } from "./parts/dialog.tsx";
@@ -33,7 +35,7 @@ function Item(props: { to: string[]; icon: VNode; count?: number | undefined; ch
   return (
     <a
       href={linkTo(...to)}
-      aria-current={linkTo(...here) === linkTo(...to) ? "page" : undefined}
+      aria-current={linkTo(...(here.length > 0 ? here : ["home"])) === linkTo(...to) ? "page" : undefined}
       class={count ? "unread" : ""}
     >
       {icon}
@@ -70,6 +72,9 @@ export function Sidebar(): VNode {
           <strong class="clip">{bus.name}</strong>
         </header>
         <nav ref={nav} onClickCapture={({ target }) => (target as Element).closest(".earlier") || close()}>
+          <Item to={["home"]} icon={<House />} count={useStatus()?.needs_you.length}>
+            {t("Home")}
+          </Item>
           <Item to={["search"]} icon={<Search />}>
             {t("Search")}
           </Item>

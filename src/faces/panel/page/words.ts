@@ -1,7 +1,11 @@
 import { signal } from "@preact/signals";
 import type { Failure } from "./api.ts";
-import { CHINESE } from "./chinese.ts";
+import { CHAT } from "./chinese/chat.ts";
+import { TEAM } from "./chinese/team.ts";
 import { language } from "./preferences.ts";
+
+/** Every phrase of the page, by its English. The type checker refuses a phrase that is not here. */
+const CHINESE = { ...CHAT, ...TEAM };
 
 export type Phrase = keyof typeof CHINESE;
 
@@ -19,7 +23,7 @@ const tick = signal(0);
 setInterval(() => tick.value++, 5_000);
 
 /** The time. A component that calls this is drawn again as time passes. */
-export function now(): number {
+function now(): number {
   void tick.value;
   return Date.now();
 }
@@ -71,6 +75,10 @@ export function listOf(names: readonly string[]): string {
 /** "1.2K", or in Chinese "1.2万". */
 export function compact(count: number): string {
   return count.toLocaleString(language.value, { notation: "compact", maximumFractionDigits: 1 });
+}
+
+export function dollars(amount: number): string {
+  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
 }
 
 export function duration(ms: number): string {

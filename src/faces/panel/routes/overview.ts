@@ -8,8 +8,9 @@ import { hasFlag, isWaking } from "../../../bus/mail/wake-flags.ts";
 import { sameName } from "../../../bus/participants/names.ts";
 import { findParticipant, listParticipants } from "../../../bus/participants/participants.ts";
 import { isPerson, someUnread } from "../../../bus/participants/person.ts";
-import { type Phase, readState } from "../../../bus/participants/state.ts";
+import { readState } from "../../../bus/participants/state.ts";
 import { resultOrError } from "../../../errors.ts";
+import { activityOf, type Activity as Doing } from "../../../sessions/activity.ts";
 import { presenceOf } from "../../../sessions/presence.ts";
 import { readRoster } from "../../../sessions/roster.ts";
 import { type Activity, idAt } from "../activity.ts";
@@ -24,27 +25,26 @@ export interface Member {
   name: string;
   isPerson: boolean;
   online: boolean;
+  /** As `list` gives it. A person has none. */
+  activity: Doing | undefined;
   /** A run that its mail started is going. */
   waking: boolean;
   /** Mail may start one. */
   wakes: boolean;
-  phase: Phase;
   now: string;
 }
 
 function memberOf(bus: Bus, name: string): Member {
   const state = resultOrError(() => readState(bus, name));
-  const { phase, now } = state instanceof Error ? ({ phase: "idle", now: "" } as const) : state;
-  const { online, session } = presenceOf(bus, name);
-  const isBusy = phase === "idle" && session?.status === "busy";
+  const presence = presenceOf(bus, name);
   return {
     name,
     isPerson: isPerson(bus, name),
-    online,
+    online: presence.online,
+    activity: activityOf(bus, name, presence).activity,
     waking: isWaking(bus, name),
     wakes: hasFlag(bus, "bound", name),
-    phase: isBusy ? "working" : phase,
-    now,
+    now: state instanceof Error ? "" : state.now,
   };
 }
 

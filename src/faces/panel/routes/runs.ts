@@ -1,11 +1,14 @@
 import * as v from "valibot";
+import { readConfig } from "../../../config/config.ts";
 import { count } from "../../../operations/fields.ts";
 import { openRuns } from "../../../operations/runs/caller.ts";
 import { headOf } from "../../../operations/runs/results.ts";
 import { launch, RunInput } from "../../../operations/runs/run.ts";
+import { approvalOf } from "../../../runs/approvals.ts";
 import { currentRun, getRun, recentIds } from "../../../runs/lifecycle.ts";
 import { countEvents, readAnswer, readEvents, readPrompt } from "../../../runs/output.ts";
-import { isRunning } from "../../../runs/run.ts";
+import { busRootOf, isRunning, lastTurn } from "../../../runs/run.ts";
+import { spendingSince, spentInLastDay } from "../../../runs/spending.ts";
 import { markAnswerRead } from "../../../runs/unread-answer.ts";
 import { sumUsage, totalTokens } from "../../../runs/usage.ts";
 import { defineRoute } from "./route.ts";
@@ -26,7 +29,17 @@ export const transcript = defineRoute({
     return {
       run: {
         ...headOf(run),
-        ...{ cwd, permission, model, turns, tokens, wokenAs, task: task?.id, bus: run.bus?.root },
+        ...{
+          cwd,
+          permission,
+          model,
+          turns,
+          tokens,
+          wokenAs,
+          task: task?.id,
+          bus: busRootOf(run),
+          approval: approvalOf(store, run),
+        },
         worktree: worktree && { branch: worktree.branch, closed: worktree.closed },
       },
       events,
@@ -53,25 +66,39 @@ export const start = defineRoute({
     ...v.pick(RunInput, ["agent", "prompt", "cwd", "worktree"]).entries,
     permission: v.picklist(["read-only", "edit"]),
   }),
-  run: (input, context) => launch(input, context),
+  run: (input, context) => launch(input, { ...context, cwd: context.project }),
 });
 
-/** The tokens of each turn that ended after `since`, in epoch milliseconds. */
+/** No time zone's hour begins within a quarter of an hour. */
+const QUARTER_HOUR_MS = 900_000;
+
+/** What each agent spent in each quarter of an hour after `since`, in epoch milliseconds. */
 export const spending = defineRoute({
   input: v.strictObject({ since: v.number() }),
   run({ since }) {
     const { store } = openRuns();
-    const turns: { at: number; agent: string; tokens: number }[] = [];
+    const sums = new Map<string, { at: number; agent: string; tokens: number; usd: number }>();
+    const add = (time: number, agent: string, tokens: number, usd = 0): void => {
+      const at = time - (time % QUARTER_HOUR_MS);
+      const sum = sums.get(`${at} ${agent}`) ?? { at, agent, tokens: 0, usd: 0 };
+      sums.set(`${at} ${agent}`, { ...sum, tokens: sum.tokens + tokens, usd: sum.usd + usd });
+    };
+    const inLedger = new Set<string>();
+    for (const { at, agent, run, turn, usage, usd } of spendingSince(store, since)) {
+      inLedger.add(`${run} ${turn}`);
+      add(at, agent, totalTokens(usage), usd);
+    }
     let unreported = 0;
     for (const id of recentIds(store, Number.POSITIVE_INFINITY)) {
       const run = currentRun(store, id);
-      for (const { ending } of run?.turns ?? []) {
-        const at = Date.parse(ending?.endedAt ?? "");
-        if (!run || !(at >= since)) continue;
-        if (ending?.usage) turns.push({ at, agent: run.agent, tokens: totalTokens(ending.usage) });
+      if (run && Date.parse(lastTurn(run).startedAt) < since) break;
+      for (const [index, { startedAt, ending }] of run?.turns.entries() ?? []) {
+        if (!run || !ending || Date.parse(startedAt) < since || inLedger.has(`${id} ${index + 1}`)) continue;
+        // Release 0.1 kept a turn's figures only in its record.
+        if (ending.usage) add(Date.parse(ending.endedAt), run.agent, totalTokens(ending.usage), ending.usd);
         else unreported++;
       }
     }
-    return { turns, unreported };
+    return { spent: [...sums.values()], unreported, budget: readConfig().budget, lastDay: spentInLastDay(store) };
   },
 });

@@ -11,12 +11,20 @@ interface ComposerProps {
   place: string;
   placeholder: string;
   mentions?: readonly string[];
+  takesFocus?: boolean;
   /** Controls and hints under the text. */
   children?: ComponentChildren;
   onSend(text: string): Promise<unknown>;
 }
 
-export function Composer({ place, placeholder, mentions = [], children, onSend }: ComposerProps): VNode {
+export function Composer({
+  place,
+  placeholder,
+  mentions = [],
+  takesFocus = true,
+  children,
+  onSend,
+}: ComposerProps): VNode {
   const box = useRef<HTMLTextAreaElement>(null);
   const text = draftOf(place);
   const failure = failures.value.get(place)?.failure;
@@ -24,7 +32,9 @@ export function Composer({ place, placeholder, mentions = [], children, onSend }
   const [choice, setChoice] = useState(0);
   const listId = useId();
 
-  useLayoutEffect(() => box.current?.focus({ preventScroll: true }), []);
+  useLayoutEffect(() => {
+    if (takesFocus) box.current?.focus({ preventScroll: true });
+  }, []);
 
   const typed = /(?<![A-Za-z0-9_])@(\S{0,63})$/.exec(text.slice(Math.max(0, caret - 70), caret))?.[1];
   const offered =

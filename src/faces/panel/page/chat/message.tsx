@@ -41,7 +41,7 @@ async function wholeBody({ id, body, clipped }: Shown): Promise<string> {
   return clipped ? (await call("show", { id })).message.body : body;
 }
 
-function Text({ message, isRaw }: { message: Shown; isRaw: boolean }): VNode {
+export function MessageText({ message, isRaw }: { message: Shown; isRaw: boolean }): VNode {
   const [whole, setWhole] = useState<string>();
   const attempt = useAttempt();
   const { subject } = message;
@@ -112,7 +112,7 @@ export function Message({ message, continued, parent, within, receipt, marked, e
             <span class="clip">{parent ? `${parent.from}: ${oneLine(parent.subject)}` : t("An earlier message")}</span>
           </button>
         )}
-        {excerpt ?? <Text message={message} isRaw={isRaw} />}
+        {excerpt ?? <MessageText message={message} isRaw={isRaw} />}
         {artifact && (
           <p class="artifact" title={`sha256 ${artifact.sha256}`}>
             <File /> <code class="clip">{oneLine(artifact.path)}</code>{" "}

@@ -1,6 +1,8 @@
 import type { VNode } from "preact";
 import { oneLine } from "../../../../text.ts";
 import { act, type Result } from "../api.ts";
+import { NeedCard } from "../home/need.tsx";
+import { keyOf, useStatus } from "../home/status.ts";
 import { useOverview } from "../overview.ts";
 import { useAgents } from "../parts/agents.ts";
 import { useAttempt } from "../parts/attempt.tsx";
@@ -86,32 +88,40 @@ export function NoWakers(): VNode {
 /** Who among `names` was woken and has not finished, or is at work in a session of its own. */
 export function Thinking({ names, group }: { names: readonly string[]; group?: string }): VNode {
   const members = useOverview().members.filter(({ name }) => names.includes(name));
-  const thinking = members.filter(({ waking }) => waking).map(({ name }) => name);
-  const working = members
-    .filter(({ waking, online, phase }) => !waking && online && phase === "working")
-    .map(({ name }) => name);
+  const thinking = members.filter(({ waking, activity }) => waking && activity === "working").map(({ name }) => name);
+  const working = members.filter(({ waking, activity }) => !waking && activity === "working").map(({ name }) => name);
+  const needs = useStatus()?.needs_you.filter(({ kind, who }) => kind !== "ask" && names.includes(who)) ?? [];
   return (
-    <div class="thinkers" role="status">
-      {group && members.length > 0 && !members.some(({ online, wakes }) => online || wakes) && (
-        <a class="clip" href={linkTo("group", group, "members")}>
-          {t("No member is running.")} <u>{t("Choose agents to wake them")}</u>
-        </a>
+    <>
+      {needs.length > 0 && (
+        <div class="troubles">
+          {needs.map((need) => (
+            <NeedCard key={keyOf(need)} need={need} />
+          ))}
+        </div>
       )}
-      {thinking.length + working.length > 0 && (
-        <span class="pulse">
-          <i />
-          <i />
-          <i />
-        </span>
-      )}
-      {thinking.length > 0 && (
-        <a class="clip" href={linkTo("runs")}>
-          {t(thinking.length > 1 ? "{} are thinking…" : "{} is thinking…", listOf(thinking))}
-        </a>
-      )}
-      {working.length > 0 && (
-        <span class="clip">{t(working.length > 1 ? "{} are working…" : "{} is working…", listOf(working))}</span>
-      )}
-    </div>
+      <div class="thinkers" role="status">
+        {group && members.length > 0 && !members.some(({ online, wakes }) => online || wakes) && (
+          <a class="clip" href={linkTo("group", group, "members")}>
+            {t("No member is running.")} <u>{t("Choose agents to wake them")}</u>
+          </a>
+        )}
+        {thinking.length + working.length > 0 && (
+          <span class="pulse">
+            <i />
+            <i />
+            <i />
+          </span>
+        )}
+        {thinking.length > 0 && (
+          <a class="clip" href={linkTo("runs")}>
+            {t(thinking.length > 1 ? "{} are thinking…" : "{} is thinking…", listOf(thinking))}
+          </a>
+        )}
+        {working.length > 0 && (
+          <span class="clip">{t(working.length > 1 ? "{} are working…" : "{} is working…", listOf(working))}</span>
+        )}
+      </div>
+    </>
   );
 }

@@ -18,25 +18,34 @@ function hueOf(name: string, members: readonly Member[]): number | undefined {
   return HUES[slot];
 }
 
-type Standing = "offline" | "online" | "working" | "blocked" | "delivering" | "thinking";
+type Standing = NonNullable<Member["activity"]> | "online" | "offline" | "thinking" | "blocked";
 
+/** The activity that the command line shows, or for a person whether they are here. */
 export function standingOf(member: Member | undefined): Standing {
-  if (member?.waking) return "thinking";
-  // What an agent last said of itself no longer counts once it is gone.
-  if (!member?.online) return "offline";
-  return member.phase === "idle" ? "online" : member.phase;
+  if (member?.waking && member.activity === "working") return "thinking";
+  return member?.activity ?? (member?.online ? "online" : "offline");
 }
+
+/** The class that colours it. None for someone who is not there. */
+const TONES: Partial<Record<Standing, string>> = {
+  online: "online",
+  idle: "online",
+  working: "working",
+  thinking: "working",
+  "waiting for you": "blocked",
+  blocked: "blocked",
+};
 
 export function Avatar({ name, small, presence }: { name: string; small?: boolean; presence?: boolean }): VNode {
   const { members } = useOverview();
   const standing = presence ? standingOf(members.find((member) => member.name === name)) : "offline";
   return (
     <span class={`avatar ${small ? "small" : ""}`} style={{ "--hue": hueOf(name, members) }} data-letter={[...name][0]}>
-      {standing !== "offline" && <i class={`dot ${standing}`} title={t(standing)} />}
+      {TONES[standing] && <i class={`dot ${TONES[standing]}`} title={t(standing)} />}
     </span>
   );
 }
 
 export function StandingTag({ standing }: { standing: Standing }): VNode {
-  return <span class={`tag ${standing}`}>{t(standing)}</span>;
+  return <span class={`tag ${TONES[standing] ?? ""}`}>{t(standing)}</span>;
 }

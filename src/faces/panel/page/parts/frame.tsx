@@ -1,6 +1,8 @@
 import { type LucideIcon, Menu, TriangleAlert } from "lucide-preact";
-import type { ComponentChildren, VNode } from "preact";
+import { type ComponentChildren, createContext, type VNode } from "preact";
+import { useContext } from "preact/hooks";
 import type { Failure, Live } from "../api.ts";
+import { useStatus } from "../home/status.ts";
 import { useOverview } from "../overview.ts";
 import { linkTo, menuOpen } from "../place.ts";
 import { describeFailure, t } from "../words.ts";
@@ -14,6 +16,9 @@ export function IconButton(props: { icon: LucideIcon; label: string; class?: str
   );
 }
 
+/** What ends the bar of every view. */
+export const EveryBar = createContext<ComponentChildren>(null);
+
 interface ViewProps {
   title: string;
   icon?: VNode;
@@ -24,7 +29,7 @@ interface ViewProps {
 
 export function View({ title, icon, about, tools, children }: ViewProps): VNode {
   const { unread, asks } = useOverview();
-  const waiting = unread.length + asks.length > 0;
+  const waiting = unread.length + asks.length + (useStatus()?.needs_you.length ?? 0) > 0;
   const openMenu = (): void => {
     menuOpen.value = true;
   };
@@ -36,6 +41,7 @@ export function View({ title, icon, about, tools, children }: ViewProps): VNode 
         <h1 class="clip">{title}</h1>
         <span class="about clip">{about}</span>
         {tools}
+        {useContext(EveryBar)}
       </header>
       {children}
     </main>

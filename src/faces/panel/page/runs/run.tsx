@@ -2,8 +2,9 @@ import { ArrowLeft, Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { oneLine } from "../../../../text.ts";
-import { call } from "../api.ts";
+import { act, call } from "../api.ts";
 import { Composer } from "../chat/composer.tsx";
+import { Approval } from "../home/approval.tsx";
 import { useOverview } from "../overview.ts";
 import { confirmThen } from "../parts/dialog.tsx";
 import { IconButton, Loaded, View } from "../parts/frame.tsx";
@@ -19,7 +20,7 @@ function WayOn({ run }: { run: Transcript["run"] }): VNode {
   const isHere = run.bus === useOverview().bus.root;
   const cancel = (): void =>
     confirmThen(t("Stop {}?", id), t("The agent is stopped. What it has written stays."), t("Stop the run"), () =>
-      call("agents/cancel", { id }),
+      act("agents/cancel", { id }),
     );
   if (!terminal)
     return (
@@ -105,6 +106,11 @@ export function Run({ id }: { id: string }): VNode {
                   />
                 );
               })}
+              {run?.approval && (
+                <section class="card" key={run.approval.id} aria-label={t("Wants approval")}>
+                  <Approval id={id} request={run.approval.id} text={run.approval.text} />
+                </section>
+              )}
               {worktree && !worktree.closed && terminal && <Changes key={turns.length} id={id} canLand={!task} />}
               {error && (
                 <p class="problem" role="alert">

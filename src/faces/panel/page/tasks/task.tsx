@@ -1,11 +1,12 @@
 import { ArrowLeft } from "lucide-preact";
 import type { VNode } from "preact";
+import * as v from "valibot";
 import { oneLine, printable } from "../../../../text.ts";
 import { act, type Result, useLive } from "../api.ts";
 import { confirmThen, FormDialog, showDialog } from "../parts/dialog.tsx";
 import { Field, RememberedForm } from "../parts/field.tsx";
 import { IconButton, Loaded, Page, View } from "../parts/frame.tsx";
-import { Markdown } from "../parts/markdown.tsx";
+import { Code, Markdown } from "../parts/markdown.tsx";
 import { go, linkTo } from "../place.ts";
 import { age, t } from "../words.ts";
 import { aboutTask, isOpen } from "./tasks.tsx";
@@ -47,6 +48,37 @@ function Controls({ task }: { task: Shown }): VNode {
   );
 }
 
+/** Anyone can write a task on the bus, so this is checked like any input. */
+const WorkSchema = v.object({
+  run: v.optional(v.string()),
+  review: v.optional(v.string()),
+  branch: v.optional(v.string()),
+  commit: v.optional(v.string()),
+  check: v.optional(v.object({ command: v.string(), passed: v.boolean(), output: v.optional(v.string(), "") })),
+});
+
+/** What `work` has done with the task. */
+function Work({ task: { work, owner } }: { task: Shown }): VNode | null {
+  const parsed = v.safeParse(WorkSchema, work ?? {});
+  if (!parsed.success) return null;
+  const { run = owner?.startsWith("run-") ? owner : undefined, review, branch, commit, check } = parsed.output;
+  return (
+    <>
+      <p class="links">
+        {run && <a href={linkTo("runs", run)}>{t("Open the run")}</a>}
+        {review && <a href={linkTo("runs", review)}>{t("Open the review")}</a>}
+        {branch && oneLine([branch, commit?.slice(0, 7)].filter(Boolean).join(" · "))}
+      </p>
+      {check && (
+        <details open={!check.passed}>
+          <summary>{t(check.passed ? "The check passed: {}" : "The check failed: {}", oneLine(check.command))}</summary>
+          <Code text={printable(check.output) || t("It printed nothing.")} />
+        </details>
+      )}
+    </>
+  );
+}
+
 function Details({ task }: { task: Shown }): VNode {
   const { title, status, body, after, result, history } = task;
   return (
@@ -68,6 +100,7 @@ function Details({ task }: { task: Shown }): VNode {
             ))}
           </p>
         )}
+        <Work task={task} />
       </article>
       {result &&
         (status === "failed" ? <p class="problem verbatim">{printable(result)}</p> : <Markdown text={result} />)}

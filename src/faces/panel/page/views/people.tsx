@@ -27,9 +27,9 @@ interface PersonProps {
 
 function Person({ participant, wakers, bindings }: PersonProps): VNode {
   const { me, members } = useOverview();
-  const { name, unread, online } = participant;
+  const { name, unread } = participant;
   const member = members.find((member) => member.name === name);
-  const standing = member?.phase === "blocked" ? "blocked" : standingOf(member);
+  const standing = standingOf(member);
   const state = "problem" in participant ? undefined : participant;
   return (
     <article class="card person" aria-label={name}>
@@ -45,8 +45,8 @@ function Person({ participant, wakers, bindings }: PersonProps): VNode {
           )}
           <span class="clip">{name === me ? t("You") : oneLine(state?.role ?? "")}</span>
         </div>
-        {standing !== "online" && standing !== "offline" && <StandingTag standing={standing} />}
-        {standing !== "thinking" && <StandingTag standing={online ? "online" : "offline"} />}
+        {state?.phase === "blocked" && <StandingTag standing="blocked" />}
+        <StandingTag standing={standing} />
       </header>
       {"problem" in participant && <p class="problem">{participant.problem}</p>}
       {state?.now && <p>{oneLine(state.now)}</p>}

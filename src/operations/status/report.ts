@@ -1,0 +1,61 @@
+import type { Bus } from "../../bus/layout.ts";
+import { type Config, parseConfig, readConfig } from "../../config/config.ts";
+import { explain, resultOrError } from "../../errors.ts";
+import { listRuns } from "../../runs/lifecycle.ts";
+import { isPaused } from "../../runs/pause.ts";
+import { busRootOf, isRunning, lastTurn, type Run, statusOf } from "../../runs/run.ts";
+import { spentInLastDay } from "../../runs/spending.ts";
+import { findStore } from "../../runs/store.ts";
+import type { Participant } from "../../sessions/roster.ts";
+import { whatNeedsYou } from "./needs-you.ts";
+
+/** Of this user's latest ended runs, those of the last hour are listed. */
+const ENDED_RUNS = 5;
+const RECENT_MS = 3_600_000;
+
+function describeParticipant(participant: Participant) {
+  const { name, activity, online, session } = participant;
+  const { phase, now } = "problem" in participant ? { phase: undefined, now: participant.problem } : participant;
+  return { name, activity, online, host: session?.host, phase, now };
+}
+
+function describeRun(run: Run) {
+  const { id, agent, wokenAs, task, turns } = run;
+  const { startedAt, ending } = lastTurn(run);
+  return {
+    sessionId: id,
+    agentId: agent,
+    status: statusOf(run),
+    title: turns[0].title,
+    wokenAs,
+    task: task?.id,
+    startedAt,
+    endedAt: ending?.endedAt,
+  };
+}
+
+/** All that `status` says of one bus. A config that cannot be read is reported, and hides nothing else. */
+export function readStatus(bus: Bus) {
+  const read = resultOrError(readConfig);
+  const config: Config = read instanceof Error ? parseConfig("") : read;
+  const store = findStore(config.agents);
+  const { needs, participants, tasks, problems } = whatNeedsYou(config, bus);
+  if (read instanceof Error) problems.unshift(explain(read).message);
+  const isRecent = (run: Run): boolean => Date.now() - Date.parse(lastTurn(run).ending?.endedAt ?? "") < RECENT_MS;
+  const runs = listRuns(store, ENDED_RUNS).filter(
+    (run) => [undefined, bus.root].includes(busRootOf(run)) && (isRunning(run) || isRecent(run)),
+  );
+  return {
+    name: bus.name,
+    root: bus.root,
+    paused: isPaused(bus.root),
+    needs_you: needs,
+    participants: participants.map(describeParticipant),
+    runs: runs.map(describeRun),
+    tasks,
+    spent: { ...spentInLastDay(store), ...config.budget },
+    problems: problems.length > 0 ? problems : undefined,
+  };
+}
+
+export type Status = ReturnType<typeof readStatus>;

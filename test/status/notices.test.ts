@@ -1,0 +1,103 @@
+import { expect, test } from "bun:test";
+import { existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isAlive } from "../agents/support.ts";
+import { claudeSession } from "../hosts/support.ts";
+import { run, scratch, until } from "../support/bus.ts";
+import { office, program, WANTS_APPROVAL } from "./support.ts";
+
+function paged(text = 'cat >>"$out"') {
+  const pager = program(scratch(), "page-me", text);
+  const o = office({ notify: { command: [pager.path] } }, "web", "api");
+  const got = (count) => until(() => pager.lines().length >= count && pager.lines().map((line) => JSON.parse(line)));
+  return { ...o, pager, got };
+}
+
+test("each new need gives one notice, with the item as a line of JSON", async () => {
+  const o = paged();
+  const subject = '"; touch hacked; $(touch hacked)';
+  const { id } = o.as("web")("ask", "user", subject);
+  expect(await o.got(1)).toMatchObject([{ kind: "ask", who: "web", text: subject, next: expect.stringContaining(id) }]);
+  o.as("api")("state", "--phase", "blocked", "--blockers", "the schema");
+  await o.got(2);
+  o.as("api")("state", "--now", "Still waiting");
+  o.raw(".", ["agents", "run", "sh", "exit 1"]);
+  await o.got(3);
+  const { sessionId } = o.person("agents", "run", "fake-claude", WANTS_APPROVAL("make"), "--ask");
+  await o.got(4);
+  o.person("agents", "deny", sessionId);
+  await using web = await claudeSession(o.web.cwd, "s1", o.env);
+  await web.hook("SessionStart");
+  await web.hook("PermissionRequest", { tool_name: "Bash" });
+  await o.got(5);
+  await o.settled();
+  expect((await o.got(5)).map(({ kind }) => kind)).toEqual(["ask", "blocked", "failed", "approval", "prompt"]);
+});
+
+test("an agent that is blocked a second time by the same thing is a new need", async () => {
+  const o = paged();
+  for (const count of [1, 2]) {
+    o.as("api")("state", "--phase", "blocked", "--blockers", "the schema");
+    expect(await o.got(count)).toHaveLength(count);
+    o.as("api")("state", "--phase", "working");
+    await o.settled();
+  }
+});
+
+test("asks that are sent at once give one notice each", async () => {
+  const o = paged();
+  const subjects = Array.from({ length: 20 }, (_, index) => `Question ${index}`);
+  await Promise.all(subjects.map((subject) => o.start("ask", "user", subject, "--peer", "web").done));
+  await o.got(20);
+  await o.settled();
+  expect((await o.got(20)).map(({ text }) => text).sort()).toEqual(subjects.sort());
+});
+
+test("a run outside any bus calls the person too", async () => {
+  const o = paged();
+  run(scratch(), ["agents", "run", "sh", "exit 1"], { env: o.env });
+  expect(await o.got(1)).toMatchObject([{ kind: "failed" }]);
+});
+
+test("a sandboxed sender leaves its notice to the next process that can give it", async () => {
+  const o = paged();
+  o.as("web", { CODEX_SANDBOX: "seatbelt" })("ask", "user", "From the sandbox");
+  expect(existsSync(join(o.home, "runs", "notices"))).toBe(false);
+  o.person("list");
+  expect(await o.got(1)).toMatchObject([{ text: "From the sandbox" }]);
+});
+
+test("a notifier that hangs delays no send and no later notice, and one that fails is logged", async () => {
+  const o = paged(`echo "{\\"pid\\":$$}" >>"$out"; until [ -e "$out.go" ]; do sleep 0.1; done; exit 7`);
+  o.as("web")("ask", "user", "First");
+  await o.got(1);
+  o.as("web")("ask", "user", "Second");
+  expect((await o.got(2)).map(({ pid }) => isAlive(pid))).toEqual([true, true]);
+  writeFileSync(`${o.pager.path}.out.go`, "");
+  await until(() => o.person("doctor", "--log").failures.some(({ message }) => message.includes("code 7")));
+});
+
+test.if(process.platform === "linux")(
+  "on the desktop a burst is one notice, and a peer's text is an argument",
+  async () => {
+    const o = office({}, "web");
+    const desktop = program(o.home, "notify-send", `printf '%s|' "$@" | tr '\\n' ' ' >>"$out"; echo >>"$out"`);
+    for (const subject of ["--icon=<b>x</b>", "Two", "Three"])
+      o.as("web", { CODEX_SANDBOX: "1" })("ask", "user", "-s", subject);
+    o.person("list");
+    await o.settled();
+    expect(await until(() => desktop.lines().length > 0 && desktop.lines())).toEqual([
+      "--app-name=agent-bus|--|my-thing: 3 things need you|web (ask): --icon=&lt;b&gt;x&lt;/b&gt; web (ask): Two web (ask): Three|",
+    ]);
+
+    o.configure({ notify: false });
+    o.as("web")("ask", "user", "Silent");
+    await o.settled();
+    expect(desktop.lines()).toHaveLength(1);
+  },
+);
+
+test("a notify setting of the wrong shape says what it should be", () => {
+  const o = office({ notify: { command: "page-me --now" } });
+  expect(o.raw(".", ["agents", "probe"]).stderr).toContain("notify.command should be a list");
+});
