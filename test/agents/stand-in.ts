@@ -26,8 +26,11 @@ async function play(steps, wrap = (frame) => frame) {
 
 if (family === "claude" && args.includes("--resume=lost")) {
   print({ type: "result", is_error: true, errors: ["No conversation found with session ID: lost"] });
-} else if (family === "claude") await play(JSON.parse((await hear()).message.content));
-else if (family === "codex") await play(await hear());
+} else if (family === "claude") {
+  // On a bus, a request that sets up hooks comes first.
+  const first = await hear();
+  await play(JSON.parse((first.message ?? (await hear()).message).content));
+} else if (family === "codex") await play(await hear());
 else {
   for (;;) {
     const { id, method, params } = await hear();

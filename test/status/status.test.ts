@@ -42,7 +42,7 @@ test("each thing that needs the person comes with the command that ends it", asy
     .sessionId;
   const changed = o.person("agents", "run", "sh", "echo new >file", "--worktree", "--wait", "60s").sessionId;
   const waiting = o.person("agents", "run", "fake-claude", WANTS_APPROVAL("rm -rf 'a b'"), "--ask").sessionId;
-  const needs = await until(() => o.needs().length === 5 && o.needs());
+  const needs = await until(() => o.needs()[0].kind === "approval" && o.needs());
   expect(needs).toMatchObject([
     { kind: "approval", who: waiting, text: "rm -rf 'a b'" },
     { kind: "ask", who: "web", text: "May I deploy?" },
