@@ -17,7 +17,7 @@ function claudeServer(bench: Bench, root: string): Promise<McpProcess> {
 }
 
 /** Milliseconds on a processor so far, over all threads. */
-function cpuTime(pid: number | undefined): number {
+export function cpuTime(pid: number | undefined): number {
   const times = readdirSync(`/proc/${pid}/task`).map((task) =>
     readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8"),
   );

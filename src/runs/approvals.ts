@@ -60,7 +60,7 @@ export function waitingApprovals(store: Store): Approval[] {
   return listNames(approvalsFolder(store))
     .flatMap((id) => currentRun(store, id) ?? [])
     .flatMap((run) => approvalOf(store, run) ?? [])
-    .sort((a, b) => a.since.localeCompare(b.since));
+    .sort((a, b) => Date.parse(a.since) - Date.parse(b.since));
 }
 
 /** Decides the request that a run waits on. With `requestId`, only if it is still that one. */

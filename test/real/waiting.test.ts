@@ -1,7 +1,9 @@
 // Interactive sessions in tmux that stop and need their person.
+
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { program } from "../status/support.ts";
 import { COMMAND, until } from "../support/bus.ts";
 import { wanted } from "./support/install.ts";
 import { shell } from "./support/model.ts";
@@ -78,6 +80,10 @@ for (const [host, { open, needsPermission, dialog }] of Object.entries(HOSTS)) {
   test.if(wanted(host))(`${host} shows as waiting at a permission prompt, and cannot speak as the person`, async () => {
     using t = await team([host]);
     t.bus(t.folder("web"), "setup", host);
+    const pager = program(t.home, "page-me", 'cat >>"$out"');
+    put(join(t.env.AGENT_BUS_HOME ?? join(t.home, ".config", "agent-bus"), "config.json"), {
+      notify: { command: [pager.path] },
+    });
     using terminal = await open(t);
     const [next, finish] = [Promise.withResolvers(), Promise.withResolvers()];
     t.models[host].script(needsPermission(`touch ran; ${COMMAND[0]} send me -s Deploy --peer user`), (request) => {
@@ -89,6 +95,8 @@ for (const [host, { open, needsPermission, dialog }] of Object.entries(HOSTS)) {
     // A second to the first look, which on a busy machine may itself take longer.
     await until(() => t.participant("web").activity === "waiting for you", 1_000);
     expect(t.participant("web").waiting.reason).toBe("permission");
+    expect(t.me("status").needs_you).toMatchObject([{ kind: "prompt", who: "web" }]);
+    await until(() => pager.lines().length > 0);
     expect(t.me("send", "web", "-s", "There?").delivery).toContain("web is waiting for you");
 
     await until(async () => {
@@ -101,6 +109,8 @@ for (const [host, { open, needsPermission, dialog }] of Object.entries(HOSTS)) {
     expect(t.participant("me").unread).toBe(0);
     finish.resolve({ text: "Done." });
     await becomes(t, "idle");
+    expect(t.me("status").needs_you).toEqual([]);
+    expect(pager.lines().map((line) => JSON.parse(line).kind)).toEqual(["prompt"]);
     expect(terminal.screen()).not.toMatch(/hook (failed|error)/i);
   });
 }
