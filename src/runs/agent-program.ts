@@ -4,6 +4,7 @@ import { behindShim, isBatchFile, isFile, locate } from "../system/programs.ts";
 import { missingInterpreter } from "../system/scripts.ts";
 import { configPath } from "../system/user-folders.ts";
 import { quote } from "../text.ts";
+import { vendorFolders } from "../vendors/table.ts";
 import { type Descriptor, envPrefix } from "./descriptors.ts";
 
 /** The agent's executable is nowhere on this machine. */
@@ -13,7 +14,7 @@ export class NotInstalled extends BusError {}
 export function resolveProgram(descriptor: Descriptor): string[] {
   const { executable, interpreter } = descriptor.command;
   const find = (name: string, what: string, isScript = false): string => {
-    const path = isScript && isAbsolute(name) && isFile(name) ? name : locate(name);
+    const path = isScript && isAbsolute(name) && isFile(name) ? name : locate(name, vendorFolders("install"));
     if (path) return path;
     const setting = `agents.overrides.${descriptor.id}.command`;
     const problem = (cure: string): string => `The ${what} ${quote(name)} ${cure} in ${configPath()}.`;

@@ -1,6 +1,6 @@
 import { delimiter, dirname } from "node:path";
 import { installFolders } from "../system/programs.ts";
-import { vendorVariables } from "../vendors/table.ts";
+import { vendorFolders, vendorVariables } from "../vendors/table.ts";
 
 /** Names the run that a process belongs to. It finds strays, and can only ever lower a permission. */
 export const RUN_VARIABLE = "AGENT_BUS_RUN";
@@ -26,6 +26,7 @@ export function withoutParent(): Environment {
 /** The environment for an agent. Its PATH is extended so that a `#!/usr/bin/env node` script finds Node. */
 export function agentEnvironment(env: Environment, program: readonly string[]): Environment {
   const name = Object.keys(env).find((key) => key.toUpperCase() === "PATH") ?? "PATH";
-  const folders = [...(env[name]?.split(delimiter) ?? []), ...program.map(dirname), ...installFolders()];
+  const installed = installFolders(vendorFolders("install"));
+  const folders = [...(env[name]?.split(delimiter) ?? []), ...program.map(dirname), ...installed];
   return { ...env, [name]: [...new Set(folders)].join(delimiter) };
 }

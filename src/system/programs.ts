@@ -7,19 +7,19 @@ import { IS_WINDOWS, WINDOWS_FOLDER } from "./platform.ts";
 
 const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG"];
 
-/** Where installers put CLIs, and a desktop app's PATH does not reach. */
-export function installFolders(): string[] {
+/** Where installers put CLIs, and a desktop app's PATH does not reach. `further` are relative to the home folder. */
+export function installFolders(further: readonly string[] = []): string[] {
   const home = homedir();
   const nvm = join(home, ".nvm/versions/node");
   const major = (version: string): number => Number.parseInt(version.slice(1), 10);
   const nodes = listNames(nvm).sort((a, b) => major(b) - major(a));
-  const own = [".local/bin", ".bun/bin", "bin", ".npm-global/bin", ".volta/bin", ".opencode/bin", ".claude/local"];
+  const own = [".local/bin", ".bun/bin", "bin", ".npm-global/bin", ".volta/bin", ...further];
   const system = IS_WINDOWS ? [join(process.env.APPDATA ?? home, "npm")] : ["/opt/homebrew/bin", "/usr/local/bin"];
   return [...own.map((folder) => join(home, folder)), ...nodes.map((node) => join(nvm, node, "bin")), ...system];
 }
 
 /** Finds a program on PATH or in the install folders. Never in the current folder, which may be a stranger's. */
-export function locate(program: string): string | undefined {
+export function locate(program: string, further?: readonly string[]): string | undefined {
   if (isAbsolute(program)) return runnable(program);
   const search = (folders: string[]): string | undefined => {
     for (const folder of folders) {
@@ -28,7 +28,7 @@ export function locate(program: string): string | undefined {
     }
     return undefined;
   };
-  return search((process.env.PATH ?? "").split(delimiter)) ?? search(installFolders());
+  return search((process.env.PATH ?? "").split(delimiter)) ?? search(installFolders(further));
 }
 
 function runnable(path: string): string | undefined {

@@ -24,6 +24,11 @@ export async function loadHost(id: string): Promise<Host | undefined> {
   return VENDORS.find((vendor) => vendor.id === id.toLowerCase())?.host?.();
 }
 
+/** The folders of one kind, from every vendor. */
+export function vendorFolders(kind: keyof NonNullable<Vendor["folders"]>): string[] {
+  return VENDORS.flatMap(({ folders }) => folders?.[kind] ?? []);
+}
+
 /** The variables of one kind, from every vendor. */
 export function vendorVariables(kind: keyof NonNullable<Vendor["variables"]>): string[] {
   return VENDORS.flatMap(({ variables }) => variables?.[kind] ?? []);

@@ -13,13 +13,21 @@ export interface Vendor {
   /** The program in which its agent lives, for setup, hooks and doorbells. */
   host?(): Promise<Host>;
   readonly variables?: Variables;
+  readonly folders?: Folders;
+}
+
+interface Folders {
+  /** Where its own installer puts its CLI, relative to the user's home folder. */
+  readonly install?: string;
+  /** The folder in a project that has its hooks and plugins. A run with `edit` may not write there. */
+  readonly project?: string;
 }
 
 export interface Family {
   driver(mode: Mode): Promise<Driver>;
   /** It can also send a turn to a server that is running. */
   readonly connects?: boolean;
-  /** Its CLI asks us before a command, and shows the command, so `--allow` and `--ask` hold. */
+  /** Its CLI asks us before a command, and shows the command, so `--allow` and `--ask` can be enforced. */
   readonly asksUs?: boolean;
   /** The modes in which it reports tokens during a turn, so that `--max-tokens` can stop one. */
   readonly reportsAsItGoes?: readonly Mode[];
@@ -33,7 +41,7 @@ interface Variables {
   readonly session?: string;
   /** Set for the commands of a session that is given no id. Its seat is then found among their ancestors. */
   readonly inSession?: string;
-  /** In a subagent's commands, this holds another id than `session` does. */
+  /** In a subagent's commands, this has another id than `session` does. */
   readonly parentSession?: string;
   /** All that tie a process to a session, which a run must not inherit. A last `*` stands for any ending. */
   readonly ofSession?: readonly string[];

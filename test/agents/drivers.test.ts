@@ -173,6 +173,15 @@ test("over ACP, edit allows only edits that stay in the folder", () => {
   expect(choices).toEqual(["reject_once", "allow_once", ...Array(10).fill("reject_once")]);
 });
 
+test("over ACP, edit may not write where an agent CLI keeps its hooks", () => {
+  const refused = [".claude/a", "app/.Codex/a", ".gemini/a", ".opencode/a", ".codebuddy/a", ".mcp.json"];
+  const steps = [...refused, ".claudette/a"].flatMap((path, n) => [
+    { toolCall: { toolCallId: `t${n}`, title: path, kind: "edit", locations: [{ path }] } },
+    "listen",
+  ]);
+  expect(fakes().finish("fake-acp", play(...steps, END)).denied).toEqual(refused.map((path) => `edit ${path}`));
+});
+
 test("an ACP agent is held to the version and the ways of resuming that it declares", () => {
   const declaring = (hello) => bridge({ descriptors: [standIn("acp")] }, { HELLO: JSON.stringify(hello) });
   expect(declaring({ protocolVersion: 2 }).finish("fake-acp", play(END)).error).toContain("version 2 of ACP");

@@ -114,6 +114,14 @@ test("probe finds a CLI off the PATH, never one in the current folder, and cache
   expect(readFileSync(join(agents.home, "versions"), "utf8")).toBe("asked\nasked\n");
 });
 
+test("a CLI is found in the folder where its own installer puts it", () => {
+  const agents = bridge({ allowedAgents: ["claude", "opencode"] }, { PATH: "/nowhere" });
+  executable(join(agents.home, ".claude/local/claude"), "#!/bin/sh\necho 7.7.1\n");
+  executable(join(agents.home, ".opencode/bin/opencode"), "#!/bin/sh\necho 7.7.2\n");
+  const found = Object.fromEntries(agents("probe").agents.map(({ id, version }) => [id, version]));
+  expect(found).toMatchObject({ claude: "7.7.1", opencode: "7.7.2" });
+});
+
 test("the .cmd shims of Windows are understood", () => {
   expect(shimTarget('& "%_prog%"  "%dp0%\\node_modules\\a\\cli.js" %*\r\n')).toBe("node_modules\\a\\cli.js");
   expect(shimTarget('  "%~dp0\\node.exe"  "%~dp0\\..\\a\\cli.js" %*\r\n')).toBe("..\\a\\cli.js");

@@ -83,6 +83,17 @@ test("the source uses nothing that only Bun has", () => {
   expect(sources.filter(({ text }) => /\bBun\.[a-z$]|"bun(:\w+)?"/.test(text)).map(({ file }) => file)).toEqual([]);
 });
 
+test("only system/ asks which operating system this is", () => {
+  const asks = /process\.platform|\bplatform\(\)|["`]\/proc\b/;
+  const folders = sources.filter(({ text }) => asks.test(text)).map(({ file }) => folderOf(file));
+  expect([...new Set(folders)]).toEqual(["system"]);
+});
+
+test("no code outside vendors/ imports a vendor's file, apart from the MCP verb's flag for DSH", () => {
+  const outside = imports.filter(({ file, target }) => folderOf(file) !== "vendors" && /^vendors\/.*\//.test(target));
+  expect(outside.map(({ file }) => file)).toEqual(["faces/mcp/verb.ts"]);
+});
+
 test("bus/ and disk/ read no environment variable and name no vendor", () => {
   const core = sources.filter(({ file }) => ["bus", "disk"].includes(folderOf(file)));
   const vendors = readdirSync(`${PROJECT}/src/vendors`).filter((name) => !/\.ts$|^others$/.test(name));

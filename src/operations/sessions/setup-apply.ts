@@ -7,7 +7,7 @@ import { type ConfigureOptions, configure, type HostOutcome, isConfigured } from
 import { recordHosts } from "../../sessions/setup/requested-hosts.ts";
 import { locate } from "../../system/programs.ts";
 import { didYouMean, quote } from "../../text.ts";
-import { HOST_IDS, loadHosts } from "../../vendors/table.ts";
+import { HOST_IDS, loadHosts, vendorFolders } from "../../vendors/table.ts";
 
 /** The commit guard, which is set up only by name. */
 export const GIT = "git";
@@ -26,7 +26,7 @@ export function checkNames(typed: readonly string[]): string[] {
 }
 
 export function installedHosts(all: readonly Host[]): Host[] {
-  return all.filter(({ executable }) => locate(executable));
+  return all.filter(({ executable }) => locate(executable, vendorFolders("install")));
 }
 
 /** The names that `setup` would take to make what is there now. */
