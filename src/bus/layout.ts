@@ -12,7 +12,7 @@ export const MOVED_FILE = "moved";
 
 /** An open bus. */
 export interface Bus {
-  /** The real path of the folder that holds the bus folder. */
+  /** The real path of the folder that contains the bus folder. */
   readonly root: string;
   readonly name: string;
   /** Shared by every clone of a committed bus.json. */

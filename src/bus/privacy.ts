@@ -40,7 +40,7 @@ function refuseIfClosed(root: string, disk: Disk): Disk {
   );
 }
 
-/** For a file that lies in the project and holds no mail: others may read it, as they may the project's own. */
+/** For a file that lies in the project and contains no mail: others may read it, as they may the project's own. */
 export function forProjectFile(disk: Disk): Disk {
   return { ...disk, mode: disk.mode | 0o044 };
 }

@@ -57,7 +57,7 @@ function whole(min: number, max: number) {
   return v.pipe(v.number(message), v.integer(message), v.minValue(min, message), v.maxValue(max, message));
 }
 
-/** The longest delay that a timer can hold. */
+/** The longest delay that a timer accepts. */
 export const MAX_DELAY_MS = 2 ** 31 - 1;
 
 const command = {

@@ -9,11 +9,11 @@ import { link, rename } from "./link.ts";
 import { fence, Owner, type OwnerCard, ownerStatus, parseCard } from "./owner.ts";
 import { DamagedFile, readText } from "./read.ts";
 
-/** `inherited`: taken over from the dead. `alive` and `leased`: someone else holds it. */
+/** `inherited`: taken over from the dead. `alive` and `leased`: another owner has it. */
 export type Attempt = "taken" | "inherited" | "alive" | "leased";
 
 const JUDGE_EVERY_MS = 100;
-const PATIENCE_MS = LEASE_MS + 5_000;
+const MAX_WAIT_MS = LEASE_MS + 5_000;
 
 export function isOurs(attempt: Attempt | "gone"): boolean {
   return attempt === "taken" || attempt === "inherited";
@@ -24,17 +24,17 @@ export function tryLock(owner: Owner, path: string): Attempt {
   const { disk } = owner;
   for (;;) {
     if (link(disk, owner.card(), path)) return "taken";
-    const holder = readLock(path);
-    if (holder === "free") continue;
-    const token = holder === "torn" ? holder : holder.token;
-    const status = holder === "torn" ? "dead" : ownerStatus(disk, token);
+    const card = readLock(path);
+    if (card === "free") continue;
+    const token = card === "torn" ? card : card.token;
+    const status = card === "torn" ? "dead" : ownerStatus(disk, token);
     if (status !== "dead") return status;
     const attempt = takeOver(owner, path, token);
     if (attempt) return attempt;
   }
 }
 
-// Unlinking a stale lock and linking anew would let two in, so a second lock elects the one heir.
+// Unlinking a stale lock and linking anew would let two in, so a second lock decides who takes over.
 function takeOver(owner: Owner, path: string, deadToken: string): Attempt | undefined {
   const election = `${path}.${deadToken.slice(0, 8)}`;
   const elected = tryLock(owner, election);
@@ -42,10 +42,10 @@ function takeOver(owner: Owner, path: string, deadToken: string): Attempt | unde
   try {
     // Fence before the check: an owner that was only paused could otherwise unlock between check and rename.
     if (deadToken !== "torn") fence(owner.disk, deadToken);
-    const holder = readLock(path);
-    if ((typeof holder === "string" ? holder : holder.token) !== deadToken) return undefined;
+    const card = readLock(path);
+    if ((typeof card === "string" ? card : card.token) !== deadToken) return undefined;
     // A file cannot be renamed over a folder.
-    if (holder === "torn" && isFolder(path)) {
+    if (card === "torn" && isFolder(path)) {
       rename(path, owner.stage());
       return undefined;
     }
@@ -80,19 +80,19 @@ function readLock(path: string): OwnerCard | "free" | "torn" {
   }
 }
 
-/** The live holder of a lock, if there is one. Changes nothing. */
+/** The live owner of a lock, if there is one. Changes nothing. */
 export function lockHolder(disk: Disk, path: string): OwnerCard | undefined {
-  const holder = readLock(path);
-  return typeof holder === "string" || ownerStatus(disk, holder.token) === "dead" ? undefined : holder;
+  const card = readLock(path);
+  return typeof card === "string" || ownerStatus(disk, card.token) === "dead" ? undefined : card;
 }
 
-/** Whether a live owner holds the lock. A free one costs a single look. */
+/** Whether a live owner has the lock. A free one costs a single look. */
 export function isLocked(disk: Disk, path: string): boolean {
   return exists(path) && lockHolder(disk, path) !== undefined;
 }
 
 /**
- * Runs `action` as the only holder of `locks/NAME`, waiting for its turn.
+ * Runs `action` as the only owner of `locks/NAME`, waiting for its turn.
  * `action` writes through `owner.stage()`, and runs again if it was fenced before a write landed.
  */
 export function withLock<T>(disk: Disk, name: string, action: (owner: Owner) => T): T {
@@ -116,21 +116,21 @@ export function withLock<T>(disk: Disk, name: string, action: (owner: Owner) => 
 }
 
 function waitForLock(owner: Owner, path: string): void {
-  let holder: OwnerCard | undefined;
+  let card: OwnerCard | undefined;
   let since = Date.now();
   let pause = 0.2;
   while (!isOurs(tryLock(owner, path))) {
-    // Patience is per holder: a busy lock that keeps changing hands is not stuck.
+    // The time limit starts again with each owner: a busy lock that keeps changing hands is not stuck.
     const current = lockHolder(owner.disk, path);
-    if (current?.token !== holder?.token) [holder, since] = [current, Date.now()];
-    if (Date.now() - since > PATIENCE_MS) {
-      const who = holder ? `Process ${holder.pid}` : "Another process";
+    if (current?.token !== card?.token) [card, since] = [current, Date.now()];
+    if (Date.now() - since > MAX_WAIT_MS) {
+      const who = card ? `Process ${card.pid}` : "Another process";
       throw new BusError(
         "locked",
-        `${who} has held ${path} for 15 s and may be stopped. Resume or end it, then try again.`,
+        `${who} has had the lock ${path} for 15 s and may be stopped. Resume or end it, then try again.`,
       );
     }
-    // Judging the holder takes some thirty calls, and a crowd that did so at each look would starve it of CPU.
+    // Judging the owner takes some thirty calls, and a crowd that did so at each look would starve it of CPU.
     const judgedAt = Date.now();
     do {
       sleepSync(pause * (0.5 + Math.random()));

@@ -93,7 +93,7 @@ export class Owner {
     if (Date.now() - this.renewedAt >= RENEW_MS) this.rewriteCard();
   }
 
-  /** Renews on a timer until closed, for locks held across awaits. Does not keep the process alive. */
+  /** Renews on a timer until closed, for locks kept across awaits. Does not keep the process alive. */
   keepRenewing(): this {
     this.timer ??= setInterval(() => bestEffort(() => this.rewriteCard()), RENEW_MS).unref();
     return this;

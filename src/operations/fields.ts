@@ -12,7 +12,7 @@ export interface FlagHints {
   stdin?: boolean;
   /** There is also a `--NAME-file FILE`. */
   file?: boolean;
-  /** Its value is the path of a file that holds the field's text. */
+  /** Its value is the path of a file that contains the field's text. */
   fromFile?: boolean;
   /** Only the library can give it. */
   hidden?: boolean;

@@ -95,7 +95,7 @@ export interface Tool<Schema extends InputSchema = InputSchema> {
   readonly input: Schema;
   /** Result fields that say something even when empty. */
   readonly keeps?: readonly string[];
-  /** The result holds other participants' words, and is labelled so. */
+  /** The result contains other participants' words, and is labelled so. */
   readonly quotesPeers?: boolean;
   run(input: v.InferOutput<Schema>, context: Context): unknown;
 }

@@ -9,7 +9,7 @@ import type { Allowance } from "./run.ts";
 
 const asksUs = (family: string): boolean => FAMILIES[family]?.asksUs === true;
 
-/** Refuses an `--allow` or `--ask` that would not hold. Gives them as they are stored. */
+/** Refuses an `--allow` or `--ask` that could not be enforced. Gives them as they are stored. */
 export function checkAllowance({ id, family }: Descriptor, permission: Permission, given: Allowance) {
   const allow = given.allow?.length ? given.allow.map((command) => command.trim()) : undefined;
   if (!allow && !given.ask) return { allow, ask: given.ask };
@@ -25,7 +25,7 @@ export function checkAllowance({ id, family }: Descriptor, permission: Permissio
   return { allow, ask: given.ask };
 }
 
-/** What holds for one turn: what the run was given, and the config's defaults for its project. */
+/** What applies to one turn: what the run was given, and the config's defaults for its project. */
 export function allowanceFor({ family }: Descriptor, permission: Permission, cwd: string, given: Allowance): Allowance {
   if (permission !== "edit" || !asksUs(family)) return {};
   const project = projectSettings(readConfig(), cwd);

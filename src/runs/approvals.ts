@@ -8,7 +8,7 @@ import { currentRun, getRun } from "./lifecycle.ts";
 import { isRunning, type Run } from "./run.ts";
 import { approvalsFolder, readStored, runPaths, type Store, withRunLock } from "./store.ts";
 
-/** What `approvals/RUN_ID` holds. A run has one at a time. */
+/** What `approvals/RUN_ID` contains. A run has one at a time. */
 export interface StoredRequest {
   readonly v: 1;
   readonly id: string;

@@ -33,7 +33,7 @@ export function belongsTo({ bus, env, worktree, cwd }: Run, folder: string): boo
 
 const hasEndedBy = (run: Run, time: number): boolean => Date.parse(lastTurn(run).ending?.endedAt ?? "") <= time;
 
-/** Removes the runs that ended before the cut-off and hold nothing that exists nowhere else. Gives how many. */
+/** Removes the runs that ended before the cut-off and contain nothing that exists nowhere else. Gives how many. */
 export function cleanRuns(store: Store, sweep: RunSweep): number {
   let removed = 0;
   for (const id of listNames(store.dir).filter((name) => RUN_ID.test(name))) {
@@ -88,7 +88,7 @@ function whyKept(store: Store, run: Run): string | undefined {
     : undefined;
 }
 
-/** A lock needs room on the disk. A run's events are only the story of how it came to its answer, so they go first. */
+/** A lock needs room on the disk. So a run's events are removed first: they are large, and its answer is stored apart. */
 function makeRoom(store: Store, id: string, { before }: RunSweep): void {
   const run = readRun(store, id);
   const turn = run && lastTurn(run);

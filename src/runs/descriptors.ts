@@ -6,7 +6,7 @@ import { configPath } from "../system/user-folders.ts";
 import { didYouMean, quote } from "../text.ts";
 import { VENDORS } from "../vendors/table.ts";
 
-/** How to start one agent. `permissions` lists the levels that it can be held to; absent means all. */
+/** How to start one agent. `permissions` lists the levels that it can be limited to; absent means all. */
 export interface Descriptor extends UserDescriptor {
   /** Why it cannot be driven. */
   readonly unsupported?: string;

@@ -2,7 +2,7 @@ import { delimiter, dirname } from "node:path";
 import { installFolders } from "../system/programs.ts";
 import { vendorFolders, vendorVariables } from "../vendors/table.ts";
 
-/** Names the run that a process belongs to. It finds strays, and can only ever lower a permission. */
+/** Names the run that a process belongs to. It is used to find processes that left the run's group, and can only lower a permission. */
 export const RUN_VARIABLE = "AGENT_BUS_RUN";
 /** Names the participant that a run works for. */
 export const PARENT_VARIABLE = "AGENT_BUS_PARENT";
@@ -16,7 +16,7 @@ const OF_REPOSITORY = [
   "GIT_(CONFIG|CONFIG_PARAMETERS|CONFIG_COUNT|CONFIG_KEY_*|CONFIG_VALUE_*|AUTHOR_DATE|REFLOG_ACTION)",
 ];
 
-/** Our environment without what ties us to our place: our name on the bus, our host's session, and a git repository. */
+/** Our environment without what a run must not inherit: our name on the bus, our host's session, and a git repository. */
 export function withoutParent(): Environment {
   const names = ["AGENT_BUS_(PEER|PARENT|HOPS|SEAT|RUN|WAIT_MARK)", ...vendorVariables("ofSession"), ...OF_REPOSITORY];
   const ofParent = new RegExp(`^(${names.join("|").replaceAll("*", ".*")})$`, "i");

@@ -28,7 +28,7 @@ import { changesOf } from "./worktree/changes.ts";
 /** A turn's ending, which its supervisor keeps in the store from the moment that it is known. */
 export type KnownEnding = Omit<Ending, "endedAt">;
 
-/** Every turn ends here, once, whether its supervisor ends it or is found dead. The caller holds the run's lock. */
+/** Every turn ends here, once, whether its supervisor ends it or is found dead. The caller owns the run's lock. */
 export function endTurn(store: Store, run: Run, ending: KnownEnding): Run {
   const ended = withLastTurn(run, { ending: { ...ending, endedAt: new Date().toISOString() } });
   const paths = runPaths(store, run.id);
@@ -38,7 +38,7 @@ export function endTurn(store: Store, run: Run, ending: KnownEnding): Run {
     bestEffort(() => createFile(store, paths.reported, ""));
   }
   withStoreLock(store, () => {
-    // Before the record, after which nobody would finish the job for us. Two of them hold keys.
+    // Before the record, after which nobody would finish the job for us. Two of them contain keys.
     for (const path of [paths.environment, paths.spec, paths.approval]) if (exists(path)) removeFile(path);
     noteIfFailed(store, ended);
     saveRun(store, ended);
@@ -52,7 +52,7 @@ function isSupervised(slot: Slot | undefined): boolean {
   return slot !== undefined && leaseStatus(slot.supervisor, slot.at) !== "dead";
 }
 
-/** Ends a turn whose supervisor is gone, and kills its agent. The caller holds the run's lock. */
+/** Ends a turn whose supervisor is gone, and kills its agent. The caller owns the run's lock. */
 export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
   const paths = runPaths(store, id);
   const [run, slot] = withStoreLock(store, () => {
@@ -70,7 +70,7 @@ export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
   return endTurn(store, run, { ...(known ?? otherwise), leftRunning, changes: changesOf(store, run) });
 }
 
-/** Frees the slots that no live supervisor holds. */
+/** Frees the slots that no live supervisor has. */
 export function freeDeadSlots(store: Store): void {
   for (const id of listNames(activeFolder(store))) {
     if (!isSupervised(readSlot(store, id))) withRunLock(store, id, () => endIfSupervisorDied(store, id));

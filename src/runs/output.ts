@@ -67,7 +67,7 @@ export function readEvents(store: Store, id: string, since: number, limit: numbe
 
 export interface Answer {
   readonly text: string;
-  /** Set when `text` is only the start: the file that holds all of it. */
+  /** Set when `text` is only the start: the file that has all of it. */
   readonly textFile?: string;
 }
 
@@ -76,7 +76,7 @@ function readStart(path: string, maxBytes: number): Answer {
   const size = sizeOf(path);
   if (size === 0) return { text: "" };
   const bytes = readBytes(path, 0, Math.min(size, maxBytes));
-  // Streaming holds back a character that the cut has split.
+  // Streaming leaves out a character that the cut has split.
   const text = new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes, { stream: true });
   return size > maxBytes ? { text, textFile: path } : { text };
 }

@@ -1,4 +1,4 @@
-// The person's pause. It lies in the private store and needs no config, so that it holds whatever else is broken.
+// The person's pause. It lies in the private store and needs no config, so that it works whatever else is broken.
 
 import { openPrivateFolder, privatePath } from "../config/private-store.ts";
 import { removeFile } from "../disk/disk.ts";

@@ -10,7 +10,7 @@ export interface Canceller {
   readonly isPerson: boolean;
 }
 
-/** What `turn/cancel.json` holds. */
+/** What `turn/cancel.json` contains. */
 export interface CancelRequest {
   readonly v: 1;
   readonly reason?: string | undefined;
@@ -43,7 +43,7 @@ export interface Ending {
   readonly changes?: Changes | undefined;
 }
 
-/** A run's own checkout of the repository that holds `source`, the folder that was asked for. */
+/** A run's own checkout of the repository that contains `source`, the folder that was asked for. */
 export interface Worktree {
   readonly path: string;
   readonly branch: string;
@@ -73,7 +73,7 @@ export interface TurnRecord {
   readonly ending?: Ending | undefined;
 }
 
-/** What a run is given beyond its descriptor. It holds for every turn. */
+/** What a run is given beyond its descriptor. It applies to every turn. */
 export interface RunEnvironment {
   readonly mcpServers?: readonly McpServer[] | undefined;
   readonly writableDirs?: readonly string[] | undefined;

@@ -42,7 +42,7 @@ function daysIn(store: Store, ending: string): string[] {
 
 export function recordSpending(store: Store, spending: Spending): void {
   const line = JSON.stringify(spending, (_, value) => (value === 0 ? undefined : value));
-  // The first line end parts it from a line that a full disk cut short.
+  // The leading line end separates it from a line that a full disk cut short.
   append(store, dayPath(store, dayOf(spending.at)), `\n${line}\n`);
 }
 

@@ -52,19 +52,19 @@ function writing<T>({ dir }: Store, action: () => T): T {
   }
 }
 
-/** Taking and freeing a slot take this lock, so the cap holds across processes. Never touch a bus or run git under it. */
+/** Taking and freeing a slot take this lock, so the cap applies across processes. Never touch a bus or run git under it. */
 export function withStoreLock<T>(store: Store, action: () => T): T {
   return writing(store, () => withLock(store, "runs", action));
 }
 
-/** Held while a turn of this run starts or ends, however long its bus takes. Take it before the store's lock. */
+/** Owned while a turn of this run starts or ends, however long its bus takes. Take it before the store's lock. */
 export function withRunLock<T>(store: Store, id: string, action: () => T): T {
   return writing(store, () => withLock(store, id, action));
 }
 
 export function runPaths({ dir }: Store, id: string) {
   const folder = pathOf(dir, id);
-  // Output has a folder of its own, so that those who watch for the end are not woken by every event.
+  // Output has a folder of its own, so that those who watch for the end are not notified of every event.
   const output = pathOf(folder, "output");
   const turn = pathOf(folder, "turn");
   return {

@@ -1,11 +1,11 @@
 import type { Permission } from "../permission.ts";
 
-/** What every host calls our MCP server. */
+/** The name of our MCP server in every host. */
 export const SERVER = "agent-bus";
 /** The MCP tool that hooks call. It is in no tool list, so it costs the model nothing. */
 export const HOOK_TOOL = "hook";
 
-/** What a hook can tell of. `idle` comes only from our own plugins, which wait for its reply to wake the session. */
+/** What a hook can tell of. `idle` comes only from our own plugins, which wait for its reply to start a turn. */
 export type HookPhase =
   | "start"
   | "prompt"
@@ -85,7 +85,7 @@ export interface Doorbell {
   ring(text: string, connection: HostConnection): Promise<void>;
 }
 
-/** What setup knows. */
+/** What setup gives a host to work out its config files from. */
 export interface Plan {
   /** It is for the user-level files, which serve every folder. `folder` and `root` are then those of the home bus. */
   readonly isGlobal?: boolean;
@@ -96,7 +96,7 @@ export interface Plan {
   readonly program: readonly [string, ...string[]];
   /** The same by its full path, for where PATH may be short. */
   readonly fullProgram: readonly [string, ...string[]];
-  /** The bus's own folder, as a file in `from` should name it: relative wherever that holds on other machines. */
+  /** The bus's own folder, as a file in `from` should name it: relative wherever that also works on other machines. */
   busFolder(from: string): string;
   /** The tools that only talk. Those that start programs are never approved for the user. */
   readonly tools: readonly string[];
@@ -109,7 +109,7 @@ export type ConfigFile = {
   readonly local?: boolean;
   /** It serves every project of the user's. */
   readonly everywhere?: boolean;
-  /** The user's own file that can stand in for this one, and the keys under which it holds the same settings. */
+  /** The user's own file that can stand in for this one, and the keys under which it keeps the same settings. */
   readonly userFile?: { readonly path: string; readonly under?: readonly string[] };
 } & ({ readonly settings: readonly Setting[] } | { readonly text: string });
 

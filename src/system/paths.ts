@@ -23,7 +23,7 @@ export function expandHome(path: string): string {
   return /^~($|[/\\])/.test(path) ? join(homeFolder(), path.slice(1)) : path;
 }
 
-/** Such a folder holds all that the user has, and so is nobody's project. */
+/** Such a folder contains all that the user has, and so is nobody's project. */
 export function isHomeOrAbove(realFolder: string): boolean {
   return dirname(realFolder) === realFolder || isWithin(realPath(homeFolder()) ?? homeFolder(), realFolder);
 }

@@ -12,7 +12,7 @@ export function stateFolder(): string {
   return userFolder("XDG_STATE_HOME", ".local/state", "LOCALAPPDATA");
 }
 
-/** The root of the home bus. Sandboxes may write that bus, so it holds neither the config nor the run store. */
+/** The root of the home bus. Sandboxes may write that bus, so it contains neither the config nor the run store. */
 export function homeBusFolder(): string {
   return join(userFolder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA"), "home");
 }

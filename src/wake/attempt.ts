@@ -23,18 +23,18 @@ import type { Binding } from "./bindings.ts";
 import { confirmStart, finishOpenWake } from "./finish.ts";
 import { type OpenWake, recentWakes, type Sleeper, type Wake } from "./ledger.ts";
 import { whyNotWoken } from "./limits.ts";
-import { idsOf, readWaiting, setTaken, stillUnread, type Waiting } from "./mail.ts";
+import { idsOf, readWaiting, setTaken, stillUnread, type WaitingMail } from "./mail.ts";
 import { givingUp } from "./outbox.ts";
 import { messagesThatFitPrompt, promptFor } from "./prompt.ts";
 
 /** Refusals that came up since we looked. The next look waits for them, or tells of them. */
 const SEEN_AT_NEXT_STEP: readonly ErrorCode[] = ["too_many_runs", "paused", "over_budget"];
 
-const messagesOf = (waiting: readonly Waiting[]): Message[] => waiting.map(({ message }) => message);
-const mostHops = (waiting: readonly Waiting[]): number =>
+const messagesOf = (waiting: readonly WaitingMail[]): Message[] => waiting.map(({ message }) => message);
+const mostHops = (waiting: readonly WaitingMail[]): number =>
   waiting.reduce((most, { sender }) => Math.max(most, sender.hops), 0);
 
-function untried({ ledger }: Sleeper, waiting: readonly Waiting[]): Waiting[] {
+function untried({ ledger }: Sleeper, waiting: readonly WaitingMail[]): WaitingMail[] {
   const tried = new Set(ledger.tried);
   return waiting.filter(({ calls, message }) => calls && !tried.has(message.id));
 }
@@ -49,7 +49,7 @@ export async function wakeOnce(config: Config, sleeper: Sleeper, binding: Bindin
   const waiting = readWaiting(sleeper, binding);
   const fresh = untried(sleeper, waiting);
   if (fresh.length === 0) return false;
-  const isLoop = ({ sender }: Waiting): boolean => sender.hops >= config.wake.maxHops;
+  const isLoop = ({ sender }: WaitingMail): boolean => sender.hops >= config.wake.maxHops;
   const loops = fresh.filter(isLoop);
   const endOfLoop = loops.length > 0 && hopLimit(config, name, mostHops(loops));
   const limit = whyNotWoken(config, store, name, sleeper.ledger);
@@ -89,8 +89,8 @@ async function run(
   config: Config,
   sleeper: Sleeper,
   binding: Binding,
-  chosen: readonly Waiting[],
-  owed: ReadonlySet<Waiting>,
+  chosen: readonly WaitingMail[],
+  owed: ReadonlySet<WaitingMail>,
   wake: Wake,
 ): Promise<void> {
   const { bus, name } = sleeper;
@@ -124,7 +124,7 @@ async function run(
 }
 
 /** Starts the run, or gives the reason why it was refused. The ledger has the run's id before the run exists. */
-function start(config: Config, sleeper: Sleeper, binding: Binding, handed: Waiting[], open: OpenWake, wake: Wake) {
+function start(config: Config, sleeper: Sleeper, binding: Binding, handed: WaitingMail[], open: OpenWake, wake: Wake) {
   const { store, bus, name, ledger } = sleeper;
   const { agent, cwd, model, allow, ask } = binding;
   const { permission, hops } = wake;

@@ -111,6 +111,6 @@ export function lockLedger(store: Store, bus: Bus, name: string): (() => void) |
 }
 
 /** The pid of the live process that may write a ledger. */
-export function ledgerHolder(store: Store, bus: Bus, name: string): number | undefined {
+export function ledgerOwner(store: Store, bus: Bus, name: string): number | undefined {
   return lockHolder(store, pathOf(ledgerFolder(store, bus, name), "lock"))?.pid;
 }

@@ -20,7 +20,7 @@ import { type SenderLimits, senderLimitsFor } from "./sender-limits.ts";
 const MAX_BODY_CHARS = 12_000;
 
 /** An unread message, with its body cut. */
-export interface Waiting {
+export interface WaitingMail {
   readonly message: Message;
   readonly isCut: boolean;
   /** Whether it calls for a wake. Other mail only gives context. */
@@ -29,10 +29,10 @@ export interface Waiting {
 }
 
 /** The unread mail that a woken run may be given, oldest first. */
-export function readWaiting({ store, bus, name, ledger }: Sleeper, { remote }: Binding): Waiting[] {
+export function readWaiting({ store, bus, name, ledger }: Sleeper, { remote }: Binding): WaitingMail[] {
   const withdrawn = new Set(ledger.withdrawn);
   const limitsOf = senderLimitsFor(store, bus, name);
-  const waiting: Waiting[] = [];
+  const waiting: WaitingMail[] = [];
   for (const whole of peek(bus, name, gatherUnread(bus, name, groupsOf(bus, name).groups))) {
     if ((isRemote(whole.from) && !remote) || withdrawn.has(whole.id)) continue;
     const sender = limitsOf(whole);

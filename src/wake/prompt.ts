@@ -3,7 +3,7 @@ import { addressOf } from "../bus/mail/message.ts";
 import { fromPersonNote } from "../sessions/model-texts.ts";
 import { isFromPerson } from "../sessions/person-vouchers.ts";
 import { oneLine, plural, shorten } from "../text.ts";
-import type { Waiting } from "./mail.ts";
+import type { WaitingMail } from "./mail.ts";
 
 /** A final text that is sent to nobody. */
 export const NO_REPLY = "NO_REPLY";
@@ -13,7 +13,7 @@ const MAX_MAIL_BYTES = 80_000;
 const MAX_MESSAGES = 50;
 
 /** One line of JSON, so that no message can pass for our words or for another message. */
-function lineOf({ message, isCut }: Waiting): string {
+function lineOf({ message, isCut }: WaitingMail): string {
   const { id, kind, from, to, subject, body, in_reply_to, artifact, redelivered } = message;
   return JSON.stringify({
     id,
@@ -29,8 +29,8 @@ function lineOf({ message, isCut }: Waiting): string {
   });
 }
 
-/** As many of `wanted` as one prompt holds, and at least the first, in the order sent. */
-export function messagesThatFitPrompt(wanted: readonly Waiting[]): Waiting[] {
+/** As many of `wanted` as fit in one prompt, and at least the first, in the order sent. */
+export function messagesThatFitPrompt(wanted: readonly WaitingMail[]): WaitingMail[] {
   let bytes = 0;
   return wanted
     .slice(0, MAX_MESSAGES)
@@ -41,7 +41,7 @@ export function messagesThatFitPrompt(wanted: readonly Waiting[]): Waiting[] {
     .sort((a, b) => (a.message.id < b.message.id ? -1 : 1));
 }
 
-export function promptFor(bus: Bus, name: string, waiting: readonly Waiting[], lastWasCancelled: boolean): string {
+export function promptFor(bus: Bus, name: string, waiting: readonly WaitingMail[], lastWasCancelled: boolean): string {
   const own = waiting.map(({ message }) => message).filter((message) => isFromPerson(bus, message, name));
   return [
     `You are ${name} on an agent bus, started because you have ${plural(waiting.length, "message")}. The bus's folder is ${JSON.stringify(oneLine(bus.root))}.`,

@@ -17,7 +17,7 @@ import { flagArrivals, startDueWakes } from "./due.ts";
 import { finishOpenWake } from "./finish.ts";
 import { holdLock } from "./hold-lock.ts";
 import { keepTrying } from "./keep-trying.ts";
-import { ledgerHolder, lockLedger, Sleeper } from "./ledger.ts";
+import { ledgerOwner, lockLedger, Sleeper } from "./ledger.ts";
 import { emptyOutbox, tellOfDelay } from "./outbox.ts";
 import { dropVouchers } from "./sender-limits.ts";
 import { Standby } from "./standby.ts";
@@ -59,7 +59,7 @@ export async function replaceWaker(store: Store, bus: Bus, name: string, pid: nu
   logFailure("waker", `The waker died. ${then}`, { bus: bus.root, who: name });
   if (!goesOn) return;
   // A dying process closes its pipes a moment before it is seen to be dead.
-  while (ledgerHolder(store, bus, name) === pid) await sleep(5);
+  while (ledgerOwner(store, bus, name) === pid) await sleep(5);
   await keepTrying(jobOf(store, bus, name), async () => {
     // It may have cleared its own flag too early, or sent a reply and started no wake for it.
     setFlag(bus, "due", name);
@@ -118,12 +118,12 @@ async function drain(sleeper: Sleeper, standby: Standby): Promise<boolean> {
       await startDueWakes(bus, name);
     }
     await debounceMail(bus, name);
-    // Read each time, so that `wake --off` holds from the next run on.
+    // Read each time, so that `wake --off` applies from the next run on.
     const config = readConfig();
     const binding = hasLeft(bus, name) || isPerson(bus, name) ? undefined : findBinding(config, bus, name);
     const waits = mustWait(bus, name);
     if (binding && !waits && (await wakeOnce(config, sleeper, binding))) continue;
-    // Thrown this late so that a reply which cannot be stored holds up no other mail.
+    // Thrown this late so that a reply which cannot be stored delays no other mail.
     if (failure) throw failure;
     if (binding && waits) return false;
     clearFlag(bus, "due", name);

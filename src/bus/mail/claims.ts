@@ -44,7 +44,7 @@ export class Claims {
       return tryLock(owner, this.lockPath(file));
     });
     if (!attempt) {
-      // We were paused past our lease and fenced, or someone removed a folder. What we held is anyone's now.
+      // We were paused past our lease and fenced, or someone removed a folder. Our claims are anyone's now.
       owner.close();
       this.owner = undefined;
       return this.take(file, { id, kind, from });

@@ -34,7 +34,7 @@ export interface Message {
   created_at: string;
   expires_at: string | null;
   meta?: Record<string, unknown>;
-  /** Added on receipt, when an earlier reader died holding this message and may have seen it. */
+  /** Added on receipt, when an earlier reader died after claiming this message and may have seen it. */
   redelivered?: true;
 }
 

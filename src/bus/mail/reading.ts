@@ -27,7 +27,7 @@ export interface ReadingOptions {
   readonly lapsed?: Set<string> | undefined;
 }
 
-/** One pass over a participant's mail. Holds one message in memory at a time, and consumes nothing until told. */
+/** One pass over a participant's mail. Keeps one message in memory at a time, and consumes nothing until told. */
 export class Reading {
   /** Files that could not be read, in words for the reader. */
   readonly problems: string[];
@@ -37,7 +37,7 @@ export class Reading {
   private readonly claims: Claims;
   private readonly unread: readonly Unread[];
   private readonly expiredPaths: string[] = [];
-  /** Senders with a message that a reader in a sandbox holds, and may have died with. Their later ones must wait. */
+  /** Senders with a message that a reader in a sandbox has claimed, and may have died with. Their later ones must wait. */
   private readonly waitingSenders = new Set<string>();
   private position = 0;
   private passedOver = 0;

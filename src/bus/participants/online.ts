@@ -20,15 +20,15 @@ export function goOnline(bus: Bus, name: string): () => void {
   ensureFolder(bus.disk, participantPath(bus, name));
   const path = participantPath(bus, name, "presence");
   const owner = new Owner(bus.disk).keepRenewing();
-  let held = isOurs(tryLock(owner, path));
+  let isTaken = isOurs(tryLock(owner, path));
   // Whoever has it now may end before we do.
   const retry = setInterval(() => {
-    if (!held) bestEffort(() => (held = isOurs(tryLock(owner, path))));
+    if (!isTaken) bestEffort(() => (isTaken = isOurs(tryLock(owner, path))));
   }, RETRY_MS).unref();
-  if (held) clearInterval(retry);
+  if (isTaken) clearInterval(retry);
   return () => {
     clearInterval(retry);
-    if (held) unlock(owner, path);
+    if (isTaken) unlock(owner, path);
     owner.close();
   };
 }

@@ -16,7 +16,7 @@ const DEPTH = 3;
 const MOST_FOLDERS = 5_000;
 const SKIPPED = ["node_modules", "dist"];
 
-/** The root and the folders under it that hold `.git` or `package.json`, nearest first. Links are not followed. */
+/** The root and the folders under it that contain `.git` or `package.json`, nearest first. Links are not followed. */
 function projectFolders(root: string): string[] {
   const found: string[] = [];
   const queue = [{ folder: root, depth: 0 }];

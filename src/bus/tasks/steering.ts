@@ -4,7 +4,7 @@ import { BusError } from "../../errors.ts";
 import { checkBody } from "../mail/message.ts";
 import { type Actor, changeTasks, type TaskChange } from "./change.ts";
 import type { TaskBus } from "./list.ts";
-import { hasEnded } from "./taking.ts";
+import { taskEndedError } from "./taking.ts";
 import { isClosed, MAX_OPEN_TASKS, type Task, type TaskRecord, withEvent } from "./task.ts";
 
 function refuseWhileWorkedOn(change: TaskChange, record: TaskRecord): void {
@@ -41,7 +41,7 @@ export function reopenTask(on: TaskBus, actor: Actor, id: string, why?: string):
 export function cancelTask(on: TaskBus, actor: Actor, id: string, only = false): Task & { also_cancelled: string[] } {
   return changeTasks(on, actor, (change) => {
     const record = change.require(id);
-    if (record.state === "done") throw hasEnded(record);
+    if (record.state === "done") throw taskEndedError(record);
     const later = only ? [] : openTasksAfter(change, record);
     const cancel = (each: TaskRecord): TaskRecord => {
       refuseWhileWorkedOn(change, each);

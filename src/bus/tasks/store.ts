@@ -1,4 +1,4 @@
-// The open tasks lie in two files: a base that never changes, and `list.json`, which names the base and holds the
+// The open tasks lie in two files: a base that never changes, and `list.json`, which names the base and has the
 // tasks changed since. Replacing `list.json` is the one step that makes a change, however many tasks it touches.
 
 import { flush, hasFolder, listFolder, newToken, removeFile } from "../../disk/disk.ts";
@@ -18,7 +18,7 @@ import { isClosed, type TaskRecord } from "./task.ts";
 const mostRecent = (base: readonly TaskRecord[]): number => Math.max(48, base.length / 40);
 export const BASE_FILE = /^base-[0-9a-f]{20}\.json$/;
 
-/** What `list.json` holds. */
+/** What `list.json` contains. */
 export interface ListFile {
   readonly base?: string | undefined;
   /** The highest number of any task so far, and the highest N of the ids `tN` that we made. */

@@ -64,7 +64,7 @@ function choose(list: TaskList, taker: Taker, { id, accepts = () => true }: Take
 
 function whyNotOffered(list: TaskList, record: TaskRecord): BusError {
   const { id, status, owner, waits_for } = list.view(record, true);
-  if (record.state !== "open") return hasEnded(record);
+  if (record.state !== "open") return taskEndedError(record);
   if (status === "taken") {
     const who = list.workOf(record) ? "agent-bus work" : owner;
     return new BusError("task_taken", `Task ${id} is taken by ${who}. Take another with: agent-bus task take`);
@@ -77,24 +77,24 @@ function whyNotOffered(list: TaskList, record: TaskRecord): BusError {
   return new BusError("not_owner", `Task ${id} is for ${record.for}. Take another with: agent-bus task take`);
 }
 
-export function hasEnded({ id, state }: TaskRecord): BusError {
+export function taskEndedError({ id, state }: TaskRecord): BusError {
   const what = state === "failed" ? "has failed" : `is already ${state}`;
   return new BusError("task_ended", `Task ${id} ${what}. To have it done again: agent-bus task reopen ${id}`);
 }
 
 /** A name is not enough where `work` is concerned: it takes tasks under the name of whoever started it. */
 function isOwner(list: TaskList, record: TaskRecord, { name, tenure }: Taker): boolean {
-  const held = record.owner?.tenure;
-  if (list.ownerOf(record) !== name || !held) return false;
+  const earlier = record.owner?.tenure;
+  if (list.ownerOf(record) !== name || !earlier) return false;
   // One name may be woken again while what is left of its last run is still about.
-  if (held.by === "run" && tenure.by === "run") return held.run === tenure.run;
-  return held.by === "work" ? tenure.by === "work" && tenure.token === held.token : tenure.by !== "work";
+  if (earlier.by === "run" && tenure.by === "run") return earlier.run === tenure.run;
+  return earlier.by === "work" ? tenure.by === "work" && tenure.token === earlier.token : tenure.by !== "work";
 }
 
 function requireOwned(change: TaskChange, id: string, taker: Taker): TaskRecord {
   const record = change.require(id);
   if (isOwner(change, record, taker)) return record;
-  if (record.state !== "open") throw hasEnded(record);
+  if (record.state !== "open") throw taskEndedError(record);
   const owner = change.ownerOf(record);
   const hadIt = record.history?.some(({ event, by }) => event === "taken" && by === taker.name);
   const problem = change.workOf(record)

@@ -89,7 +89,7 @@ export interface Task {
   attempts: number;
   /** What came of it, or why it failed. */
   result: string | null;
-  /** Those in `after` that still hold it back. */
+  /** Those in `after` that it still waits for. */
   waits_for: string[];
   /** What its owners have noted, oldest first. */
   notes: string[];
@@ -119,7 +119,7 @@ export interface TaskInput {
 
 export type TakenTask = Task & { inputs: TaskInput[] };
 
-/** A done or cancelled task holds nothing back, and moves aside. A failed one stays until someone deals with it. */
+/** A done or cancelled task blocks no other, and moves aside. A failed one stays until someone deals with it. */
 export function isClosed({ state }: TaskRecord): boolean {
   return state === "done" || state === "cancelled";
 }

@@ -1,4 +1,4 @@
-// Long bodies, results and notes lie apart from the list, so that reading the list costs the same whatever they hold.
+// Long bodies, results and notes lie apart from the list, so that reading the list costs the same however long they are.
 
 import { closeSync, openSync } from "node:fs";
 import { isInTree, newToken } from "../../disk/disk.ts";

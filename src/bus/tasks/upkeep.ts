@@ -79,7 +79,7 @@ function rebuildList(bus: Bus): void {
     const ended = [...endedFiles(bus)].flatMap((path) => unlessDamaged(() => readEndedFile(bus, path)) ?? []);
     const records = merge([], lines.filter(isTaskRecord));
     const known = new Set([...ended, ...records].map(({ number }) => number));
-    // A task that is lost must still hold back those after it.
+    // A task that is lost must still block those after it.
     const standIns = records.flatMap((record) =>
       (isClosed(record) ? [] : (record.after ?? [])).flatMap((link) => {
         if (known.has(link.number)) return [];

@@ -76,7 +76,7 @@ async function isSeen(folder: string, change: () => void): Promise<boolean> {
 /** The folders of the layout, as paths below the bus folder. */
 const FOLDER =
   /^(tmp|locks|holds|log|answers|deleted|quarantine|replies|tasks|tasks\/(ended|earlier|texts)|participants|groups|participants\/[^/]+\/(inbox|archive|claims|asks)|groups\/[^/]+\/(order|broadcast))$/;
-/** The folders that hold folders of the layout. */
+/** The folders that contain folders of the layout. */
 const PARENT = /^(participants|groups)(\/[^/]+)?$/;
 
 /** Finds symlinks, which we never follow, and files that stand where a folder belongs. */

@@ -4,6 +4,6 @@ export type Table = Record<string, unknown>;
 export interface Format {
   /** Throws when the text is not in this format. */
   parse(text: string): unknown;
-  /** Changes `text` as little as it takes for it to hold `wanted`. */
+  /** Changes `text` as little as it takes for it to contain `wanted`. */
   rewrite(text: string, wanted: Table): string;
 }

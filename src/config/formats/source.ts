@@ -58,7 +58,7 @@ export class Source {
     return this.splice(last.end, lastToken, `,${this.text.slice(last.end, lastToken)}${entry}`);
   }
 
-  /** Moves the span's first comment in front of it, so that it outlives the span. Undefined when it holds none. */
+  /** Moves the span's first comment in front of it, so that it outlives the span. Undefined when it has none. */
   rescueComment({ start, end }: Span): string | undefined {
     const comment = this.tokens.find(
       (token) => token.kind.endsWith("comment") && token.start >= start && token.end <= end,

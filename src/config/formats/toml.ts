@@ -78,7 +78,7 @@ class TomlEditor {
     );
   }
 
-  /** The text one step nearer to `wanted`, or undefined when it holds that already. */
+  /** The text one step nearer to `wanted`, or undefined when it contains that already. */
   firstEdit(wanted: Table): string | undefined {
     const difference = firstDifference(getStaticTOMLValue(this.program), wanted);
     if (!difference) return undefined;

@@ -66,7 +66,7 @@ function removeLines(source: Source, { items, srcToken }: List, index: number): 
   const tokens = srcToken?.type === "block-seq" ? (srcToken.items[index]?.start ?? []) : [];
   const dash = tokens.find(({ type }) => type === "seq-item-ind")?.offset ?? 0;
   const end = endOfItem(source, items[index] as ParsedNode);
-  // DSH does not boot from a file that holds only comments.
+  // DSH does not boot from a file that has only comments.
   if (items.length === 1) return source.splice(dash, end, "[]");
   const [above, below] = [source.text.slice(0, source.lineStart(dash)), source.text.slice(end)];
   return above ? above.replace(/\r?\n$/, "") + below : below.replace(/^\r?\n/, "");

@@ -11,7 +11,7 @@ export interface Flag extends FlagHints {
   readonly required?: boolean;
   readonly positional?: boolean;
   readonly fallback?: unknown;
-  /** Its value is the path of a file that holds the field's text. */
+  /** Its value is the path of a file that contains the field's text. */
   readonly fromFile?: boolean;
 }
 

@@ -102,7 +102,7 @@ function cliContext(scanned: Arguments, output: Output, afterOutput: Context["af
     globalValue(scanned, "peer"),
     globalValue(scanned, "json") !== undefined,
   ];
-  if (root === "") throw usage("--root is empty. Give the folder that holds bus.json.");
+  if (root === "") throw usage("--root is empty. Give the folder that contains bus.json.");
   let bus: Bus | undefined;
   let me: Speaker | undefined;
   let found: { seat: Seat | undefined } | undefined;

@@ -56,9 +56,9 @@ function restartTurnCounts({ id, to }: Message, context: Context): void {
     if (!seat || turnsInARow(bus.root, seat) === 0) continue;
     if (context.me().kind !== "person" || !callerMay(context, "speak-as-person")) return;
     updateSeat(bus, seat, (current) => {
-      // A hook may have held this message back in the moment since it was stored.
-      const heldBack = hasReachedTurnLimit(bus.root, current) && `${id}.json`;
-      const without = (files: string[]): string[] => files.filter((file) => file !== heldBack);
+      // Since this message was stored, a hook may have met the turn limit and marked it as told. That mark must go.
+      const skipped = hasReachedTurnLimit(bus.root, current) && `${id}.json`;
+      const without = (files: string[]): string[] => files.filter((file) => file !== skipped);
       return { continued: without(current.continued), rung: without(current.rung), ...resetTurns(bus.root, current) };
     });
   }

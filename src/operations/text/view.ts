@@ -68,7 +68,7 @@ export function renderMessage(message: Message, view: View): string {
     const status = artifact.status === "ok" ? view.good("sha256 ok") : view.bad(artifact.status ?? "");
     lines.push(`  ${oneLine(artifact.path)} · ${artifact.bytes} bytes${status && ` · ${status}`}`);
   }
-  if (message.redelivered) lines.push(view.warn("  Redelivered: an earlier reader stopped while it held this."));
+  if (message.redelivered) lines.push(view.warn("  Redelivered: an earlier reader stopped while it was reading this."));
   return [...lines, view.dim(`  ${facts.filter(Boolean).join(" · ")}`)].join("\n");
 }
 

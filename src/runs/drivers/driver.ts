@@ -48,7 +48,7 @@ export interface Turn {
   readonly writableDirs: readonly string[];
   /** The descriptor's fixed arguments. `launch` puts them first. */
   readonly args: readonly string[];
-  /** Whether the descriptor's `trustedCwd` holds `cwd`, for a CLI that keeps no such list itself. */
+  /** Whether the descriptor's `trustedCwd` covers `cwd`, for a CLI that keeps no such list itself. */
   readonly trusted: boolean;
   /** The server that `connect` talks to. */
   readonly url?: string | undefined;

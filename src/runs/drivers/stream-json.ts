@@ -71,7 +71,7 @@ export function confinement(turn: Turn, harness: Harness, trusted: boolean, serv
   const servers = JSON.stringify({ mcpServers: Object.fromEntries(turn.mcpServers.map(entry)) });
   const readOnly = turn.permission === "read-only";
   return [
-    // Taking tools away holds even where the user's own settings would allow them.
+    // Taking tools away works even where the user's own settings would allow them.
     ...(readOnly ? [`--tools=${READING_TOOLS}`] : []),
     ...(readOnly || !trusted ? ["--setting-sources=user", "--strict-mcp-config"] : []),
     ...(readOnly ? [] : turn.writableDirs.map((dir) => `--add-dir=${dir}`)),

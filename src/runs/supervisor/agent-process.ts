@@ -23,7 +23,7 @@ interface Launch {
   onLog(line: string): void;
   /** Sees each part of a line of stdout that has not ended yet. */
   readonly onUnfinishedLine?: ((part: Buffer) => void) | undefined;
-  /** The agent has exited, but something that it started still holds its output open. */
+  /** The agent has exited, but something that it started still has its output open. */
   onLinger(): Promise<void>;
   onFailure(error: unknown): void;
 }

@@ -42,7 +42,7 @@ export function squashOf(git: Git, { tree, from }: Content, message: string): st
   return commitTree(git, tree, [from], message);
 }
 
-/** Whether the agent's own commits hold something that ours leave out. */
+/** Whether the agent's own commits contain something that ours leave out. */
 export function historyHasLeftOut(git: Git, { from, parents, leftOut }: Content): boolean {
   if (leftOut.length === 0) return false;
   const names = new Set(leftOut.map(({ path }) => path));

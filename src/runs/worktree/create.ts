@@ -20,7 +20,7 @@ function checkoutOf(folder: string): Checkout {
   throw refused(`${folder} is in no git repository. Leave worktree out, or run git init and commit.`);
 }
 
-/** Where the worktree `name` of the repository that holds `source` would be. Changes nothing. */
+/** Where the worktree `name` of the repository that contains `source` would be. Changes nothing. */
 export function planWorktree(store: Store, name: string, source: string, from = "HEAD"): Worktree {
   const { top, commonDir } = checkoutOf(source);
   const base = new Git(top).commitOf(from);

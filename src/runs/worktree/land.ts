@@ -134,7 +134,7 @@ export function refuseIfInWork({ id, task }: Run): void {
   );
 }
 
-/** No follow-up starts after this. The caller holds the run's lock. */
+/** No follow-up starts after this. The caller owns the run's lock. */
 export function markClosed(store: Store, run: Run, closed: NonNullable<Worktree["closed"]>): void {
   saveRun(store, { ...run, worktree: { ...worktreeOf(run), closed } });
 }

@@ -22,7 +22,7 @@ export interface WorktreeRecord {
   readonly v: 1;
   readonly worktree: Worktree;
   readonly createdAt: string;
-  /** False until it is ready for an agent. Before that it holds nobody's work. */
+  /** False until it is ready for an agent. Before that it contains nobody's work. */
   readonly isReady: boolean;
   /** The file of the job that `work` made it for. It is in use while that exists. */
   readonly job?: string | undefined;

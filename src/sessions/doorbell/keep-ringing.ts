@@ -6,7 +6,7 @@ import type { Doorbell, HostConnection } from "../host.ts";
 import { type Seat, updateSeat } from "../seats/seats.ts";
 import { awaitRing } from "./await-ring.ts";
 
-/** What an MCP server tells the one who rings for it, and hears from it. */
+/** How the code that rings learns of its MCP server, and reports back to it. */
 interface RingerCallbacks {
   /** A call in progress takes the mail, or its result counts it. */
   isInCall(): boolean;

@@ -5,7 +5,7 @@ import { waitFor } from "../../disk/watch.ts";
 import { sessionInfo } from "../presence.ts";
 import { readSeat } from "../seats/seats.ts";
 
-const PATIENCE_MS = 1_000;
+const MAX_WAIT_MS = 1_000;
 
 /** Whether a message to `name` is about to start a ring. While a ring is under way, further mail shares it. */
 export function expectsRing(bus: Bus, name: string): boolean {
@@ -18,10 +18,10 @@ export async function awaitReceipt(bus: Bus, name: string, { id }: Message): Pro
   const isRead = (): boolean => !isInInbox(bus, name, `${id}.json`);
   const hasOutcome = (): true | undefined => {
     const session = sessionInfo(bus, name);
-    const isSettled = !session || session.status === "busy" || !!session.cannot_wake;
-    return isSettled || readSeat(bus, name)?.ring === "accepted" || isRead() || undefined;
+    const needsNoRing = !session || session.status === "busy" || !!session.cannot_wake;
+    return needsNoRing || readSeat(bus, name)?.ring === "accepted" || isRead() || undefined;
   };
   const folders = [participantPath(bus, name), participantPath(bus, name, "inbox")];
-  await waitFor(() => folders, hasOutcome, { timeoutMs: PATIENCE_MS });
+  await waitFor(() => folders, hasOutcome, { timeoutMs: MAX_WAIT_MS });
   return isRead() ? "read" : "unread";
 }

@@ -24,7 +24,7 @@ export function noteWaiting(bus: Bus, host: Host, seat: Seat, event: HookEvent):
 }
 
 function ends(waiting: NonNullable<Seat["waiting"]>, { phase, agent }: HookEvent): boolean {
-  // Going idle is what follows an error, and mends nothing.
+  // A session goes idle after an error, so going idle does not clear the error.
   if (phase === "idle" || phase === "notification") return waiting.reason !== "error" && waiting.agent === undefined;
   // The session and its subagents use tools side by side, so one's call says nothing of another's prompt.
   const isTool = phase === "before-tool" || phase === "after-tool";

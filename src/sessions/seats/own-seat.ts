@@ -12,7 +12,7 @@ export function ownSeat(bus: Bus, seats: readonly Seat[], request: SeatRequest):
   const wantsServer = (seat: Seat): boolean =>
     (request.manyServers || !hasServer(bus, seat)) && seat.status !== "ended" && seat.preferred === request.preferred;
 
-  // The first row whose condition holds decides.
+  // The first row whose condition is true decides.
   const table: [when: unknown, seat: () => Seat | undefined][] = [
     // A server stays in the seat that it has.
     [held, () => held],

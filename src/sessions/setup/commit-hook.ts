@@ -23,7 +23,7 @@ const SHELL_SHEBANG = /^#!.*\b(ba|da|k|z)?sh\b.*\n/;
 const KEPT = ".before-agent-bus";
 const NEW_HOOK = "#!/bin/sh\n";
 const WRAPPER = `${NEW_HOOK}[ ! -x "$0${KEPT}" ] || exec "$0${KEPT}" "$@"\n`;
-/** In the `.git` folder, so never committed. It holds the program's full path, since git GUIs have a short PATH. */
+/** In the `.git` folder, so never committed. It contains the program's full path, since git GUIs have a short PATH. */
 const LAUNCHER = "agent-bus-launcher";
 
 function launcherText({ fullProgram }: Plan): string {
@@ -139,8 +139,8 @@ function addGuard({ path, line }: HookPlace, hook: PresentHook): HookChange | un
  * | The hook                     | What `--remove` does           |
  * | lacks our line               | Nothing.                       |
  * | runs the one that we renamed | Gives that one its name back.  |
- * | holds nothing but ours       | Deletes it.                    |
- * | holds the user's lines too   | Takes our line out.            |
+ * | has nothing but ours         | Deletes it.                    |
+ * | has the user's lines too     | Takes our line out.            |
  */
 function removeGuard({ path }: HookPlace, hook: PresentHook): HookChange | undefined {
   if (hook.kind !== "script" || hook.text === hook.withoutOurs) return undefined;

@@ -75,12 +75,12 @@ export function missingSettings(target: Target): string[] {
   if ("text" in target) return readHostFile(target.path) === target.text ? [] : ["the plugin of this release"];
   const config = readHostConfig(target.path);
   return target.settings.flatMap((setting) => {
-    const holds = (each: Setting): boolean => {
+    const isSet = (each: Setting): boolean => {
       const wanted = structuredClone(config);
       explained(target.path, () => addSetting(wanted, each));
       return isDeepStrictEqual(config, wanted);
     };
-    if (holds(setting) || ("items" in setting && setting.orItems && holds({ ...setting, items: setting.orItems })))
+    if (isSet(setting) || ("items" in setting && setting.orItems && isSet({ ...setting, items: setting.orItems })))
       return [];
     return setting.at[0] === "hooks" ? `the ${setting.at[1]} hook` : `our "${setting.at.join(".")}"`;
   });
@@ -146,7 +146,7 @@ export function applyEdit({ path, before, after }: Edit, newMode = 0o644): void 
   const isLink = before !== undefined && lstatSync(path).isSymbolicLink();
   if (after === undefined && !isLink) {
     removeFile(path);
-    // A folder that holds nothing else was made for this file.
+    // A folder that contains nothing else was made for this file.
     for (const folder of [...upward(dirname(path))].slice(0, 2))
       if (/[\\/](\.\w+|plugins|node_modules|agent-bus(-dsh)?)$/.test(folder)) bestEffort(() => rmdirSync(folder));
     return;

@@ -44,7 +44,7 @@ export interface ConfigureOptions {
   readonly byName?: boolean;
 }
 
-/** Configures each host in full or not at all. One host's bad file does not hold up the others. */
+/** Configures each host in full or not at all. One host's bad file does not stop the others. */
 export function configure(
   hosts: readonly Host[],
   all: readonly Host[],
@@ -128,7 +128,7 @@ export function changeOf({ before, after }: Edit): FileChange["change"] {
   return after === undefined ? "removed" : before === undefined ? "created" : "updated";
 }
 
-/** Whether a file that no other host shares holds anything of ours. */
+/** Whether a file that no other host shares contains anything of ours. */
 export function isConfigured(host: Host, plan: Plan): boolean {
   const found = resultOrError(() => {
     const placed = placeFiles(host.files, plan, true);

@@ -9,7 +9,7 @@ import { formatJson } from "../../disk/text.ts";
 
 const RecordSchema = v.object({ hosts: v.array(v.object({ host: v.string(), folder: v.string() })) });
 
-/** The hosts that setup was asked for, and where, whether or not it succeeded: what doctor holds it to. */
+/** The hosts that setup was asked for, and where, whether or not it succeeded. doctor checks each. */
 export function recordedHosts(bus: Bus): { host: string; folder: string }[] {
   return unlessDamaged(() => readEditedFile(busPath(bus, "setup.json"), RecordSchema))?.hosts ?? [];
 }

@@ -7,7 +7,7 @@ export function valueAt(config: unknown, at: readonly string[]): unknown {
   return at.reduce((value, key) => (isObject(value) ? value[key] : undefined), config);
 }
 
-/** Changes `config` to hold `setting`. Throws when something else is in its way. */
+/** Changes `config` to contain `setting`. Throws when something else is in its way. */
 export function addSetting(config: Table, setting: Setting): void {
   const wrongShape = (depth: number, shape: string): Error =>
     new Error(`its "${setting.at.slice(0, depth + 1).join(".")}" is not ${shape}`);
@@ -27,8 +27,8 @@ export function addSetting(config: Table, setting: Setting): void {
   const key = setting.at.at(-1) ?? "";
   const list = table[key] ?? [];
   if (!Array.isArray(list)) throw wrongShape(setting.at.length - 1, "a list");
-  const kept = list.filter((item) => holds(setting.items, item) || !setting.isOurs?.(item));
-  table[key] = [...kept, ...setting.items.filter((item) => !holds(kept, item))];
+  const kept = list.filter((item) => includesItem(setting.items, item) || !setting.isOurs?.(item));
+  table[key] = [...kept, ...setting.items.filter((item) => !includesItem(kept, item))];
 }
 
 /** What the user added to a value of ours stays: more arguments, more variables, another choice for one tool. */
@@ -45,7 +45,7 @@ export function emptyPlaceFor(config: Table, { at }: Setting): string[] | undefi
   return at.map((_, depth) => at.slice(0, depth + 1)).find((keys) => isEmpty(valueAt(config, keys)));
 }
 
-/** Takes `setting` out of `config`, with the tables that held nothing else, except those in `kept`. */
+/** Takes `setting` out of `config`, with the tables that had nothing else, except those in `kept`. */
 export function removeSetting(config: Table, setting: Setting, kept: readonly string[][] = []): void {
   if (!hasSetting(config, setting)) return;
   const list = valueAt(config, setting.at);
@@ -54,7 +54,7 @@ export function removeSetting(config: Table, setting: Setting, kept: readonly st
   for (let depth = setting.at.length - 1; depth >= 0; depth--) {
     const table = valueAt(config, setting.at.slice(0, depth)) as Table;
     const key = setting.at[depth] ?? "";
-    if (Object.keys(rest).length > 0 || holds(kept, setting.at.slice(0, depth + 1))) table[key] = rest;
+    if (Object.keys(rest).length > 0 || includesItem(kept, setting.at.slice(0, depth + 1))) table[key] = rest;
     else delete table[key];
     rest = table;
   }
@@ -66,9 +66,9 @@ export function hasSetting(config: unknown, setting: Setting): boolean {
 }
 
 function isOurItem(setting: Extract<Setting, { items: unknown }>, item: unknown): boolean {
-  return holds(setting.items, item) || (setting.isOurs?.(item) ?? false);
+  return includesItem(setting.items, item) || (setting.isOurs?.(item) ?? false);
 }
 
-function holds(list: readonly unknown[], item: unknown): boolean {
+function includesItem(list: readonly unknown[], item: unknown): boolean {
   return list.some((other) => isDeepStrictEqual(other, item));
 }

@@ -118,7 +118,7 @@ export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, pres
   });
 }
 
-/** A cloned repository could hold a symlink to any file of the user's. */
+/** A cloned repository could contain a symlink to any file of the user's. */
 function checked(target: Placed, { folder, home }: Plan): Placed {
   if (!isWithin(target.path, folder) || isWithin(home, folder)) return target;
   const real = writeTarget(target.path);

@@ -14,7 +14,7 @@ import { stateFolder } from "../../system/user-folders.ts";
 const NoteSchema = v.object({
   /** For a file that serves many projects: the folders in which setup asked for it. */
   folders: v.optional(v.array(v.string())),
-  /** Its text before setup, when it was there and held no value. */
+  /** Its text before setup, when it was there and had no value. */
   blank: v.optional(v.string()),
   /** The keys of the tables and lists that were empty before setup, and so stay after it. */
   empty: v.optional(v.array(v.array(v.string()))),
@@ -61,7 +61,7 @@ export function saveUndoNote(path: string, { folders = [], empty = [], blank, re
 export function noteToRestore(stripped: string | undefined, original: string | undefined): UndoNote {
   if (original === undefined || stripped === original) return {};
   if (stripped === undefined) return { blank: original };
-  // Only the part that differs is kept, since the rest may hold secrets.
+  // Only the part that differs is kept, since the rest may contain secrets.
   const shorter = Math.min(stripped.length, original.length);
   let [from, tail] = [0, 0];
   while (from < shorter && stripped[from] === original[from]) from++;

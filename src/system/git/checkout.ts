@@ -42,18 +42,18 @@ const MAIN_NOTE = "agent-bus-checkout";
 function mainCheckoutOf(commonDir: string): string {
   const noted = followPointer(join(commonDir, MAIN_NOTE), commonDir);
   if (noted && followPointer(join(noted, ".git"), noted) === commonDir) return noted;
-  // Worktrees of a bare repository have no main checkout, and share the folder that holds it.
+  // Worktrees of a bare repository have no main checkout, and share the folder that contains it.
   return basename(commonDir).startsWith(".") ? dirname(commonDir) : commonDir;
 }
 
-/** Lets linked worktrees find the checkout that holds `folder`, when its git folder lies elsewhere. */
+/** Lets linked worktrees find the checkout that contains `folder`, when its git folder lies elsewhere. */
 export function noteMainCheckout(folder: string): void {
   const checkout = findCheckout(folder);
   if (!checkout || checkout.main || mainCheckoutOf(checkout.commonDir) === checkout.top) return;
   bestEffort(() => writeFileSync(join(checkout.commonDir, MAIN_NOTE), `${checkout.top}\n`));
 }
 
-/** The linked worktree that holds `folder`, even from inside one of its submodules. */
+/** The linked worktree that contains `folder`, even from inside one of its submodules. */
 export function findLinkedWorktree(folder: string): Checkout | undefined {
   const checkout = findCheckout(folder);
   if (!checkout?.main) return undefined;

@@ -33,7 +33,7 @@ const PROGRAMS: readonly Setting[] = [
   ["credential\\.(.*\\.)?helper", ""],
 ];
 const PROGRAM_KEYS = `^(${PROGRAMS.map(([pattern]) => pattern).join("|")})$`;
-/** Without these, a commit would hold a large file's content or a secret in the clear. */
+/** Without these, a commit would contain a large file's content or a secret in the clear. */
 const WELL_KNOWN_FILTER = /^"?(\/usr(\/local)?\/bin\/|\/opt\/homebrew\/bin\/)?git-(lfs|crypt)"?( [\w%-]+)+$/;
 const RELATIVE_PATH = /(^|[\s"'])[\w.-]+\//;
 

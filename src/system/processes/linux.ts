@@ -26,7 +26,7 @@ export function readStat(pid: number | "self") {
   return parseStat(read(`${pid}/task/${pid === "self" ? process.pid : pid}/stat`));
 }
 
-/** The second field is the program's name, which may hold anything. */
+/** The second field is the program's name, which may contain anything. */
 function parseStat(line: string) {
   if (!line) return undefined;
   const nameEnd = line.lastIndexOf(")");

@@ -4,7 +4,7 @@ import { runSystemTool } from "../calls.ts";
 import { WINDOWS_FOLDER } from "../platform.ts";
 import type { ProcessRow } from "./row.ts";
 
-/** One line for each process. Its fields are joined by `|`, which no file name can hold. */
+/** One line for each process. Its fields are joined by `|`, which no file name can contain. */
 export const WINDOWS_QUERY =
   "[Console]::OutputEncoding = [Text.UTF8Encoding]::new(); " +
   "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { " +

@@ -21,7 +21,7 @@ const TOOL_HOOKS: Readonly<Record<string, string[]>> = {
 
 /**
  * A hook that calls our MCP server starts no process. But Copilot CLI reads a project's settings file too, and drops
- * the whole of one that holds such a hook. So where it is installed, or the user has hooks to lose, ours are commands.
+ * the whole of one that contains such a hook. So where it is installed, or the user has hooks to lose, ours are commands.
  */
 export function hookSettings(plan: Plan, settingsFile: string): Setting[] {
   // Copilot CLI runs `bash` or `powershell` in place of `command`, and Claude Code ignores both.

@@ -27,7 +27,7 @@ export const host: Host = {
       return process.env.CLAUDE_CODE_MESSAGING_SOCKET && !isHeadless() ? "ready" : undefined;
     },
     async ring(content) {
-      if ((await import("./inbound.ts")).holdsInboundMessages())
+      if ((await import("./inbound.ts")).blocksInboundMessages())
         throw new BusError(
           "host_config",
           "Claude Code's setting crossSessionInbound keeps rings from the model. Set it to accept.",

@@ -40,7 +40,7 @@ export const host: Host = {
     const dshHome = resolve(expandHome(given));
     // Every profile finds a package here, and it outlasts a deleted profiles/.
     const folder = join(dshHome, "node_modules", PLUGIN);
-    // DSH does not boot while an enabled row names a missing package. `__jsExpr` is how it holds a `!!js` value.
+    // DSH does not boot while an enabled row names a missing package. `__jsExpr` is how it stores a `!!js` value.
     const isGone = `!process.getBuiltinModule("node:fs").existsSync(${JSON.stringify(join(folder, "package.json"))})`;
     const row = { insert: [{ id: PLUGIN, name: PLUGIN, disabled: { __jsExpr: isGone } }] };
     return [

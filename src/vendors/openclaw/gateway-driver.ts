@@ -63,7 +63,7 @@ export const driveOpenClawGateway: Driver = async (turn, harness) => {
 /** The bridge reports neither usage nor a failed model, but the session's history does. */
 function review(harness: Harness, { messages = [] }: History, began: number) {
   const turn = messages.filter(({ timestamp = 0 }) => timestamp >= began);
-  // Without its prompt, the history holds only the end of the turn.
+  // Without its prompt, the history has only the end of the turn.
   if (turn.some(({ role }) => role === "user")) for (const { usage } of turn) spend(harness, usage);
   const last = turn.at(-1);
   return last?.stopReason === "error" ? { error: last.errorMessage ?? "" } : {};

@@ -14,12 +14,12 @@ export const AgentBus = async ({ client, directory }) => {
     const who = subagents.has(session) ? { session_id: current, agent_id: session } : { session_id: session };
     return hook({ hook_event_name, cwd: directory, source: "clear", ...who, ...fields }, options);
   };
-  const wake = (id, text) => client.session.promptAsync({ path: { id }, body: { ...speaker, parts: [{ type: "text", text }] } });
+  const ring = (id, text) => client.session.promptAsync({ path: { id }, body: { ...speaker, parts: [{ type: "text", text }] } });
   const awaitMail = async (session) => {
     waiting?.abort();
     waiting = new AbortController();
     const { reason } = await tell("Idle", session, {}, { signal: waiting.signal });
-    if (reason) await wake(session, reason);
+    if (reason) await ring(session, reason);
   };
   let interrupted = false;
 
@@ -56,7 +56,7 @@ export const AgentBus = async ({ client, directory }) => {
       if (type === "session.error") interrupted = properties.error?.name ?? "error";
       if (type !== "session.idle" || !attended) return;
       const { reason } = await tell(!interrupted ? "Stop" : interrupted === "MessageAbortedError" ? "Interrupt" : "StopFailure", current, { error: interrupted });
-      (reason ? wake(current, reason) : awaitMail(current)).catch(() => {});
+      (reason ? ring(current, reason) : awaitMail(current)).catch(() => {});
     },
   };
 };

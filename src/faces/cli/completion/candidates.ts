@@ -9,7 +9,7 @@ export interface Candidate {
   readonly about?: string;
 }
 
-/** Stands in for the word at the cursor, so that the real parser says which field it fills. No argument can hold it. */
+/** Stands in for the word at the cursor, so that the real parser says which field it fills. No argument can contain it. */
 const CURSOR = "\0";
 
 async function verbsAfter(family: string, typed: string): Promise<Candidate[]> {

@@ -63,7 +63,7 @@ export class Server {
     });
     void child.ended.then((message) => {
       this.#child = undefined;
-      for (const settle of this.#waiting.values()) settle({ error: { message } });
+      for (const resolve of this.#waiting.values()) resolve({ error: { message } });
     });
     this.#child = child;
     return child;
