@@ -4,7 +4,7 @@
  */
 
 import { resolve } from "node:path";
-import type { Board, BoardEntry } from "./bus/groups/board.ts";
+import { type Board, type BoardEntry, wholeBoard } from "./bus/groups/board.ts";
 import type { GroupInfo } from "./bus/groups/groups.ts";
 import type { Hold } from "./bus/holds/store.ts";
 import type { LogEvent } from "./bus/log.ts";
@@ -243,7 +243,7 @@ export function deleteGroup(root: string, group: string): GroupInfo {
 }
 
 export function readBoard(root: string, group: string): Board {
-  return perform(board, onBus(root), { group });
+  return wholeBoard(perform(board, onBus(root), { group }));
 }
 
 export function appendBoard(
@@ -253,7 +253,7 @@ export function appendBoard(
 ): BoardEntry {
   const context = asParticipant(root, entry?.from);
   const message = checkText(entry.text, "The entry's text");
-  return perform(board, context, { group, message, kind: entry.kind }).entries[0] as BoardEntry;
+  return wholeBoard(perform(board, context, { group, message, kind: entry.kind })).entries[0] as BoardEntry;
 }
 
 /** Takes all the files, folders or globs, which are relative to the root, or throws `held` and takes none. */

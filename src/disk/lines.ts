@@ -1,10 +1,12 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { ignoreCodes } from "../errors.ts";
 import { ABSENT, isRegularFile } from "../system/files.ts";
-import { READ_FLAGS } from "./read.ts";
+import { DamagedFile, READ_FLAGS } from "./read.ts";
+import { decodeInPieces } from "./text.ts";
 
 const BLOCK_BYTES = 16 * 1024;
 const NEWLINE = 10;
+const LINE_END = /\r\n|\r|\n/;
 
 function openLines(path: string): number | undefined {
   return isRegularFile(path) ? ignoreCodes(ABSENT, () => openSync(path, READ_FLAGS)) : undefined;
@@ -61,6 +63,39 @@ export function* linesForward(path: string, offset = 0): Generator<Line> {
         rest = rest.subarray(last + 1);
       }
     }
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function* blocksFromStart(fd: number): Generator<Uint8Array> {
+  for (let start = 0; ; ) {
+    const block = readBlock(fd, start, BLOCK_BYTES);
+    if (block.length === 0) return;
+    start += block.length;
+    yield block;
+  }
+}
+
+/** The lines of a file that people edit, in any of the forms that `readText` takes. A missing file has none. */
+export function* textLines(path: string): Generator<string> {
+  const fd = openLines(path);
+  if (fd === undefined) {
+    if (ignoreCodes(ABSENT, () => !lstatSync(path).isFile())) throw new DamagedFile(path, "it is not a regular file");
+    return;
+  }
+  try {
+    let rest = "";
+    let isAfterReturn = false;
+    for (const piece of decodeInPieces(blocksFromStart(fd))) {
+      if (piece === undefined) throw new DamagedFile(path, "it is not UTF-8 or UTF-16 text");
+      const lines = (isAfterReturn && piece.startsWith("\n") ? piece.slice(1) : piece).split(LINE_END);
+      isAfterReturn = piece.endsWith("\r");
+      lines[0] = rest + lines[0];
+      rest = lines.pop() as string;
+      yield* lines;
+    }
+    yield rest;
   } finally {
     closeSync(fd);
   }

@@ -1,4 +1,4 @@
-import { closeSync, constants, writeFileSync } from "node:fs";
+import { closeSync, constants, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { BusError, bestEffort, systemCode } from "../errors.ts";
 import { exists } from "../system/files.ts";
@@ -91,19 +91,24 @@ function withFlushedCopy<T>(disk: Disk, text: string, staged: string, target: st
 /** Adds to the end of a file in one write, which concurrent appenders do not interleave. Not flushed. */
 export function append(disk: Disk, target: string, text: string): void {
   ensureFolder(disk, dirname(target));
-  writeInPlace(disk, target, text, constants.O_APPEND);
+  writeInPlace(disk, target, constants.O_APPEND, (fd) => writeFileSync(fd, text));
 }
 
 /** Writes over the start of a hint, at a fraction of the cost of replacing it. Its folder must have been ensured. */
 export function overwrite(disk: Disk, target: string, text: string): void {
-  writeInPlace(disk, target, text, 0);
+  writeInPlace(disk, target, 0, (fd) => writeFileSync(fd, text));
 }
 
-function writeInPlace(disk: Disk, target: string, text: string, flags: number): void {
+/** As `overwrite`, from byte `position` on. */
+export function overwriteAt(disk: Disk, target: string, bytes: Uint8Array, position: number): void {
+  writeInPlace(disk, target, 0, (fd) => writeSync(fd, bytes, 0, bytes.length, position));
+}
+
+function writeInPlace(disk: Disk, target: string, flags: number, write: (fd: number) => void): void {
   // Without O_NONBLOCK, a FIFO in the file's place would hold us for ever.
   const fd = openForWriting(disk, target, flags | (constants.O_NONBLOCK ?? 0));
   try {
-    writeFileSync(fd, text);
+    write(fd);
   } finally {
     closeSync(fd);
   }

@@ -4,10 +4,29 @@ import { loadJsonParser } from "./load-json-parser.cjs";
 /** Decodes as editors do: by the byte order mark, else as UTF-8. Undefined when the bytes are not valid text. */
 export function decodeText(bytes: Uint8Array): string | undefined {
   try {
-    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+    return decoderFor(bytes).decode(bytes);
   } catch {
     return undefined;
   }
+}
+
+/** As `decodeText`, for the blocks of one file. */
+export function* decodeInPieces(blocks: Iterable<Uint8Array>): Generator<string | undefined> {
+  let decoder: ReturnType<typeof decoderFor> | undefined;
+  const decode = (block?: Uint8Array): string | undefined => {
+    decoder ??= decoderFor(block ?? new Uint8Array());
+    try {
+      return decoder.decode(block, { stream: block !== undefined });
+    } catch {
+      return undefined;
+    }
+  };
+  for (const block of blocks) yield decode(block);
+  yield decode();
+}
+
+function decoderFor(start: Uint8Array) {
+  return new TextDecoder(getBOMEncoding(start) ?? "utf-8", { fatal: true });
 }
 
 /** Undefined when the text is not JSON. */

@@ -1,12 +1,15 @@
 // What we say to a model.
+import { groupsOf } from "../bus/groups/groups.ts";
 import type { Bus } from "../bus/layout.ts";
 import { addressOf, type Message } from "../bus/mail/message.ts";
 import { pendingAsks } from "../bus/mail/open-asks.ts";
 import { personsAddress } from "../bus/participants/participants.ts";
+import { readState } from "../bus/participants/state.ts";
+import { resultOrError } from "../errors.ts";
 import { peerWord, plural, quotePeer } from "../text.ts";
 import type { NewMail } from "./new-mail.ts";
 import { isFromPerson } from "./person-vouchers.ts";
-import { type Participant, readRoster } from "./roster.ts";
+import { type Present, someParticipants } from "./roster.ts";
 import type { Seat } from "./seats/seats.ts";
 import { taskReminder } from "./task-reminder.ts";
 
@@ -50,20 +53,21 @@ export function isOurNotice(prompt: string): boolean {
 }
 
 export function greeting(bus: Bus, seat: Seat, news: NewMail | undefined): string {
-  const { participants, groups } = readRoster(bus);
+  const { present, isEveryone } = someParticipants(bus);
   const person = personsAddress(bus);
-  const others = participants
+  const others = present
     .filter(({ name }) => name !== seat.name && name !== person)
-    .sort((a, b) => +b.online - +a.online);
-  const mine = groups.filter(({ members }) => members.includes(seat.name)).map(({ name }) => `#${name}`);
+    .sort((a, b) => +b.presence.online - +a.presence.online);
+  const mine = groupsOf(bus, seat.name).groups.filter(({ members }) => members.includes(seat.name));
   const { to_me, from_me } = pendingAsks(bus, seat.name);
-  const who = others.length > 0 ? `Also here: ${few(others.map(introduce))}.` : "Nobody else is here yet.";
+  const introductions = few(others, (other) => introduce(bus, other), isEveryone);
+  const who = introductions ? `Also here: ${introductions}.` : isEveryone && "Nobody else is here yet.";
   return [
     `[agent-bus] You are ${seat.name} on the bus ${quotePeer(bus.name, 60)}, where this machine's agents talk through the agent-bus tools. Mail will be shown to you as it comes.`,
     seat.wanted && `Another session is ${peerWord(seat.wanted)}. The join tool gives you a better name.`,
     who,
     aboutThePerson(person),
-    mine.length > 0 && `Your groups: ${few(mine)}.`,
+    mine.length > 0 && `Your groups: ${few(mine, ({ name }) => `#${name}`)}.`,
     to_me.length + from_me.length > 0 &&
       `You owe ${plural(to_me.length, "answer")} and await ${from_me.length}: see the pending tool.`,
     taskReminder(bus, seat.name),
@@ -77,15 +81,16 @@ function aboutThePerson(address: string): string {
   return `To reach the person, ask ${address}${address === "user" ? "" : " (user is an agent here)"}.`;
 }
 
-function introduce(participant: Participant): string {
-  const { name, online, session } = participant;
-  const role = "role" in participant && participant.role ? `, ${quotePeer(participant.role, 50)}` : "";
+function introduce(bus: Bus, { name, presence: { online, session } }: Present): string {
+  const state = resultOrError(() => readState(bus, name));
+  const role = !(state instanceof Error) && state.role ? `, ${quotePeer(state.role, 50)}` : "";
   return `${name} (${session?.host ?? (online ? "online" : "offline")}${role})`;
 }
 
-function few(items: readonly string[]): string {
+function few<T>(items: readonly T[], describe: (item: T) => string, areAll = true): string {
   const rest = items.length - OTHERS_SHOWN;
-  return items.slice(0, OTHERS_SHOWN).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+  const more = rest > 0 ? ` and ${areAll ? "" : "at least "}${rest} more` : "";
+  return items.slice(0, OTHERS_SHOWN).map(describe).join(", ") + more;
 }
 
 export function vacancy(name: string, unread: number): string {

@@ -2,7 +2,7 @@
 
 import type { Bus } from "../bus/layout.ts";
 import type { Message } from "../bus/mail/message.ts";
-import { listUnreadFor, peek, type Unread } from "../bus/mail/unread.ts";
+import { peek, summariseUnread, type Unread } from "../bus/mail/unread.ts";
 import { flagPerson } from "../bus/participants/person-flag.ts";
 import { isPaused } from "../runs/pause.ts";
 import { hasReachedTurnLimit, takeTurn } from "../runs/turn-limits.ts";
@@ -12,7 +12,7 @@ import { readerOf } from "./speaker.ts";
 export type NoticeKind = "shown" | "continued" | "rung";
 
 export interface NewMail {
-  /** The oldest few. */
+  /** The oldest few. In a large backlog, the oldest of its newest part. */
   readonly messages: Message[];
   readonly more: number;
 }
@@ -40,15 +40,18 @@ export function takeUnnotifiedMail(
   counts: Filter = () => true,
 ): NewMail | undefined {
   const ways = [way, ...alreadyTold];
-  if (unnotified(seat, listUnreadFor(bus, readerOf(bus, seat.name)), ways).length === 0) return undefined;
+  const { newest: unread, count: total, hasOlder } = summariseUnread(bus, readerOf(bus, seat.name));
+  if (unnotified(seat, unread, ways).length === 0) return undefined;
   // Left unmarked, so that it rings once the pause ends.
   if (way !== "shown" && isPaused(bus.root)) return undefined;
   let news: NewMail | undefined;
   let isAtLimit = false;
   updateSeat(bus, seat, (current) => {
-    const unread = listUnreadFor(bus, readerOf(bus, current.name));
     const fresh = unnotified(current, unread, ways);
+    // Another hook has told of it all, and may have seen later mail than we did. Or the session has another name by now.
+    if (fresh.length === 0 || current.name !== seat.name) return {};
     news = firstFew(bus, current.name, fresh, counts);
+    if (news && hasOlder && news.more > 0) news = { ...news, more: total - PREVIEWS };
     const files = unread.map(({ file }) => file);
     if (way === "shown") return { shown: files };
     if (!news) return { [way]: files };

@@ -14,7 +14,7 @@ import { VENDORS, vendorVariables } from "../vendors/table.ts";
 import { endDeadSessions } from "./ending.ts";
 import { vouchForPerson } from "./person-vouchers.ts";
 import { isLive } from "./presence.ts";
-import { allSeats, type Seat, seatOfSession } from "./seats/seats.ts";
+import { likelyNames, type Seat, seatOfSession, seatsOf } from "./seats/seats.ts";
 
 export function environmentName(): string | undefined {
   return process.env.AGENT_BUS_PEER?.trim() || undefined;
@@ -39,7 +39,9 @@ export function shellSeat(bus: Bus): Seat | undefined {
   const seats = vendorVariables("session").flatMap((variable) => seatOfSession(bus, process.env[variable]) ?? []);
   if (vendorVariables("inSession").some((variable) => process.env[variable])) {
     const pids = new Set(Array.from(ancestors(), ({ pid }) => pid));
-    seats.push(...allSeats(bus).filter((seat) => pids.has(seat.process?.pid ?? 0) && isLive(bus, seat)));
+    seats.push(
+      ...seatsOf(bus, likelyNames(bus).names).filter((seat) => pids.has(seat.process?.pid ?? 0) && isLive(bus, seat)),
+    );
   }
   // A host that was started from another host's shell has both ids. Its own seat is the one taken later.
   return seats.sort((a, b) => b.taken_at - a.taken_at)[0];

@@ -7,7 +7,7 @@ import { overlaps } from "../../src/bus/holds/overlap.ts";
 import { findId, firstIdAt, ID_PATTERN, newId, timeOfId } from "../../src/bus/mail/ids.ts";
 import { compose, parseMessage } from "../../src/bus/mail/message.ts";
 import { fold, isAddress, isName, nameFrom } from "../../src/bus/participants/names.ts";
-import { linesBackward, linesForward } from "../../src/disk/lines.ts";
+import { linesBackward, linesForward, textLines } from "../../src/disk/lines.ts";
 import { parseCard } from "../../src/disk/owner.ts";
 import { decodeText, formatJson, parseEditedObject } from "../../src/disk/text.ts";
 import { BusError } from "../../src/errors.ts";
@@ -70,7 +70,9 @@ holds(
   fc.constantFrom("\n", "\r\n"),
   (written, newline) => {
     const entries = written.map((entry) => ({ ...entry, at: "2030-01-01T00:00:00.000Z", kind: "note" }));
-    expect(parseBoard(`# team\n\n${entries.map(formatEntry).join("")}`.replaceAll("\n", newline))).toEqual(entries);
+    const path = join(scratch(), "board.md");
+    writeFileSync(path, `# team\n\n${entries.map(formatEntry).join("")}`.replaceAll("\n", newline));
+    expect([...parseBoard(textLines(path))]).toEqual(entries);
   },
 );
 

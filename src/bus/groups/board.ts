@@ -1,3 +1,4 @@
+import { textLines } from "../../disk/lines.ts";
 import { replace } from "../../disk/publish.ts";
 import { readText } from "../../disk/read.ts";
 import { BusError } from "../../errors.ts";
@@ -25,24 +26,38 @@ const MAX_BOARD_BYTES = 60 * 1024 * 1024;
 const ENTRY = /^[-*]\s(\S+)\s·\s\*\*([^*\s]+)\*\*\s·\s([^—]*)\s—(?:\s|$)/;
 const INDENT = "  ";
 
-export function readBoard(bus: Bus, typed: string): Board {
-  const { name } = requireGroup(bus, requireLocal(typed, "use its board"));
-  return { group: name, entries: parseBoard(readText(groupPath(bus, name, "board.md")) ?? "") };
+/** Its entries are read as they are asked for, once, so that a large board is never in memory whole. */
+export interface OpenBoard {
+  group: string;
+  entries: Iterable<BoardEntry>;
 }
 
-export function parseBoard(markdown: string): BoardEntry[] {
-  const entries: BoardEntry[] = [];
+export function openBoard(bus: Bus, typed: string): OpenBoard {
+  const { name } = requireGroup(bus, requireLocal(typed, "use its board"));
+  return { group: name, entries: parseBoard(textLines(groupPath(bus, name, "board.md"))) };
+}
+
+export function readBoard(bus: Bus, typed: string): Board {
+  return wholeBoard(openBoard(bus, typed));
+}
+
+export function wholeBoard(board: OpenBoard): Board {
+  return { ...board, entries: [...board.entries] };
+}
+
+export function* parseBoard(lines: Iterable<string>): Generator<BoardEntry> {
+  let last: BoardEntry | undefined;
   let titled = false;
-  for (const line of markdown.split(/\r\n|\r|\n/)) {
+  for (const line of lines) {
     const [head, at = null, from = null, kind = "note"] = ENTRY.exec(line) ?? [];
-    const last = entries.at(-1);
-    if (head) entries.push({ at, from, kind, text: line.slice(head.length) });
-    else if (last && line.startsWith(INDENT)) last.text += `\n${line.slice(INDENT.length)}`;
+    if (last && line.startsWith(INDENT)) last.text += `\n${line.slice(INDENT.length)}`;
     else if (!last && !titled && line.startsWith("# ")) titled = true;
-    else if (line.trim() && !/^<!--.*-->$/.test(line.trim()))
-      entries.push({ at, from, kind, text: line.replace(/^[-*] /, "") });
+    else if (head || (line.trim() && !/^<!--.*-->$/.test(line.trim()))) {
+      if (last) yield { ...last, text: last.text.trim() };
+      last = { at, from, kind, text: head ? line.slice(head.length) : line.replace(/^[-*] /, "") };
+    }
   }
-  return entries.map((entry) => ({ ...entry, text: entry.text.trim() }));
+  if (last) yield { ...last, text: last.text.trim() };
 }
 
 /** Further lines of the text are indented, so that none can pass for an entry of its own. */

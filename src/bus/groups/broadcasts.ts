@@ -12,7 +12,8 @@ import { parseMessage } from "../mail/message.ts";
 import { fold, sameName } from "../participants/names.ts";
 import { isRemote } from "../sites/sites.ts";
 import { type Group, isMember } from "./groups.ts";
-import { markOf, numbersAfter } from "./order.ts";
+import { lastNumber, markOf, numbersAfter } from "./order.ts";
+import { sentByOthers } from "./senders.ts";
 
 /** The last broadcast that has been linked into the inbox. */
 const CursorSchema = v.object({ number: v.pipe(v.number(), v.safeInteger()), mark: v.string() });
@@ -58,6 +59,34 @@ export function* dueBroadcasts(bus: Bus, name: string, group: Group, cursors: Cu
     const isFile = text !== undefined || isRegularFile(path);
     yield { number, path, file: isFile ? mailboxName(bus, name, text, `${group.id}-${number}`) : undefined };
   }
+}
+
+/** How many broadcasts are due to a member and not in its mailbox, and the newest `most` of them. */
+export function summariseDue(
+  bus: Bus,
+  name: string,
+  group: Group,
+  cursors: Cursors,
+  most: number,
+): { count: number; newest: { file: string; path: string }[] } {
+  const found = [];
+  for (const { number, file, path } of dueBroadcasts(bus, name, group, cursors)) {
+    if (!file) continue;
+    // They enter the mailbox in order, so none after the first that it lacks can be there.
+    const rest = found.length === 0 && sentByOthers(bus, group.name, name, [number + 1, lastNumber(bus, group)], most);
+    found.push({ file, path });
+    if (rest) return { count: 1 + rest.count, newest: [...rest.newest, ...found].slice(0, most) };
+  }
+  return { count: found.length, newest: found.reverse().slice(0, most) };
+}
+
+/** Moves the cursor of a member that only sends. With anything unread it stays, or the inbox would fill. */
+export function passOwnBroadcasts(bus: Bus, name: string, group: Group, onEach: () => void): void {
+  for (const { file } of dueBroadcasts(bus, name, group, readCursors(bus, name))) {
+    if (file) return;
+    onEach();
+  }
+  pullBroadcasts(bus, name, [group], onEach);
 }
 
 function mailboxName(bus: Bus, name: string, text: string | undefined, place: string): string | undefined {

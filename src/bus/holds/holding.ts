@@ -4,7 +4,7 @@ import type { Bus } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { MAX_SUBJECT_LENGTH } from "../mail/message.ts";
 import { readProfile } from "../participants/participants.ts";
-import { overlaps } from "./overlap.ts";
+import { overlappingPairs, overlaps } from "./overlap.ts";
 import type { Place } from "./place.ts";
 import { changeHolds, type Hold, readHolds, releaseHolds } from "./store.ts";
 
@@ -40,11 +40,13 @@ export function findConflicts(
 ): Conflict[] {
   const own = holds.length > 0 ? lineage(bus, name) : new Set();
   const others = holds.filter(({ holder }) => !own.has(holder));
-  return places.flatMap((place) =>
-    others
-      .filter((hold) => overlaps(place, hold))
-      .map(({ holder, path, why, expires_at }) => ({ path: place.path, holder, held: path, why, expires_at })),
-  );
+  return overlappingPairs(places, others).map(([{ path }, { holder, path: held, why, expires_at }]) => ({
+    path,
+    holder,
+    held,
+    why,
+    expires_at,
+  }));
 }
 
 export function describeConflict({ path, holder, held, why, expires_at }: Conflict): string {

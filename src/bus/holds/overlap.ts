@@ -4,6 +4,8 @@ import { IGNORES_CASE } from "../../system/platform.ts";
 import type { Place } from "./place.ts";
 
 const WILDCARD = /[*?[\]{}]/;
+/** What a pattern may read as more than a character. */
+const SPECIAL = /[*?[\]{}()\\|"+@!$^]/;
 const MAX_ALTERNATIVES = 256;
 
 /** One step of a path. A glob's steps may have wildcards, and `**` stands for any number of steps. */
@@ -13,6 +15,49 @@ interface Step {
 }
 
 const EVERYTHING: Step = { text: "**", wild: true };
+
+/** Each of `places` with each of `others` that it overlaps, in that order. Only those that begin alike are compared. */
+export function overlappingPairs<T extends Place>(places: readonly Place[], others: readonly T[]): [Place, T][] {
+  const wanted = places.map((place) => ({ place, start: literalStart(place), found: [] as T[] }));
+  const byStart = wanted.toSorted((a, b) => (a.start < b.start ? -1 : +(a.start > b.start)));
+  // In sorted order, the starts that a text begins with are the one before it and those that that one begins with.
+  const parents: number[] = [];
+  const longestWithin = (text: string, from: number): number => {
+    let index = from;
+    while (index >= 0 && !text.startsWith(byStart[index]?.start ?? "")) index = parents[index] ?? -1;
+    return index;
+  };
+  for (const [index, { start }] of byStart.entries()) parents.push(longestWithin(start, index - 1));
+  for (const other of others) {
+    const start = literalStart(other);
+    const compare = (index: number): void => {
+      const one = byStart[index];
+      if (one && overlaps(one.place, other)) one.found.push(other);
+    };
+    const first = firstNotBefore(byStart, start);
+    for (let index = first; byStart[index]?.start.startsWith(start); index++) compare(index);
+    for (let index = longestWithin(start, first - 1); index >= 0; index = parents[index] ?? -1) compare(index);
+  }
+  return wanted.flatMap(({ place, found }) => found.map((other): [Place, T] => [place, other]));
+}
+
+function firstNotBefore(sorted: readonly { start: string }[], start: string): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle]?.start ?? "") < start) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** The text with which all that lies in a place begins. Two places can overlap only if one's begins the other's. */
+function literalStart(place: Place): string {
+  const path = comparable(place);
+  if (path === "." || path.startsWith("..")) return "";
+  const special = place.kind === "glob" ? path.search(SPECIAL) : -1;
+  return special < 0 ? `${path}/` : path.slice(0, special);
+}
 
 /** Whether some file could be in both places. */
 export function overlaps(a: Place, b: Place): boolean {

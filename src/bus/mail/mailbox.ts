@@ -31,6 +31,15 @@ export function isSeenByRun(bus: Bus, { name, marking }: Reader, file: string): 
   return waker !== undefined && lockHolder(bus.disk, claim)?.pid === waker.pid;
 }
 
+/** The inbox files of which `isSeenByRun` holds, at a cost that the rest of the inbox does not raise. */
+export function filesSeenByRun(bus: Bus, reader: Reader): string[] {
+  if (reader.marking === "archive") return [];
+  const list = (folder: string): string[] => listFolder(bus.disk, participantPath(bus, reader.name, folder));
+  return [...list("taken"), ...list("claims").map((id) => `${id}.json`)].filter(
+    (file) => isInInbox(bus, reader.name, file) && isSeenByRun(bus, reader, file),
+  );
+}
+
 export function isInInbox(bus: Bus, name: string, file: string): boolean {
   return exists(participantPath(bus, name, "inbox", file));
 }

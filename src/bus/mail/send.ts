@@ -5,10 +5,11 @@ import { type LinkStaged, publish } from "../../disk/publish.ts";
 import { formatJson } from "../../disk/text.ts";
 import { BusError, bestEffort, resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
-import { pullBroadcasts } from "../groups/broadcasts.ts";
+import { passOwnBroadcasts } from "../groups/broadcasts.ts";
 import { findGroupName, type Group, readGroup, requireGroup, requireMember, withGroup } from "../groups/groups.ts";
 import { indexMembers } from "../groups/memberships.ts";
 import { lastNumber, noteNumber } from "../groups/order.ts";
+import { noteSender } from "../groups/senders.ts";
 import { type Bus, busPath, groupPath, orderPath, participantPath } from "../layout.ts";
 import { findParticipant, requireParticipant } from "../participants/participants.ts";
 import type { Workspace } from "../participants/workspace.ts";
@@ -133,11 +134,12 @@ export function addToHistory(bus: Bus, message: Message, group: Group, owner: Ow
     // The number comes first: once it has one it is delivered, whatever becomes of this process.
     while (!place(orderPath(bus, group.name, number))) number++;
     noteNumber(bus, group.name, number);
+    noteSender(bus, group.name, number, message);
     bestEffort(() => place(path));
     linkToParent(bus, message, place);
   };
   publish(bus.disk, formatJson(message), placeAll, owner.stage());
-  if (number % CATCH_UP_EVERY === 0) bestEffort(() => pullBroadcasts(bus, message.from, [group], () => owner.renew()));
+  if (number % CATCH_UP_EVERY === 0) bestEffort(() => passOwnBroadcasts(bus, message.from, group, () => owner.renew()));
   return true;
 }
 

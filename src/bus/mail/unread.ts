@@ -1,12 +1,15 @@
 import { explain, systemCode } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
-import { dueBroadcasts, pullBroadcasts, readCursors } from "../groups/broadcasts.ts";
+import { dueBroadcasts, pullBroadcasts, readCursors, summariseDue } from "../groups/broadcasts.ts";
 import { type Group, groupsOf, isMember } from "../groups/groups.ts";
 import { membershipFolder } from "../groups/memberships.ts";
 import { type Bus, busPath, groupPath, participantPath } from "../layout.ts";
-import { inboxFiles, isArchived, isSeenByRun, type Reader } from "./mailbox.ts";
+import { filesSeenByRun, inboxFiles, isArchived, isInInbox, isSeenByRun, type Reader } from "./mailbox.ts";
 import { isExpired, type Message, readGoodMessage } from "./message.ts";
-import { askEntries, closeEndedAsks } from "./open-asks.ts";
+import { type AskEntry, askEntries, closeEndedAsks } from "./open-asks.ts";
+
+/** How much of the inbox, and of each group, a summary names. */
+const NEWEST = 100;
 
 /** Where one unread message lies, and its name in the mailbox. */
 export interface Unread {
@@ -50,12 +53,12 @@ export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], p
   };
   noteIfClosed(problems, () => closeEndedAsks(bus, name));
   pull(groups);
-  const highest = inboxFiles(bus, name).sort().at(-1);
-  if (!highest) return [];
+  const [latest] = highest(inboxFiles(bus, name), 1);
+  if (!latest) return [];
   // A listing is no snapshot, and may show a message yet miss an earlier one. A second has all up to the first's end.
   pull(groupsOf(bus, name).groups);
   return inboxFiles(bus, name)
-    .filter((file) => file <= highest)
+    .filter((file) => file <= latest)
     .sort()
     .map((file) => ({ file, path: participantPath(bus, name, "inbox", file) }));
 }
@@ -68,18 +71,61 @@ export function* peek(bus: Bus, name: string, unread: readonly Unread[] = listUn
   }
 }
 
-/** Counts by file names alone, leaving out expired asks. */
-export function countUnread(bus: Bus, name: string, groups?: readonly Group[]): number {
-  return countListed(bus, name, listUnread(bus, name, groups));
+/** What a notice needs to know of the unread mail. */
+export interface UnreadSummary {
+  /** All of it, but for expired asks. */
+  readonly count: number;
+  /** The newest of the inbox and of each group, oldest first. */
+  readonly newest: Unread[];
+  /** Whether there is older mail than that. */
+  readonly hasOlder: boolean;
 }
 
-/** As `countUnread`, for a caller that has the list already. */
-export function countListed(bus: Bus, name: string, unread: readonly Unread[]): number {
-  if (unread.length === 0) return 0;
-  const expired = new Set(
-    askEntries(bus, name).flatMap(({ id, expiry }) => (expiry <= Date.now() ? `${id}.json` : [])),
-  );
-  return unread.filter(({ file }) => !expired.has(file)).length;
+/** Costs one listing of the inbox, and opens one message of each group. Leaves out what a woken run has already. */
+export function summariseUnread(
+  bus: Bus,
+  reader: Reader,
+  groups: readonly Group[] = groupsOf(bus, reader.name).groups,
+  most = NEWEST,
+): UnreadSummary {
+  const { name } = reader;
+  const paths = new Map<string, string>();
+  let older = 0;
+  const mine = groups.filter((group) => isMember(group, name));
+  const cursors = mine.length > 0 ? readCursors(bus, name) : new Map();
+  for (const group of mine)
+    noteIfClosed([], () => {
+      const { count, newest } = summariseDue(bus, name, group, cursors, most);
+      for (const { file, path } of newest) paths.set(file, path);
+      older += count - newest.length;
+    });
+  const seen = new Set(filesSeenByRun(bus, reader));
+  const listed = inboxFiles(bus, name);
+  const files = seen.size > 0 ? listed.filter((file) => !seen.has(file)) : listed;
+  for (const file of highest(files, most)) paths.set(file, participantPath(bus, name, "inbox", file));
+  older += Math.max(0, files.length - most);
+  const isExpiredHere = ({ id, expiry }: AskEntry): boolean =>
+    expiry <= Date.now() && !seen.has(`${id}.json`) && isInInbox(bus, name, `${id}.json`);
+  const expired = files.length > 0 ? askEntries(bus, name).filter(isExpiredHere).length : 0;
+  const newest = [...paths.keys()].sort().map((file) => ({ file, path: paths.get(file) as string }));
+  return { count: Math.max(0, older + paths.size - expired), newest, hasOlder: older > 0 };
+}
+
+/** The `most` that sort last, without sorting the rest, which would cost more than listing them did. */
+function highest(files: readonly string[], most: number): string[] {
+  if (most === 0) return [];
+  let kept: string[] = [];
+  let least = "";
+  for (const file of files) {
+    if (file <= least || kept.push(file) < 2 * most) continue;
+    kept = kept.sort().slice(-most);
+    least = kept[0] as string;
+  }
+  return kept.sort().slice(-most);
+}
+
+export function countUnread(bus: Bus, name: string, groups?: readonly Group[]): number {
+  return summariseUnread(bus, { name, marking: "archive" }, groups, 0).count;
 }
 
 /** The folders in which mail for `name` appears, for a Watcher. */

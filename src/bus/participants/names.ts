@@ -6,6 +6,7 @@ import { quote } from "../../text.ts";
 
 const MAX_NAME_LENGTH = 63;
 const ASCII_NAME = /^[a-z0-9][\w.-]*$/i;
+const NOT_ASCII = /[^ -~]/;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³])(\.|$)/i;
 
 /** The form in which names are compared: without regard to case or Unicode form. */
@@ -69,7 +70,15 @@ export function namedFolders(parent: string, marker: string): string[] {
 /** The stored spelling of a name, however it was typed. */
 export function findNamedFolder(parent: string, typed: string, marker: string): string | undefined {
   if (!isAddress(typed)) return undefined;
-  if (!exists(pathOf(parent, typed, marker))) return namedFolders(parent, marker).find((name) => sameName(name, typed));
+  if (!exists(pathOf(parent, typed, marker))) {
+    const folded = fold(typed);
+    // Folding is slow, and changes a name of plain letters only in its case.
+    const mayMatch = (name: string): boolean => name.length === folded.length || NOT_ASCII.test(name);
+    return listNames(parent)
+      .filter((name) => mayMatch(name) && fold(name) === folded)
+      .sort()
+      .find((name) => isAddress(name) && exists(pathOf(parent, name, marker)));
+  }
   if (!exists(pathOf(parent, typed, marker.toUpperCase()))) return typed;
   // A disk that ignores case finds any spelling, and only the real path tells the stored one.
   const stored = basename(ignoreCodes(ABSENT, () => realpathSync.native(pathOf(parent, typed))) ?? "");

@@ -1,5 +1,5 @@
 import type { Message } from "../../bus/mail/message.ts";
-import { countListed, listUnreadFor, peek } from "../../bus/mail/unread.ts";
+import { peek, summariseUnread } from "../../bus/mail/unread.ts";
 import { logFailure } from "../../config/failure-log.ts";
 import { isObject } from "../../disk/text.ts";
 import { explain, resultOrError } from "../../errors.ts";
@@ -40,12 +40,11 @@ function unreadBesides(result: Record<string, unknown>, context: Context): numbe
   const unread = resultOrError(() => {
     const [bus, me] = [context.bus(), context.me()];
     const { name } = me;
-    const listed = listUnreadFor(bus, me);
-    const count = countListed(bus, name, listed);
+    const { count, newest } = summariseUnread(bus, me);
     if (count === 0 || count > 20) return count;
     // A few are worth reading, so that a file that recv will never give does not send the model round in circles.
     const answerId = (result.answer as { id?: string } | null | undefined)?.id;
-    return [...peek(bus, name, listed)].filter(({ id }) => id !== answerId).length;
+    return [...peek(bus, name, newest)].filter(({ id }) => id !== answerId).length;
   });
   return unread instanceof Error ? 0 : unread;
 }

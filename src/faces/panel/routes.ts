@@ -1,4 +1,3 @@
-import { board } from "../../operations/groups/board.ts";
 import * as group from "../../operations/groups/group.ts";
 import { holds } from "../../operations/holds/holds.ts";
 import { answer, ask } from "../../operations/mail/ask.ts";
@@ -14,6 +13,7 @@ import { show as showTask } from "../../operations/tasks/look.ts";
 import { cancel as cancelTask, reopen } from "../../operations/tasks/steer.ts";
 import { resume, stop } from "../../operations/wake/stop.ts";
 import { wake } from "../../operations/wake/wake.ts";
+import { board } from "./routes/board.ts";
 import { history, locate, read, thread } from "./routes/conversation.ts";
 import { candidates, editGroup, invite, wakes } from "./routes/members.ts";
 import { asks, changes, overview, people } from "./routes/overview.ts";

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { type Board, type BoardEntry, readBoard, writeBoard } from "../../bus/groups/board.ts";
+import { type BoardEntry, type OpenBoard, openBoard, writeBoard } from "../../bus/groups/board.ts";
 import { sameName } from "../../bus/participants/names.ts";
 import { requireSpeaker } from "../../bus/participants/participants.ts";
 import { oneLine } from "../../text.ts";
@@ -7,6 +7,12 @@ import { text } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
 import { fitText, offset, page } from "../text/paging.ts";
 import { age, next, quoted } from "../text/view.ts";
+
+function* matching(entries: Iterable<BoardEntry>, kind?: string, from?: string): Generator<BoardEntry> {
+  const matches = (wanted: string | undefined, value: string | null): boolean =>
+    wanted === undefined || sameName(wanted, value ?? "");
+  for (const entry of entries) if (matches(kind, entry.kind) && matches(from, entry.from)) yield entry;
+}
 
 export const board = defineOperation({
   summary: "Read a group's board of conclusions, or add to it",
@@ -18,7 +24,7 @@ export const board = defineOperation({
     from: v.optional(text("the member who writes; without -m, show only theirs", { value: "NAME" })),
   }),
   positionals: ["group"],
-  run({ group, message, kind, from }, context): Board {
+  run({ group, message, kind, from }, context): OpenBoard {
     const bus = context.bus();
     if (message !== undefined) {
       const written = writeBoard(
@@ -30,29 +36,28 @@ export const board = defineOperation({
       );
       return { group: written.group, entries: [written.entry] };
     }
-    const whole = readBoard(bus, group);
-    const matches = (wanted: string | undefined, value: string | null): boolean =>
-      wanted === undefined || sameName(wanted, value ?? "");
-    return {
-      ...whole,
-      entries: whole.entries.filter((entry) => matches(kind, entry.kind) && matches(from, entry.from)),
-    };
+    const whole = openBoard(bus, group);
+    return { ...whole, entries: matching(whole.entries, kind, from) };
   },
   *render({ group, entries }, view, { message }) {
     yield message === undefined ? view.bold(`Board of #${group}`) : `${view.good("✓")} Added to the board of #${group}`;
-    for (const { at, from, kind, text } of entries)
+    let isEmpty = true;
+    for (const { at, from, kind, text } of entries) {
+      isEmpty = false;
       yield `${view.name(oneLine(from ?? "(by hand)"))} ${view.dim(`[${oneLine(kind)}] ${age(at)}`)}\n${quoted(view, text)}`;
-    if (entries.length === 0) yield next(view, "No entries. To add one", `board ${group} -m "…"`);
+    }
+    if (isEmpty) yield next(view, "No entries. To add one", `board ${group} -m "…"`);
   },
 });
 
 /** An entry longer than a page comes as several, so that all of it can be read. */
-function* pieces(entry: BoardEntry, size: number): Generator<BoardEntry & { continued?: true }> {
-  for (let start = 0; start === 0 || start < entry.text.length; ) {
-    const text = fitText(entry.text.slice(start, start + size + 1), size);
-    yield { ...entry, text, ...(start > 0 && { continued: true }) };
-    start += text.length || 1;
-  }
+function* pieces(entries: Iterable<BoardEntry>, size: number): Generator<BoardEntry & { continued?: true }> {
+  for (const entry of entries)
+    for (let start = 0; start === 0 || start < entry.text.length; ) {
+      const text = fitText(entry.text.slice(start, start + size + 1), size);
+      yield { ...entry, text, ...(start > 0 && { continued: true }) };
+      start += text.length || 1;
+    }
 }
 
 export const readBoardTool = defineTool({
@@ -65,11 +70,7 @@ export const readBoardTool = defineTool({
   async run({ group, offset }, context) {
     const { pageSize = Number.POSITIVE_INFINITY } = context;
     const whole = await board.run({ group }, context);
-    const { items, next_offset } = page(
-      whole.entries.flatMap((entry) => [...pieces(entry, pageSize)]),
-      pageSize,
-      offset,
-    );
+    const { items, next_offset } = page(pieces(whole.entries, pageSize), pageSize, offset);
     return { group: whole.group, entries: items, next_offset };
   },
 });
@@ -85,6 +86,6 @@ export const writeBoardTool = defineTool({
   }),
   async run({ group, text, kind }, context) {
     const written = await board.run({ group, message: text, kind }, context);
-    return { ...written, entries: written.entries.map((entry) => ({ ...entry, text: fitText(entry.text, 200) })) };
+    return { ...written, entries: [...written.entries].map((entry) => ({ ...entry, text: fitText(entry.text, 200) })) };
   },
 });

@@ -26,18 +26,16 @@ export function clip(message: Message, size: number | undefined, start = 0): Mes
 }
 
 /** The items from `start` on that fit in `size` characters, and at least one. */
-export function page<T>(
-  items: readonly T[],
-  size: number | undefined,
-  start = 0,
-): { items: T[]; next_offset?: number } {
-  if (size === undefined) return { items: items.slice(start) };
-  let end = start;
-  for (let used = 0; end < items.length; end++) {
-    used += JSON.stringify(items[end]).length;
-    if (used > size && end > start) break;
+export function page<T>(all: Iterable<T>, size: number | undefined, start = 0): { items: T[]; next_offset?: number } {
+  const items: T[] = [];
+  let [position, used] = [0, 0];
+  for (const item of all) {
+    if (position++ < start) continue;
+    if (size !== undefined) used += JSON.stringify(item).length;
+    if (used > (size ?? 0) && items.length > 0) return { items, next_offset: position - 1 };
+    items.push(item);
   }
-  return { items: items.slice(start, end), ...(end < items.length && { next_offset: end }) };
+  return { items };
 }
 
 /** Messages for a list: whole where there is no limit, else a preview of each. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Bus, participantPath } from "../../bus/layout.ts";
 import type { Message } from "../../bus/mail/message.ts";
-import { listUnread, mailFolders } from "../../bus/mail/unread.ts";
+import { mailFolders, summariseUnread } from "../../bus/mail/unread.ts";
 import { callsFor } from "../../bus/mail/wake-flags.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { resultOrError } from "../../errors.ts";
@@ -10,6 +10,7 @@ import { doorbellText } from "../model-texts.ts";
 import { type NoticeKind, takeUnnotifiedMail, unnotified } from "../new-mail.ts";
 import { isLive } from "../presence.ts";
 import { refreshSeat, type Seat } from "../seats/seats.ts";
+import { readerOf } from "../speaker.ts";
 
 /** Lets a burst share one ring, and a reader that is already waiting take the mail first. */
 const SETTLE_MS = 100;
@@ -40,7 +41,7 @@ export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}
     seat = current;
     isHeld = !mayRing(seat) || isPaused(bus.root);
     if (isHeld) return undefined;
-    const unread = resultOrError(() => listUnread(bus, seat.name));
+    const unread = resultOrError(() => summariseUnread(bus, readerOf(bus, seat.name)).newest);
     return unread instanceof Error || unnotified(seat, unread, ["rung", ...alreadyTold()]).length === 0
       ? undefined
       : "due";

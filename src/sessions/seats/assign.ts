@@ -1,8 +1,8 @@
 import { realpathSync } from "node:fs";
 import { basename } from "node:path";
-import { isMember, readGroups } from "../../bus/groups/groups.ts";
+import { groupsOf, isMember } from "../../bus/groups/groups.ts";
 import { moveHolds, readHolds } from "../../bus/holds/store.ts";
-import { type Bus, folderOnBus } from "../../bus/layout.ts";
+import { type Bus, busPath, folderOnBus } from "../../bus/layout.ts";
 import { askEntries } from "../../bus/mail/open-asks.ts";
 import { countUnread } from "../../bus/mail/unread.ts";
 import { leave } from "../../bus/participants/ending.ts";
@@ -12,16 +12,26 @@ import { findPeerFile, rememberName } from "../../bus/participants/peer-file.ts"
 import { isPerson } from "../../bus/participants/person.ts";
 import { stopShowingWork } from "../../bus/participants/state.ts";
 import { hasTasks, moveTasks } from "../../bus/tasks/ending.ts";
-import { newToken, removeFile } from "../../disk/disk.ts";
+import { isInTree, newToken, removeFile } from "../../disk/disk.ts";
 import { unlessDamaged } from "../../disk/read.ts";
-import { BusError } from "../../errors.ts";
-import { isSameProcess } from "../../system/processes/identity.ts";
+import { BusError, bestEffort } from "../../errors.ts";
+import { isSameProcess, liveness } from "../../system/processes/identity.ts";
 import { closeSeat, closeTornSeat } from "../ending.ts";
 import { hasServer, isLive, liveSeat } from "../presence.ts";
 import { isRun } from "../speaker.ts";
 import { ownSeat } from "./own-seat.ts";
 import { type SeatRequest, UNKNOWN_HOST } from "./request.ts";
-import { allSeats, readSeat, refreshSeat, rememberedName, type Seat, seatPath, withSeats } from "./seats.ts";
+import {
+  likelyNames,
+  readSeat,
+  refreshSeat,
+  rememberedName,
+  type Seat,
+  seatedNames,
+  seatPath,
+  seatsOf,
+  withSeats,
+} from "./seats.ts";
 
 const SESSIONS_KEPT = 16;
 const NOTHING_SEEN = { shown: [], continued: [], rung: [], wakes: 0, woke_at: 0 };
@@ -30,10 +40,14 @@ const NOTHING_SEEN = { shown: [], continued: [], rung: [], wakes: 0, woke_at: 0 
 export function takeSeat(bus: Bus, request: SeatRequest): Seat {
   if (request.peer !== undefined) refusePersonsName(bus, request.peer);
   return withSeats(bus, (save) => {
-    const seats = allSeats(bus);
+    const hints = [rememberedName(bus, request.session), request.held?.name].filter((name) => name !== undefined);
+    const seats = seatsOf(bus, [...likelyNames(bus).names, ...hints]);
+    bestEffort(() => forgetEndedHosts(bus, seats));
     const own = ownSeat(bus, seats, request);
-    const rival = (name: string): Seat | undefined =>
-      seats.find((seat) => seat !== own && sameName(seat.name, name) && isLive(bus, seat));
+    const rival = (typed: string): Seat | undefined => {
+      const name = findParticipant(bus, typed);
+      return name === undefined || name === own?.name ? undefined : liveSeat(bus, name);
+    };
     const shared = request.peer === undefined ? undefined : rival(request.peer);
     let seat = shared;
     if (!seat) {
@@ -55,6 +69,16 @@ export function takeSeat(bus: Bus, request: SeatRequest): Seat {
     if (own && own.name !== seat.name) releaseSeat(bus, own, seat.name);
     return seat;
   });
+}
+
+/** A seat that has ended stays listed while its host runs, which may begin another conversation in it. */
+function forgetEndedHosts(bus: Bus, seats: readonly Seat[]): void {
+  const isOver = ({ closed, process }: Seat): boolean => closed === true && (!process || liveness(process) === "dead");
+  const inUse = new Set(seats.flatMap((seat) => (isOver(seat) ? [] : seat.name)));
+  for (const name of seatedNames(bus)) {
+    const path = busPath(bus, "seated", name);
+    if (!inUse.has(name) && isInTree(bus.disk, path)) removeFile(path);
+  }
 }
 
 function chooseName(
@@ -152,7 +176,7 @@ function releaseSeat(bus: Bus, { id, name, made, taken_at, closed }: Seat, newNa
 }
 
 function isUnused(bus: Bus, name: string): boolean {
-  const { groups } = readGroups(bus);
+  const { groups } = groupsOf(bus, name);
   const isBusy =
     countUnread(bus, name, groups) + askEntries(bus, name).length > 0 || unlessDamaged(() => hasTasks(bus, name));
   return (

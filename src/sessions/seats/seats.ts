@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { type Bus, busPath, participantPath, runningNames } from "../../bus/layout.ts";
+import { type Bus, busPath, participantPath, RUN_ID, runningNames } from "../../bus/layout.ts";
 import { isName } from "../../bus/participants/names.ts";
 import { withLock } from "../../disk/lock.ts";
-import { replace } from "../../disk/publish.ts";
+import { append, replace } from "../../disk/publish.ts";
 import { readObject } from "../../disk/read.ts";
 import { PERMISSIONS } from "../../permission.ts";
 import { exists, listNames } from "../../system/files.ts";
@@ -76,6 +76,7 @@ let schema: ReturnType<typeof seatSchema> | undefined;
 /** A host session bound to a name. */
 export type Seat = v.InferOutput<ReturnType<typeof seatSchema>> & { name: string };
 
+const SMALL_TEAM = 24;
 const SESSION_ID = /^\w[\w.-]{0,127}$/;
 
 export function seatPath(bus: Bus, name: string): string {
@@ -96,9 +97,27 @@ export function hasTornSeat(bus: Bus, name: string): boolean {
 }
 
 export function allSeats(bus: Bus): Seat[] {
-  return [...listNames(busPath(bus, "participants")), ...runningNames(bus)].flatMap(
-    (name) => readSeat(bus, name) ?? [],
-  );
+  return seatsOf(bus, [...listNames(busPath(bus, "participants")), ...runningNames(bus)]);
+}
+
+export function seatsOf(bus: Bus, names: Iterable<string>): Seat[] {
+  return [...new Set(names)].flatMap((name) => readSeat(bus, name) ?? []);
+}
+
+/** The names whose seats were written by a host that may still be running. */
+export function seatedNames(bus: Bus): string[] {
+  return listNames(busPath(bus, "seated")).filter(isName);
+}
+
+/**
+ * The names under which to look for a running host, at a cost that those who are long gone do not raise.
+ * In a small team that is everyone, which also finds a seat that only version 0.1 has written.
+ */
+export function likelyNames(bus: Bus): { names: string[]; isEveryone: boolean } {
+  const all = listNames(busPath(bus, "participants"));
+  const isEveryone = all.length <= SMALL_TEAM;
+  const some = isEveryone ? all : [...all.slice(0, SMALL_TEAM), ...seatedNames(bus)];
+  return { names: [...new Set([...some, ...runningNames(bus)])], isEveryone };
 }
 
 /** The name that a session last had, which may be someone else's by now. */
@@ -132,6 +151,7 @@ export function withSeats<T>(bus: Bus, action: (save: SaveSeat) => T): T {
       const known = before?.name === name ? before.sessions : [];
       for (const session of seat.sessions.filter((id) => SESSION_ID.test(id) && !known.includes(id)))
         replace(disk, sessionPath(bus, session), `${JSON.stringify({ v: 1, name, at: Date.now() })}\n`, owner.stage());
+      if (!RUN_ID.test(name) && !exists(busPath(bus, "seated", name))) append(disk, busPath(bus, "seated", name), "");
       const isNew = before?.id !== seat.id || before.name !== name;
       replace(isNew ? bus.disk : disk, seatPath(bus, name), `${JSON.stringify(stored)}\n`, owner.stage());
       return seat;

@@ -132,8 +132,9 @@ export class MemoryDisk {
 
   write({ node, appends }, text, at = 0) {
     const bytes = Buffer.from(text);
+    const hole = Buffer.alloc(Math.max(0, at - node.data.length));
     node.data = Buffer.concat(
-      appends ? [node.data, bytes] : [node.data.subarray(0, at), bytes, node.data.subarray(at + bytes.length)],
+      appends ? [node.data, bytes] : [node.data.subarray(0, at), hole, bytes, node.data.subarray(at + bytes.length)],
     );
   }
 

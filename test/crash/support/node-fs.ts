@@ -60,6 +60,10 @@ export function nodeFs(call, proc) {
       throw systemError(stat(path) && "EINVAL", path);
     },
     writeFileSync: (file, text, { flag = "w" } = {}) => call("write", file.node ? file : fs.openSync(file, flag), text),
+    writeSync(file, bytes, from, length, position) {
+      call("write", file, Buffer.from(bytes.subarray(from, from + length)), position);
+      return length;
+    },
     appendFileSync: (file, text) => fs.writeFileSync(file, text, { flag: "a" }),
     ftruncateSync: (file, length = 0) => call("truncate", file, length),
     fsyncSync: (file) => call("fsync", file),

@@ -89,8 +89,8 @@ export const FAULTS = {
   },
   "a dead session that keeps its name": {
     file: "seats/assign.ts",
-    replace: "sameName(seat.name, name) && isLive(bus, seat)",
-    with: "sameName(seat.name, name)",
+    replace: "? undefined : liveSeat(bus, name);\n    };",
+    with: "? undefined : readSeat(bus, name);\n    };",
     found: ["a session starts", KILL],
     complaint: /stranded/,
   },
