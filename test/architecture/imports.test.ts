@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { PROJECT } from "../support/bus.ts";
 
@@ -72,6 +72,15 @@ test("no module imports itself, however indirectly", () => {
   };
   expect([...loads.values()].flat().length).toBeGreaterThan(100);
   expect([...loads.keys()].filter(isInCycle)).toEqual([]);
+});
+
+test("the architecture page lists the folders in their order, and every path that it names exists", () => {
+  const page = readFileSync(`${PROJECT}/docs/architecture.md`, "utf8");
+  expect(page.match(/(?<=^\| `)\w+(?=\/` \|)/gm)).toEqual(Object.keys(LEVELS).reverse());
+  const paths = page.match(/(?<=`)[\w/-]+(\/|\.ts)(?=`)/g);
+  expect(paths.length).toBeGreaterThan(50);
+  const isThere = (path) => existsSync(`${PROJECT}/${/^(src|test|scripts)\//.test(path) ? "" : "src/"}${path}`);
+  expect(paths.filter((path) => !isThere(path))).toEqual([]);
 });
 
 test("the MCP SDK is confined to one file", () => {
