@@ -214,7 +214,7 @@ export function readState(root: string, name: string): State {
 }
 
 export function patchState(root: string, name: string, patch: StatePatch): State {
-  // A program's lists may hold objects, which a command line cannot give. The operation checks the state that results.
+  // A program's lists may contain objects, which a command line cannot give. The operation checks the state that results.
   return perform(state, asParticipant(root, name), {}, { ...(patch as object), name: undefined });
 }
 

@@ -105,7 +105,7 @@ export function overwriteAt(disk: Disk, target: string, bytes: Uint8Array, posit
 }
 
 function writeInPlace(disk: Disk, target: string, flags: number, write: (fd: number) => void): void {
-  // Without O_NONBLOCK, a FIFO in the file's place would hold us for ever.
+  // Without O_NONBLOCK, a FIFO in the file's place would block us for ever.
   const fd = openForWriting(disk, target, flags | (constants.O_NONBLOCK ?? 0));
   try {
     write(fd);

@@ -42,7 +42,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** JSON as people write it, with comments and trailing commas. Undefined when it holds no value. Throws on a mistake. */
+/** JSON as people write it, with comments and trailing commas. Undefined when it contains no value. Throws on a mistake. */
 export function parseLenientJson(text: string): unknown {
   const strict = parseJson(text);
   if (strict !== undefined) return strict;

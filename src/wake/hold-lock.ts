@@ -6,15 +6,15 @@ import { bestEffort } from "../errors.ts";
 /** Takes a lock for as long as it is needed, and gives the function that releases it. Undefined when another process has it. */
 export function holdLock(disk: Disk, path: string): (() => void) | undefined {
   const owner = new Owner(disk).keepRenewing();
-  let isHeld = false;
+  let isTaken = false;
   const release = (): void => {
-    if (isHeld) bestEffort(() => unlock(owner, path));
+    if (isTaken) bestEffort(() => unlock(owner, path));
     owner.close();
   };
   try {
-    isHeld = isOurs(tryLock(owner, path));
+    isTaken = isOurs(tryLock(owner, path));
   } finally {
-    if (!isHeld) release();
+    if (!isTaken) release();
   }
-  return isHeld ? release : undefined;
+  return isTaken ? release : undefined;
 }

@@ -60,7 +60,7 @@ export function nameFrom(text: string): string {
   return isName(name) ? name : `${name}-agent`;
 }
 
-/** The subfolders of `parent` that are named like a participant or group and hold `marker`, sorted. */
+/** The subfolders of `parent` that are named like a participant or group and contain `marker`, sorted. */
 export function namedFolders(parent: string, marker: string): string[] {
   return listNames(parent)
     .filter((name) => isAddress(name) && exists(pathOf(parent, name, marker)))
