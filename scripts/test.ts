@@ -1,6 +1,8 @@
 // npm test [-- FOLDER…]: builds the binary, runs the tests against it, then some again on Deno and as on macOS.
+// With --macos it runs that last part alone.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { parseArgs } from "node:util";
 import { BINARY, compile, PROJECT, run, SIMULATED_FOLDER } from "./compile.ts";
 import { finish, runSuite, type Tally, testFiles } from "./suite.ts";
 
@@ -12,24 +14,17 @@ const DENO = [
   ...["run", "--quiet", "--allow-all", "--no-lock", join(PROJECT, "src", "main.ts")],
 ];
 
-/** Sessions, runs, wakes and locks: on Linux these run again, on the code for macOS. */
-const ON_MACOS = [
-  ...["system/", "disk/locks", "disk/watch", "hosts/seats", "hosts/hook", "hosts/doorbell"],
-  ...[
-    "sessions/ending",
-    "sessions/server",
-    "agents/stopping",
-    "agents/policy",
-    "agents/runs",
-    "team/wake",
-    "team/runs",
-  ],
-];
+/** Sessions, runs, wakes, tasks and locks: on Linux these folders run again, on the code for macOS. */
+const ON_MACOS = ["system/", "disk/", "hosts/", "sessions/", "agents/", "team/", "tasks/", "work/"];
+/** Of those, what asks the system for no process and no watch. */
+const SAME_ON_MACOS = /setup\/|streams|peer-text|git-hook|disk\/full|tasks\/(list|limits|library|work-api)/;
 /** What must still work there when all goes wrong at once. */
 const ON_WORST_MACOS = ["system/everywhere"];
 
 function runAsMacos(title: string, prefixes: readonly string[], faults = ""): Tally[] {
-  const files = testFiles(...folders).filter((file) => prefixes.some((prefix) => file.startsWith(`./test/${prefix}`)));
+  const files = testFiles(...folders).filter(
+    (file) => prefixes.some((prefix) => file.startsWith(`./test/${prefix}`)) && !SAME_ON_MACOS.test(file),
+  );
   if (process.platform !== "linux" || files.length === 0) return [];
   run(process.execPath, ["scripts/simulated-macos.ts"]);
   const program = [process.execPath, "--no-env-file", join(SIMULATED_FOLDER, "main.js")];
@@ -37,15 +32,19 @@ function runAsMacos(title: string, prefixes: readonly string[], faults = ""): Ta
   return [runSuite(`As on macOS, with ${title}`, files, program, env)];
 }
 
-const named = process.argv.slice(2);
+const { values, positionals: named } = parseArgs({ options: { macos: { type: "boolean" } }, allowPositionals: true });
 const folders =
   named.length > 0 ? named : readdirSync(join(PROJECT, "test")).filter((folder) => !ELSEWHERE.includes(folder));
 const onDeno = testFiles(...folders.filter((folder) => END_TO_END.includes(folder)));
 
-compile("src/main.ts", BINARY);
+function runOnThisSystem(): Tally[] {
+  compile("src/main.ts", BINARY);
+  const compiled = runSuite("The compiled binary", testFiles(...folders));
+  return onDeno.length > 0 ? [compiled, runSuite("Deno", onDeno, DENO)] : [compiled];
+}
+
 finish([
-  runSuite("The compiled binary", testFiles(...folders)),
-  ...(onDeno.length > 0 ? [runSuite("Deno", onDeno, DENO)] : []),
+  ...(values.macos ? [] : runOnThisSystem()),
   ...runAsMacos("a changing host name and a late file watch", ON_MACOS),
   ...runAsMacos("ps refused, pids reused and no file watch", ON_WORST_MACOS, "no-ps,reused-pids,deaf-watch"),
 ]);
