@@ -1,7 +1,18 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { COMMAND, newBus, run, scratch } from "../support/bus.ts";
+import { parse } from "yaml";
+import { COMMAND, environment, newBus, run, scratch } from "../support/bus.ts";
 import { commitAll, git, tryGit } from "../support/git.ts";
 import { pathWithProgram } from "../support/shell.ts";
 
@@ -112,4 +123,84 @@ test("doctor says when a hook manager has replaced the hook, and setup puts the 
   expect(top.run("doctor")).toMatchObject({ status: 1, stdout: expect.stringContaining("has lost the guard") });
   top("setup", "git");
   expect([top.run("doctor").status, commit(api.cwd, "shared.txt").status]).toEqual([0, 1]);
+});
+
+test("a setup that was killed after it renamed the user's hook is finished by the next", () => {
+  const { top, api, commit, hook } = project();
+  writeFileSync(hook, '#!/usr/bin/awk -f\nBEGIN { print "theirs" }\n', { mode: 0o755 });
+  renameSync(hook, `${hook}.before-agent-bus`);
+  top("setup", "git");
+  expect(commit(api.cwd, "own.txt").stderr).toContain("theirs");
+});
+
+const LEFTHOOK = Bun.which("lefthook");
+const MAIN_CONFIG = "pre-commit:\n  commands:\n    theirs:\n      run: echo theirs\n";
+
+test.if(!!LEFTHOOK).each([
+  ["lefthook-local.yml", undefined],
+  ["lefthook-local.yml", "pre-commit:\n  jobs:\n    - run: echo mine\n"],
+  ["lefthook-local.toml", "colors = false\n"],
+])("the guard outlives lefthook install, and --remove takes it out of %s that was %j", (name, before) => {
+  const { root, top, web, api, commit, hook } = project();
+  const local = join(root, name);
+  const lefthook = (cwd, verb) => expect(spawnSync(LEFTHOOK, [verb], { cwd, env: environment() }).status).toBe(0);
+  writeFileSync(join(root, "lefthook.yml"), MAIN_CONFIG);
+  commitAll(root);
+  if (before) writeFileSync(local, before);
+  top("setup", "git");
+  expect(top("setup", "git").files).toEqual([]);
+  lefthook(root, "install");
+  expect(readFileSync(hook, "utf8")).not.toContain("agent-bus setup");
+  expect(top.run("doctor").status).toBe(0);
+  expect(git(root, "status", "--porcelain").includes(name)).toBe(!!before);
+  expect(commit(api.cwd, "shared.txt")).toMatchObject({ status: 1, stderr: expect.stringContaining("held by web") });
+  expect(commit(web.cwd, "shared.txt")).toMatchObject({ status: 0, stderr: expect.stringContaining("theirs") });
+  git(root, "rm", "-q", "api/shared.txt");
+  expect(tryGit(api.cwd, ["commit", "-qm", "Delete"]).stderr).toContain("held by web");
+
+  const worktree = join(scratch(), "my tree");
+  git(root, "worktree", "add", "-q", "--detach", worktree);
+  expect(run(worktree, ["setup", "git"]).status).toBe(0);
+  lefthook(worktree, "install");
+  expect(commit(worktree, "shared.txt", worktree).stderr).toContain("held by web");
+
+  top("setup", "git", "--remove");
+  expect(existsSync(local) ? readFileSync(local, "utf8") : undefined).toBe(before);
+  expect(existsSync(join(worktree, "lefthook-local.yml"))).toBe(false);
+  expect(commit(api.cwd, "shared.txt").status).toBe(0);
+  lefthook(root, "uninstall");
+  expect(existsSync(hook)).toBe(false);
+});
+
+test.each([
+  "# only a comment\n",
+  "\uFEFFcolors: false\r\n",
+  "---\npre-push:\n    parallel: true # mine\n",
+  "pre-commit:\n    parallel: true\n",
+  "pre-commit:\ncolors: false\n",
+  "pre-commit:\n  commands:\n    # slow\n    lint:\n      skip: true\n",
+])("lefthook's local config gets the guard, and comes back byte for byte: %j", (text) => {
+  const { root, top } = project();
+  const local = join(root, "lefthook-local.yml");
+  writeFileSync(local, text);
+  top("setup", "git");
+  expect(parse(readFileSync(local, "utf8"))["pre-commit"].commands["agent-bus"].run).toContain("agent-bus-guard");
+  top("setup", "git", "--remove");
+  expect(readFileSync(local, "utf8")).toBe(text);
+});
+
+test("a command that the user put beside the guard stays, and a config that cannot be edited is left alone", () => {
+  const { root, top, api, commit } = project();
+  const local = join(root, "lefthook-local.yml");
+  writeFileSync(join(root, "lefthook.yml"), MAIN_CONFIG);
+  top("setup", "git");
+  writeFileSync(local, "    mine:\n      run: ls\n", { flag: "a" });
+  top("setup", "git", "--remove");
+  expect(parse(readFileSync(local, "utf8"))).toEqual({ "pre-commit": { commands: { mine: { run: "ls" } } } });
+  for (const text of ["pre-commit: { parallel: true }\n", "a: [\n", "pre-commit: 3\n"]) {
+    writeFileSync(local, text);
+    expect(top.run("setup", "git").stdout).toContain("was left as it is");
+    expect(readFileSync(local, "utf8")).toBe(text);
+  }
+  expect(commit(api.cwd, "shared.txt").stderr).toContain("held by web");
 });

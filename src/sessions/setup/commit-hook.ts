@@ -6,7 +6,7 @@ import { BUS_FOLDER, FORMAT_FILE, MARKER_FILE } from "../../bus/layout.ts";
 import type { Finding } from "../../bus/upkeep/finding.ts";
 import { BusError, explain, resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
-import { findCheckout } from "../../system/git/checkout.ts";
+import { type Checkout, findCheckout } from "../../system/git/checkout.ts";
 import { runGit } from "../../system/git/run.ts";
 import { isWithin } from "../../system/paths.ts";
 import { HAS_FILE_MODES } from "../../system/platform.ts";
@@ -15,6 +15,7 @@ import { oneLine } from "../../text.ts";
 import type { Plan } from "../host.ts";
 import { applyEdit, checkWritable, planEdit } from "./config-file.ts";
 import { type ConfigureOptions, changeOf, type FileChange, type HostOutcome } from "./configure.ts";
+import { lefthookHasGuard, setUpLefthook } from "./lefthook.ts";
 
 const MARK = "# added by agent-bus setup git";
 const OUR_LINE = /^.*# added by agent-bus setup git\r?\n/m;
@@ -53,6 +54,7 @@ function guardLine({ root }: Plan, top: string): string {
 }
 
 interface HookPlace {
+  readonly checkout: Checkout;
   readonly path: string;
   readonly launcher: string;
   readonly line: string;
@@ -75,7 +77,7 @@ function findHook(plan: Plan): HookPlace {
   // Husky writes its `_` folder anew at each install, and gives the file above it to sh.
   const isHusky = basename(folder) === "_";
   const path = join(isHusky ? dirname(folder) : folder, "pre-commit");
-  return { path, launcher: join(checkout.commonDir, LAUNCHER), line, isHusky };
+  return { checkout, path, launcher: join(checkout.commonDir, LAUNCHER), line, isHusky };
 }
 
 /** `foreign` cannot take our line: it is a link, is switched off, or is no shell script. */
@@ -104,7 +106,7 @@ function writing(path: string, before: string | undefined, after: string | undef
   const edit = { path, before, after };
   if (before !== undefined) checkWritable(edit);
   const apply = (): void => {
-    applyEdit(edit);
+    applyEdit(edit, mode);
     if (after !== undefined) chmodSync(path, mode);
   };
   return { change: changeOf(edit), apply };
@@ -121,12 +123,14 @@ function addGuard({ path, line }: HookPlace, hook: PresentHook): HookChange | un
     const shebang = SHELL_SHEBANG.exec(script)?.[0] ?? "";
     return shebang + line + script.slice(shebang.length);
   };
-  if (hook.kind === "none") return writing(path, undefined, withLine(NEW_HOOK));
+  // A setup that was killed may have renamed the user's hook and got no further.
+  const hasKept = lstatSync(path + KEPT, { throwIfNoEntry: false }) !== undefined;
+  if (hook.kind === "none") return writing(path, undefined, withLine(hasKept ? WRAPPER : NEW_HOOK));
   if (hook.kind === "script") {
     const after = withLine(hook.withoutOurs);
     return after === hook.text ? undefined : writing(path, hook.text, after, hook.mode);
   }
-  if (lstatSync(path + KEPT, { throwIfNoEntry: false }))
+  if (hasKept)
     throw new BusError("host_config", `${oneLine(path + KEPT)} is in the way. Remove it, then run setup git again.`);
   const apply = (): void => {
     renameSync(path, path + KEPT);
@@ -142,11 +146,11 @@ function addGuard({ path, line }: HookPlace, hook: PresentHook): HookChange | un
  * | has nothing but ours         | Deletes it.                    |
  * | has the user's lines too     | Takes our line out.            |
  */
-function removeGuard({ path }: HookPlace, hook: PresentHook): HookChange | undefined {
+function removeGuard({ path }: HookPlace, hook: PresentHook, kept = path + KEPT): HookChange | undefined {
   if (hook.kind !== "script" || hook.text === hook.withoutOurs) return undefined;
   const { text, withoutOurs, mode } = hook;
-  if (withoutOurs === WRAPPER && lstatSync(path + KEPT, { throwIfNoEntry: false }))
-    return { change: "updated", apply: () => renameSync(path + KEPT, path) };
+  if (withoutOurs === WRAPPER && lstatSync(kept, { throwIfNoEntry: false }))
+    return { change: "updated", apply: () => renameSync(kept, path) };
   if (withoutOurs === WRAPPER || withoutOurs === NEW_HOOK) return writing(path, text, undefined);
   return writing(path, text, withoutOurs, mode);
 }
@@ -156,17 +160,25 @@ function changeHook(plan: Plan, { remove, dryRun }: ConfigureOptions): Pick<Host
   // Where no hook could have been added, there is none to take out.
   if (place instanceof Error && remove) return { files: [], notes: [] };
   if (place instanceof Error) throw place;
-  const hook = (remove ? removeGuard : addGuard)(place, readHook(place));
+  const hook = remove ? removeGuard(place, readHook(place)) : addGuard(place, readHook(place));
   const launcher = planEdit({ path: place.launcher, text: launcherText(plan) }, remove);
+  // `lefthook install` puts the hook that it replaces aside, and `lefthook uninstall` brings that back.
+  const aside = { ...place, path: `${place.path}.old` };
+  const asideHook = remove ? removeGuard(aside, readHook(aside), place.path + KEPT) : undefined;
   if (!dryRun) {
     if (launcher) applyEdit(launcher);
     hook?.apply();
+    asideHook?.apply();
   }
+  const lefthook = setUpLefthook(place.checkout, place.line, { remove, dryRun });
   // The launcher is part of the hook, and is named only when it alone changes.
   const file = hook
     ? { path: place.path, change: hook.change }
     : launcher && { path: launcher.path, change: changeOf(launcher) };
-  return { files: file ? [{ ...file, host: "git" }] : [], notes: hook?.note ? [hook.note] : [] };
+  return {
+    files: [...(file ? [{ ...file, host: "git" }] : []), ...lefthook.files],
+    notes: [...(hook?.note ? [hook.note] : []), ...lefthook.notes],
+  };
 }
 
 export function setUpGit(plan: Plan, options: ConfigureOptions): HostOutcome {
@@ -184,12 +196,17 @@ export function hasCommitGuard(folder: string): boolean {
   return checkout !== undefined && exists(join(checkout.commonDir, LAUNCHER));
 }
 
-/** Hook managers such as lefthook write pre-commit anew, without our line. */
+function runsGuard(place: HookPlace): boolean {
+  const hook = readHook(place);
+  if (hook.kind !== "script") return false;
+  return hook.text !== hook.withoutOurs || (hook.text.includes("lefthook") && lefthookHasGuard(place.checkout));
+}
+
+/** Hook managers write pre-commit anew, without our line. */
 export function checkCommitGuard(plan: Plan): Finding[] {
   if (!hasCommitGuard(plan.folder)) return [];
   const place = resultOrError(() => findHook(plan));
-  const hook = place instanceof Error ? undefined : readHook(place);
-  if (hook?.kind === "script" && hook.text !== hook.withoutOurs) return [];
+  if (!(place instanceof Error) && runsGuard(place)) return [];
   const cure = `In ${oneLine(plan.folder)}, run: agent-bus setup git. If a hook manager keeps replacing the hook, have it run agent-bus guard --staged, and run: agent-bus setup git --remove`;
   return [
     { status: "fault", detail: "git: the pre-commit hook has lost the guard, so held files can be committed.", cure },
