@@ -41,7 +41,7 @@ function takeOver(owner: Owner, path: string, deadToken: string): Attempt | unde
   if (!isOurs(elected)) return elected;
   try {
     // Fence before the check: an owner that was only paused could otherwise unlock between check and rename.
-    if (deadToken !== "torn") fence(owner.disk, deadToken);
+    if (deadToken !== "torn" && !fence(owner.disk, deadToken)) return "leased";
     const card = readLock(path);
     if ((typeof card === "string" ? card : card.token) !== deadToken) return undefined;
     // A file cannot be renamed over a folder.

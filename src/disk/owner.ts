@@ -1,7 +1,7 @@
-import { rmdirSync } from "node:fs";
+import { closeSync, openSync, rmdirSync } from "node:fs";
 import * as v from "valibot";
 import { bestEffort, ignoreCodes } from "../errors.ts";
-import { ABSENT, exists, pathOf } from "../system/files.ts";
+import { ABSENT, exists, isFileInUse, pathOf } from "../system/files.ts";
 import { FOLLOWS_LINKS_BEFORE_DOTS } from "../system/platform.ts";
 import { thisProcess } from "../system/processes/identity.ts";
 import { VERSION } from "../version.ts";
@@ -77,11 +77,19 @@ export class Owner {
     return pathOf(this.folder, String(this.staged++));
   }
 
-  /** Spells a path of the tree by way of this owner's folder, so that it too stops working once that is fenced. */
-  fenced(path: string): string {
-    // Windows drops `..` as text and never visits the folder, so there we can only look just before the call.
-    if (!FOLLOWS_LINKS_BEFORE_DOTS && this.isFenced()) return this.stage();
-    return pathOf(this.folder, "..", "..") + path.slice(this.disk.dir.length);
+  /** Moves or removes a path of the tree, in such a way that `change` does nothing once this owner is fenced. */
+  unlessFenced(path: string, change: (path: string) => void): void {
+    if (FOLLOWS_LINKS_BEFORE_DOTS) {
+      change(pathOf(this.folder, "..", "..") + path.slice(this.disk.dir.length));
+      return;
+    }
+    // Windows drops `..` as text. But it moves no folder that has an open file, so no fence comes before the change.
+    const card = openSync(cardPath(this.disk, this.token), "r");
+    try {
+      change(path);
+    } finally {
+      closeSync(card);
+    }
   }
 
   isFenced(): boolean {
@@ -147,9 +155,18 @@ export function ownerStatus(disk: Disk, token: string): OwnerStatus {
   return isLeaseFresh(card.at) ? "leased" : "dead";
 }
 
-/** Takes an owner's folder away in one step, after which none of its staged writes can land. */
-export function fence(disk: Disk, token: string): void {
+/**
+ * Takes an owner's folder away in one step, after which none of its staged writes can land.
+ * False on Windows while the owner has a file open there, and so lives.
+ */
+export function fence(disk: Disk, token: string): boolean {
   const grave = temporaryPath(disk);
-  ignoreCodes(ABSENT, () => rename(pathOf(disk.dir, "tmp", token), grave));
+  try {
+    ignoreCodes(ABSENT, () => rename(pathOf(disk.dir, "tmp", token), grave));
+  } catch (error) {
+    if (isFileInUse(error)) return false;
+    throw error;
+  }
   bestEffort(() => removeTree(grave));
+  return true;
 }

@@ -5,7 +5,11 @@ import { sleepSync } from "../sleep.ts";
 import { IS_WINDOWS } from "./platform.ts";
 
 const WINDOWS_TRIES = 100;
-const IN_USE = ["EPERM", "EACCES", "EBUSY"];
+
+/** Whether Windows refused a call because some program has the file open, or works in the folder. */
+export function isFileInUse(error: unknown): boolean {
+  return IS_WINDOWS && ["EPERM", "EACCES", "EBUSY"].includes(systemCode(error) ?? "");
+}
 
 /**
  * Windows refuses a call for as long as a reader or a virus scanner has the file open,
@@ -16,7 +20,7 @@ export function retryWhileFileInUse<T>(call: () => T): T {
     try {
       return call();
     } catch (error) {
-      if (!IN_USE.includes(systemCode(error) ?? "")) throw error;
+      if (!isFileInUse(error)) throw error;
       sleepSync(10);
     }
   }

@@ -19,14 +19,14 @@ const FAULTS = {
   },
   "a takeover that does not fence the old owner": {
     file: "disk/lock.ts",
-    replace: "fence(owner.disk, deadToken)",
-    with: ";",
+    replace: "!fence(owner.disk, deadToken)",
+    with: "false",
     found: ["two board entries", "a pause past the lease at each step", /succeeded, and was lost/],
   },
   "a group deleted by an owner that was fenced": {
     file: "groups/changes.ts",
-    replace: "owner.fenced(groupPath(bus, group.name)), pathOf",
-    with: "groupPath(bus, group.name), pathOf",
+    replace: "rename(from, grave)",
+    with: "rename(groupPath(bus, group.name), grave)",
     found: ["deleting a group", "a pause past the lease at each step", /second for api was lost/],
   },
   "a message that is not flushed": {

@@ -3,12 +3,14 @@ import { expect, test } from "bun:test";
 import { copyFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { openDisk } from "../../src/disk/disk.ts";
+import { tryLock } from "../../src/disk/lock.ts";
 import { fence, Owner } from "../../src/disk/owner.ts";
+import { resultOrError } from "../../src/errors.ts";
 import { bridge, isAlive, pidIn } from "../agents/support.ts";
 import { participant } from "../hosts/support.ts";
 import { COMMAND, environment, newBus, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
-import { isWindows, nameIn, standInHost, throughShell } from "./support.ts";
+import { isWindows, isWine, nameIn, standInHost, throughShell } from "./support.ts";
 
 const quoted = COMMAND.map((word) => `"${word}"`).join(" ");
 
@@ -60,11 +62,30 @@ test("setup writes a server that starts, and takes it away again", () => {
 test("an owner that has been fenced can no longer move a folder", () => {
   const disk = openDisk(scratch());
   const owner = new Owner(disk);
-  const move = (from, to) => renameSync(owner.fenced(join(disk.dir, from)), join(disk.dir, to));
+  const move = (from, to) => owner.unlessFenced(join(disk.dir, from), (path) => renameSync(path, join(disk.dir, to)));
   mkdirSync(join(disk.dir, "a"));
   move("a", "b");
   fence(disk, owner.token);
   expect(() => move("b", "c")).toThrow("ENOENT");
+});
+
+// Wine moves a folder that has an open file, which Windows does not.
+test.if(!isWine)("an owner that is fenced in the middle of a move either keeps its lock or moves nothing", () => {
+  const disk = openDisk(scratch());
+  const [owner, heir] = [new Owner(disk), new Owner(disk)];
+  const [lock, from, to] = ["lock", "a", "b"].map((name) => join(disk.dir, name));
+  mkdirSync(from);
+  const card = JSON.parse(readFileSync(owner.card(), "utf8"));
+  writeFileSync(owner.card(), JSON.stringify({ ...card, space: "out of sight", machine: undefined, at: 0 }));
+  expect(tryLock(owner, lock)).toBe("taken");
+  let attempt = "";
+  const moved = resultOrError(() =>
+    owner.unlessFenced(from, (path) => {
+      attempt = tryLock(heir, lock);
+      renameSync(path, to);
+    }),
+  );
+  expect([attempt, moved?.code]).toEqual(isWindows ? ["leased", undefined] : ["inherited", "ENOENT"]);
 });
 
 function scriptedAgent(source, ...args) {

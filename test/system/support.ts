@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { COMMAND, environment } from "../support/bus.ts";
 
 export const isWindows = process.platform === "win32";
+export const isWine = isWindows && !!process.env.WINEPREFIX;
 
 /** The name that a start hook's reply gives the session. */
 export const nameIn = (reply) => /You are (\S+) on/.exec(JSON.parse(reply).hookSpecificOutput.additionalContext)[1];

@@ -88,11 +88,11 @@ export function renameGroup(bus: Bus, typed: string, newName: string): Group {
       if (rival ? rival !== group.name : listNumbers(bus, name).length > 0)
         throw new BusError("name_taken", `There is a group ${quote(name)} already. Choose another name.`);
       // A process that died while making a group of that name may have left a folder.
-      if (!rival) removeTree(owner.fenced(groupPath(bus, name)));
+      if (!rival) owner.unlessFenced(groupPath(bus, name), removeTree);
       // Saved first: a group that has no id of its own goes by its folder's name, and must keep that one.
       const renamed = { ...group, name };
       saveGroup(bus, renamed, owner.stage(), group.name);
-      rename(owner.fenced(groupPath(bus, group.name)), groupPath(bus, name));
+      owner.unlessFenced(groupPath(bus, group.name), (from) => rename(from, groupPath(bus, name)));
       flush(bus.disk, busPath(bus, "groups"));
       if (name !== group.name) unindexMembers(bus, group.name, group.members, owner);
       // A disk that ignores case had one entry for both spellings.
@@ -108,7 +108,8 @@ export function deleteGroup(bus: Bus, typed: string): Group {
   return withOwnGroup(bus, typed, (group, owner) => {
     deliverWhatIsDue(bus, group, group.members, owner);
     const deleted = ensureFolder(bus.disk, busPath(bus, "deleted"));
-    rename(owner.fenced(groupPath(bus, group.name)), pathOf(deleted, `${Date.now()}-${newToken()}`));
+    const grave = pathOf(deleted, `${Date.now()}-${newToken()}`);
+    owner.unlessFenced(groupPath(bus, group.name), (from) => rename(from, grave));
     flush(bus.disk, deleted, busPath(bus, "groups"));
     unindexMembers(bus, group.name, group.members, owner);
     logEvents(bus, [{ op: "group", group: group.name, change: "delete" }]);

@@ -31,7 +31,7 @@ export function sendOwedMail(bus: Bus, owner: Owner, mail: readonly Message[] = 
   // Nobody may be told of a change that a power cut could still undo.
   if (resultOrError(() => flushList(bus)) instanceof Error) return mail;
   const unsent = mail.filter((message) => resultOrError(() => sendOnce(bus, message)) instanceof Error);
-  if (unsent.length === 0) bestEffort(() => removeFile(owner.fenced(tasksPath(bus, "mail-due"))));
+  if (unsent.length === 0) bestEffort(() => owner.unlessFenced(tasksPath(bus, "mail-due"), removeFile));
   return unsent;
 }
 

@@ -129,7 +129,7 @@ export function writeStored(bus: Bus, owner: Owner, { file, base }: Stored, comp
   publishOnce(bus.disk, tasksPath(bus, name), formatTaskFile({ tasks: open }), owner.stage());
   save({ ...file, base: name, tasks: [] });
   bestEffort(() => {
-    for (const other of outdated) removeFile(owner.fenced(tasksPath(bus, other)));
+    for (const other of outdated) owner.unlessFenced(tasksPath(bus, other), removeFile);
   });
 }
 

@@ -42,7 +42,8 @@ export class Sweep {
     if (this.dryRun) this.pretended.add(path);
     else if (this.unflushed.has(dirname(path)) || hasFolder(this.bus.disk, dirname(path))) {
       this.unflushed.add(dirname(path));
-      removeTree(owner?.fenced(path) ?? path);
+      if (owner) owner.unlessFenced(path, removeTree);
+      else removeTree(path);
     }
   }
 
