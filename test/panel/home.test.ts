@@ -69,7 +69,7 @@ inBrowser("a failed wake shows its reason and its run in the chat, and is retrie
   o.person("wake", "web", "--agent", "flaky");
   const page = await open(o, "direct/web");
   await say(page, "Hello");
-  await sees(card(page, "failed: web"), "The model is offline");
+  await sees(card(page, "Failed: web"), "The model is offline");
   await page.getByRole("link", { name: "Open the run" }).click();
   await sees(page, "Mail for web started this run.");
   await sees(page.locator(".prompt"), "Hello");

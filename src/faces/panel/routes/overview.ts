@@ -6,7 +6,7 @@ import { readGoodMessage } from "../../../bus/mail/message.ts";
 import { pendingAsks } from "../../../bus/mail/open-asks.ts";
 import { hasFlag, isWaking } from "../../../bus/mail/wake-flags.ts";
 import { sameName } from "../../../bus/participants/names.ts";
-import { findParticipant, listParticipants } from "../../../bus/participants/participants.ts";
+import { findParticipant, kindOf, listParticipants } from "../../../bus/participants/participants.ts";
 import { isPerson, someUnread } from "../../../bus/participants/person.ts";
 import { readState } from "../../../bus/participants/state.ts";
 import { resultOrError } from "../../../errors.ts";
@@ -23,7 +23,8 @@ const LATEST_CONVERSATIONS = 20;
 
 export interface Member {
   name: string;
-  isPerson: boolean;
+  /** It is an agent of this site, and no run. */
+  canBeWoken: boolean;
   online: boolean;
   /** As `list` gives it. A person has none. */
   activity: Doing | undefined;
@@ -39,7 +40,7 @@ function memberOf(bus: Bus, name: string): Member {
   const presence = presenceOf(bus, name);
   return {
     name,
-    isPerson: isPerson(bus, name),
+    canBeWoken: kindOf(bus, name) === "agent",
     online: presence.online,
     activity: activityOf(bus, name, presence).activity,
     waking: isWaking(bus, name),

@@ -1,6 +1,7 @@
 import * as v from "valibot";
-import { setFlag } from "../../../bus/mail/wake-flags.ts";
+import { isWaking, setFlag } from "../../../bus/mail/wake-flags.ts";
 import { requireParticipant } from "../../../bus/participants/participants.ts";
+import { waitFor } from "../../../disk/watch.ts";
 import { requireCallerMay } from "../../../operations/participants/who-may.ts";
 import { openRuns } from "../../../operations/runs/caller.ts";
 import { readStatus, type Status } from "../../../operations/status/report.ts";
@@ -42,6 +43,12 @@ export const retryWake = defineRoute({
     requireCallerMay(context, "grant-wake");
     const bus = context.bus();
     const name = requireParticipant(bus, input.name);
+    // The waker that told of the failure may still own the ledger for a moment.
+    await waitFor(
+      () => [],
+      () => !isWaking(bus, name) || undefined,
+      { timeoutMs: 10_000, pollMs: () => 20 },
+    );
     forgetFailures(openRuns().store, bus, name);
     setFlag(bus, "due", name);
     await startDueWakes(bus);

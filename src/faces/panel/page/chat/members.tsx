@@ -49,7 +49,7 @@ export function Members({ group }: { group: Group }): VNode {
                 <span class="clip">{name === me ? t("You") : about.filter(Boolean).join(" · ")}</span>
                 {binding?.problem && <p class="problem">{binding.problem}</p>}
               </div>
-              {member && !member.isPerson && name !== me && !name.includes("@") && wakes.data && (
+              {member?.canBeWoken && name !== me && wakes.data && (
                 <WakeSetting name={name} wakers={wakers ?? []} binding={binding} />
               )}
               {isHere && <IconButton icon={UserMinus} label={t("Remove {}", name)} onClick={() => remove(name)} />}

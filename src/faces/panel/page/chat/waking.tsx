@@ -90,7 +90,8 @@ export function Thinking({ names, group }: { names: readonly string[]; group?: s
   const members = useOverview().members.filter(({ name }) => names.includes(name));
   const thinking = members.filter(({ waking, activity }) => waking && activity === "working").map(({ name }) => name);
   const working = members.filter(({ waking, activity }) => !waking && activity === "working").map(({ name }) => name);
-  const needs = useStatus()?.needs_you.filter(({ kind, who }) => kind !== "ask" && names.includes(who)) ?? [];
+  const needs =
+    useStatus()?.needs_you.filter(({ kind, who }) => kind !== "ask" && kind !== "blocked" && names.includes(who)) ?? [];
   return (
     <>
       {needs.length > 0 && (

@@ -6,6 +6,8 @@ export const TEAM = {
   "Wants approval": "请求批准",
   "At a prompt": "等待确认",
   "Asks you": "向你提问",
+  Blocked: "受阻",
+  Failed: "失败",
   "At a limit": "已达上限",
   "Not landed": "尚未合入",
   Approve: "批准",

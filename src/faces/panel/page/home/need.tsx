@@ -19,9 +19,9 @@ const KINDS = {
   approval: "Wants approval",
   prompt: "At a prompt",
   ask: "Asks you",
-  blocked: "blocked",
+  blocked: "Blocked",
   limit: "At a limit",
-  failed: "failed",
+  failed: "Failed",
   unlanded: "Not landed",
 } as const;
 

@@ -28,7 +28,12 @@ export function Code({
   return (
     <div class="code">
       <pre>
-        {language === "diff" ? text.split("\n").map((line) => <span class={tone(line)}>{`${line}\n`}</span>) : text}
+        {language === "diff"
+          ? text
+              .trimEnd()
+              .split("\n")
+              .map((line) => <span class={tone(line)}>{`${line}\n`}</span>)
+          : text}
       </pre>
       <CopyButton label={t("Copy")} text={all} />
     </div>

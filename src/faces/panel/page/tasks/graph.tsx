@@ -1,6 +1,6 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Task } from "../../../../bus/tasks/task.ts";
 import { oneLine } from "../../../../text.ts";
 import { linkTo } from "../place.ts";
@@ -8,7 +8,9 @@ import { t } from "../words.ts";
 
 /** With more, the picture cannot be read. */
 export const MOST_DRAWN = 40;
-const BOX = { width: 168, height: 46 };
+/** It shrinks to fit as far as this, and then scrolls. */
+const SMALLEST = 0.7;
+const BOX = { width: 156, height: 46 };
 
 interface Point {
   x: number;
@@ -17,7 +19,7 @@ interface Point {
 
 function arrange(tasks: readonly Task[]) {
   const graph = new Graph();
-  graph.setGraph({ rankdir: "LR", nodesep: 12, ranksep: 44, marginx: 2, marginy: 2 });
+  graph.setGraph({ rankdir: "LR", nodesep: 12, ranksep: 36, marginx: 2, marginy: 2 });
   // An id is the user's word, and some words mean something to an object.
   const keyOf = (id: string): string => `task ${id}`;
   for (const { id } of tasks) graph.setNode(keyOf(id), { ...BOX });
@@ -48,9 +50,16 @@ function curve(points: readonly Point[]): string {
 export function TaskGraph({ tasks }: { tasks: readonly Task[] }): VNode {
   const shape = JSON.stringify(tasks.map(({ id, waits_for }) => [id, waits_for]));
   const { width, height, lines, centres } = useMemo(() => arrange(tasks), [shape]);
+  const figure = useRef<HTMLElement>(null);
+  const [room, setRoom] = useState(Number.POSITIVE_INFINITY);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => entry && setRoom(entry.contentRect.width));
+    if (figure.current) observer.observe(figure.current);
+    return () => observer.disconnect();
+  }, []);
   return (
-    <figure class="card graph" aria-label={t("What waits for what")}>
-      <div style={{ width: `${width}px`, height: `${height}px` }}>
+    <figure ref={figure} class="card graph" aria-label={t("What waits for what")}>
+      <div style={{ width: `${width}px`, height: `${height}px`, zoom: Math.min(1, Math.max(SMALLEST, room / width)) }}>
         <svg width={width} height={height} aria-hidden="true">
           <marker id="arrow" viewBox="0 0 6 6" refX="5" refY="3" markerWidth="5" markerHeight="5" orient="auto">
             <path d="M0 0 6 3 0 6z" />

@@ -71,7 +71,7 @@ function Person({ participant, wakers, bindings }: PersonProps): VNode {
             .filter(Boolean)
             .join(" · ")}
         </span>
-        {bindings && member && !member.isPerson && name !== me && !name.includes("@") && (
+        {bindings && member?.canBeWoken && name !== me && (
           <WakeSetting name={name} wakers={wakers} binding={bindings.find((binding) => binding.name === name)} />
         )}
       </footer>
