@@ -81,14 +81,14 @@ function readLock(path: string): OwnerCard | "free" | "torn" {
 }
 
 /** The live owner of a lock, if there is one. Changes nothing. */
-export function lockHolder(disk: Disk, path: string): OwnerCard | undefined {
+export function lockOwner(disk: Disk, path: string): OwnerCard | undefined {
   const card = readLock(path);
   return typeof card === "string" || ownerStatus(disk, card.token) === "dead" ? undefined : card;
 }
 
 /** Whether a live owner has the lock. A free one costs a single look. */
 export function isLocked(disk: Disk, path: string): boolean {
-  return exists(path) && lockHolder(disk, path) !== undefined;
+  return exists(path) && lockOwner(disk, path) !== undefined;
 }
 
 /**
@@ -121,7 +121,7 @@ function waitForLock(owner: Owner, path: string): void {
   let pause = 0.2;
   while (!isOurs(tryLock(owner, path))) {
     // The time limit starts again with each owner: a busy lock that keeps changing hands is not stuck.
-    const current = lockHolder(owner.disk, path);
+    const current = lockOwner(owner.disk, path);
     if (current?.token !== card?.token) [card, since] = [current, Date.now()];
     if (Date.now() - since > MAX_WAIT_MS) {
       const who = card ? `Process ${card.pid}` : "Another process";

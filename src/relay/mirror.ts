@@ -86,7 +86,7 @@ export function mirrorGroup(bus: Bus, ownSite: string, address: string, entry: u
     if (!isRemote(member)) return `${member}@${siteOf(address)}`;
     return sameName(siteOf(member) ?? "", ownSite) ? nameOf(member) : member;
   });
-  // Readers watch the first. Posts wait for the relay in the second.
+  // Readers watch `order/`, and posts wait for the relay in `inbox/`, so both must exist.
   for (const folder of [groupPath(bus, name, "order"), participantPath(bus, name, "inbox")])
     ensureFolder(bus.disk, folder);
   const info = { ...output, name, members: members.sort() };

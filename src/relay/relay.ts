@@ -6,7 +6,7 @@ import { checkName, fold } from "../bus/participants/names.ts";
 import { type Link, readLink, relayPath } from "../bus/sites/sites.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { ensureFolder } from "../disk/disk.ts";
-import { isOurs, lockHolder, tryLock, unlock } from "../disk/lock.ts";
+import { isOurs, lockOwner, tryLock, unlock } from "../disk/lock.ts";
 import { Owner } from "../disk/owner.ts";
 import { replace } from "../disk/publish.ts";
 import { formatJson } from "../disk/text.ts";
@@ -91,7 +91,7 @@ function openRelay(bus: Bus, options: RelayOptions, tell: (event: RelayEvent) =>
     owner.close();
     throw new BusError(
       "relay_running",
-      `A relay is running on this bus already (process ${lockHolder(bus.disk, lock)?.pid}), and exchanges its mail. Stop it to start another.`,
+      `A relay is running on this bus already (process ${lockOwner(bus.disk, lock)?.pid}), and exchanges its mail. Stop it to start another.`,
     );
   }
   const reporter = new Reporter(bus, link.site, (event) => {

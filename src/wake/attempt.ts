@@ -1,4 +1,4 @@
-// From mail that waits to a run that has started. finish.ts takes it from there.
+// Starts a run for the mail that waits. finish.ts deals with its end.
 
 import { logEvents } from "../bus/log.ts";
 import { Claims } from "../bus/mail/claims.ts";

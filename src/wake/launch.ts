@@ -74,7 +74,7 @@ export async function wakeFor(bus: Bus, message: Message, names: readonly string
   const { config, store } = opened;
   const run = callingRun(store);
   const limits = { hops: run?.hops ?? 0, permission: lowest("full", ceiling, run?.permission) };
-  // For the others too: a later wake may be given this message.
+  // Also for recipients that it does not call on, since a later wake may be given this message.
   for (const name of names) bestEffort(() => recordSenderLimits(store, bus, name, message, limits));
   const sentences = called
     .flatMap((name) => findBinding(config, bus, name) ?? [])

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import { fold } from "../bus/participants/names.ts";
 import { ensureFolder } from "../disk/disk.ts";
-import { lockHolder } from "../disk/lock.ts";
+import { lockOwner } from "../disk/lock.ts";
 import { replace } from "../disk/publish.ts";
 import type { Permission } from "../permission.ts";
 import type { Outgoing } from "../runs/replies.ts";
@@ -112,5 +112,5 @@ export function lockLedger(store: Store, bus: Bus, name: string): (() => void) |
 
 /** The pid of the live process that may write a ledger. */
 export function ledgerOwner(store: Store, bus: Bus, name: string): number | undefined {
-  return lockHolder(store, pathOf(ledgerFolder(store, bus, name), "lock"))?.pid;
+  return lockOwner(store, pathOf(ledgerFolder(store, bus, name), "lock"))?.pid;
 }

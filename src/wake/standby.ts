@@ -26,7 +26,7 @@ export class Standby {
     if (this.child) return;
     const { store, bus, name, deaths } = this;
     const child = spawnBackground("standby", store, bus.root, name, String(process.pid), String(deaths));
-    // The log has the reason.
+    // It could not be started, and `spawnBackground` logs why.
     if (child.pid === undefined) return;
     this.child = child;
     // Its exit reports the same thing as a broken pipe.

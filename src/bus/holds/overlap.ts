@@ -20,7 +20,7 @@ const EVERYTHING: Step = { text: "**", wild: true };
 export function overlappingPairs<T extends Place>(places: readonly Place[], others: readonly T[]): [Place, T][] {
   const wanted = places.map((place) => ({ place, start: literalStart(place), found: [] as T[] }));
   const byStart = wanted.toSorted((a, b) => (a.start < b.start ? -1 : +(a.start > b.start)));
-  // In sorted order, the starts that a text begins with are the one before it and those that that one begins with.
+  // Every prefix of a text sorts no later than it. So follow `parents` from the start before it to find them all.
   const parents: number[] = [];
   const longestWithin = (text: string, from: number): number => {
     let index = from;

@@ -1,6 +1,6 @@
 import { isInTree, listFolder, removeFile } from "../../disk/disk.ts";
 import { link } from "../../disk/link.ts";
-import { lockHolder } from "../../disk/lock.ts";
+import { lockOwner } from "../../disk/lock.ts";
 import { readText, unlessDamaged } from "../../disk/read.ts";
 import { exists } from "../../system/files.ts";
 import { type Bus, isMessageFile, participantPath, wakerPath } from "../layout.ts";
@@ -27,8 +27,8 @@ export function isSeenByRun(bus: Bus, { name, marking }: Reader, file: string): 
   if (marking === "archive") return false;
   if (exists(participantPath(bus, name, "taken", file))) return true;
   const claim = participantPath(bus, name, "claims", file.slice(0, -".json".length));
-  const waker = exists(claim) ? lockHolder(bus.disk, wakerPath(bus, name)) : undefined;
-  return waker !== undefined && lockHolder(bus.disk, claim)?.pid === waker.pid;
+  const waker = exists(claim) ? lockOwner(bus.disk, wakerPath(bus, name)) : undefined;
+  return waker !== undefined && lockOwner(bus.disk, claim)?.pid === waker.pid;
 }
 
 /** The inbox files of which `isSeenByRun` holds, at a cost that the rest of the inbox does not raise. */

@@ -55,7 +55,7 @@ export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], p
   pull(groups);
   const [latest] = highest(inboxFiles(bus, name), 1);
   if (!latest) return [];
-  // A listing is no snapshot, and may show a message yet miss an earlier one. A second has all up to the first's end.
+  // A listing made while mail arrives may miss an earlier message. A second listing misses none up to `latest`.
   pull(groupsOf(bus, name).groups);
   return inboxFiles(bus, name)
     .filter((file) => file <= latest)

@@ -1,5 +1,5 @@
 import { ensureFolder } from "../../disk/disk.ts";
-import { isLocked, isOurs, lockHolder, tryLock, unlock } from "../../disk/lock.ts";
+import { isLocked, isOurs, lockOwner, tryLock, unlock } from "../../disk/lock.ts";
 import { Owner, type OwnerCard } from "../../disk/owner.ts";
 import { bestEffort } from "../../errors.ts";
 import { type Bus, participantPath } from "../layout.ts";
@@ -12,7 +12,7 @@ export function hasPresence(bus: Bus, name: string): boolean {
 }
 
 export function presenceHolder(bus: Bus, name: string): OwnerCard | undefined {
-  return lockHolder(bus.disk, participantPath(bus, name, "presence"));
+  return lockOwner(bus.disk, participantPath(bus, name, "presence"));
 }
 
 /** Shows `name` as online until the result is called or this process ends. */

@@ -27,7 +27,7 @@ function cleanEndedRuns(sweep: Sweep): number {
   return sweep.each(sweep.list(busPath(bus, "runs")), (name) => {
     if (!RUN_ID.test(name) || !isSpent(name)) return 0;
     if (sweep.dryRun) return 1;
-    // A follow-up joins under this lock.
+    // A follow-up joins under this lock, so the run cannot come back while its folder is removed.
     return withLock(bus.disk, "participants", () => {
       if (!isSpent(name)) return 0;
       sweep.remove(participantPath(bus, name));
@@ -41,7 +41,7 @@ function checkParticipants(bus: Bus): readonly Finding[] {
   const names = listFolder(bus.disk, folder)
     // What belongs to another site is the relay's to write.
     .filter((name) => isName(name) && resultOrError(() => hasFolder(bus.disk, pathOf(folder, name))) === true)
-    // Not the start of a join that lost to another spelling of its name.
+    // Skips a folder that an unfinished join left, if another spelling of that name has joined.
     .filter((name) => (findParticipant(bus, name) ?? name) === name)
     .sort();
   const findings = names.flatMap((name) => {

@@ -50,7 +50,7 @@ export class TaskChange extends TaskList {
  */
 export function changeTasks<T>(on: TaskBus, actor: Actor, edit: (change: TaskChange) => () => T): T {
   const { bus } = on;
-  // Reading a new base is the slow part, and this keeps it for the reading under the lock.
+  // Fills the cache of the base, so that the slow part of reading happens outside the lock.
   readStored(bus);
   return withLock(bus.disk, "tasks", (owner) => {
     const stored = readStored(bus);

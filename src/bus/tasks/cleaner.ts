@@ -49,7 +49,7 @@ export function cleanTasks(on: TaskBus, sweep: Sweep): number {
         const record = readEndedFile(bus, path);
         if (!record || !isOld(record) || needed.has(record.number)) return keep(record);
         sweep.remove(path, owner);
-        // An owner that was fenced removes nothing, and is not told.
+        // If we were fenced, the removal did nothing and raised no error, so look whether the file is still there.
         return sweep.has(path) ? keep(record) : 1;
       });
     });

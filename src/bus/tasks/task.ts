@@ -73,7 +73,7 @@ export interface TaskRecord extends TaskLink {
   readonly work?: WorkNote | undefined;
 }
 
-/** What `work` remembers of a task, for the `work` that adopts it. */
+/** How far `work` has got with a task, for people to read. */
 export type WorkNote = Readonly<Record<string, unknown>>;
 
 /** A task as its users see it. */

@@ -81,7 +81,7 @@ export async function removeEverySetup(cwd: string, dryRun: boolean): Promise<Ho
   const outcomes: HostOutcome[] = [];
   for (const plan of everyPlan(cwd))
     outcomes.push(...(await applySetup(plan, busIn(plan.root, cwd), [], { remove: true, dryRun })));
-  // A note says that a shared file stays for another project, whose turn has come since.
+  // The notes would say that a shared file stays for another project, but every project has been removed by now.
   return [...outcomes.map((outcome) => ({ ...outcome, notes: [] })), removeWakes(cwd, dryRun)];
 }
 

@@ -6,7 +6,7 @@ import { relayPath } from "../../bus/sites/sites.ts";
 import { parseConfig, readConfig } from "../../config/config.ts";
 import { knownBuses } from "../../config/known-buses.ts";
 import { openBus } from "../../config/which-bus.ts";
-import { lockHolder } from "../../disk/lock.ts";
+import { lockOwner } from "../../disk/lock.ts";
 import { resultOrError } from "../../errors.ts";
 import { cancelRun } from "../../runs/cancel.ts";
 import { currentRun, runningRuns } from "../../runs/lifecycle.ts";
@@ -38,9 +38,9 @@ function chosenBuses(all: boolean | undefined, context: Context): Bus[] {
 function oldServers(bus: Bus) {
   const holders = listParticipants(bus).flatMap((name) => [
     { name, card: presenceHolder(bus, name) },
-    { name, card: lockHolder(bus.disk, wakerPath(bus, name)) },
+    { name, card: lockOwner(bus.disk, wakerPath(bus, name)) },
   ]);
-  return [...holders, { name: "the relay", card: lockHolder(bus.disk, relayPath(bus, "lock")) }].flatMap(
+  return [...holders, { name: "the relay", card: lockOwner(bus.disk, relayPath(bus, "lock")) }].flatMap(
     ({ name, card }) => (card && card.release === undefined ? [{ name, pid: card.pid, root: bus.root }] : []),
   );
 }
