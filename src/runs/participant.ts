@@ -30,6 +30,7 @@ import {
 } from "./replies.ts";
 import { isRunning, lastTurn, type Run, type RunEnvironment, statusOf } from "./run.ts";
 import { readRun, runPaths, type Store, withRunLock } from "./store.ts";
+import { markAnswerSent } from "./unread-answer.ts";
 import { describeWorktree } from "./worktree/changes.ts";
 
 /** Where the config and the run store are looked for. Some CLIs pass their MCP servers only the variables named. */
@@ -120,7 +121,7 @@ export function leaveAndReport(store: Store, run: Run): void {
     parent && read(() => reportOf(store, bus, run, parent)),
     read(() => planNotices(bus, pendingAsks(bus, id).to_me, "unanswered", unanswered, cancellationMeta(bus, run))),
   ].filter((each) => typeof each === "object");
-  attempt(() => leaveAndSend(store, bus, id, outgoing, true));
+  attempt(() => leaveAndSend(store, bus, run, outgoing, true));
 }
 
 /** Tries again what a run's end could not do, such as on a full disk. Throws while it still cannot be done. */
@@ -128,14 +129,18 @@ export function sendUnsentReport(store: Store, id: string): void {
   if (!hasUnsentReply(store, id)) return;
   withRunLock(store, id, () => {
     const [unsent, run] = [readUnsent(store, id), readRun(store, id)];
-    if (unsent && run?.bus) leaveAndSend(store, openBus(unsent.root), id, [], !isRunning(run));
+    if (unsent && run?.bus) leaveAndSend(store, openBus(unsent.root), run, [], !isRunning(run));
   });
 }
 
-function leaveAndSend(store: Store, bus: Bus, id: string, outgoing: readonly Outgoing[], leaves: boolean): void {
+function leaveAndSend(store: Store, bus: Bus, run: Run, outgoing: readonly Outgoing[], hasEnded: boolean): void {
+  const { id } = run;
   // First, so that its holds are free by the time that its parent hears.
-  const left = leaves && findParticipant(bus, id) ? resultOrError(() => leave(bus, id)) : undefined;
-  const sending = sendOutgoing(bus, id, [...(readUnsent(store, id)?.outgoing ?? []), ...outgoing]);
+  const left = hasEnded && findParticipant(bus, id) ? resultOrError(() => leave(bus, id)) : undefined;
+  const all = [...(readUnsent(store, id)?.outgoing ?? []), ...outgoing];
+  const sending = sendOutgoing(bus, id, all);
+  const report = all.findLast(({ meta }) => meta.run === id);
+  if (hasEnded && report && !sending.undelivered.has(report)) markAnswerSent(store, run, MAX_REPORT_BYTES);
   for (const refusal of sending.refusals) logFailure("ending a run", refusal, { bus: bus.root, who: id });
   const failure = left instanceof Error ? left : sending.failure;
   if (failure) {
@@ -146,11 +151,15 @@ function leaveAndSend(store: Store, bus: Bus, id: string, outgoing: readonly Out
 }
 
 /** The same for each try at ending one turn, so that a supervisor which is killed as it reports causes no second report. */
-function reportId(store: Store, run: Run): string {
-  const path = pathOf(runPaths(store, run.id).turn, "report-id");
-  const known = findId(readText(path) ?? "");
-  const id = known ?? newId();
-  if (!known) bestEffort(() => replaceUnflushed(store, path, id));
+function reportId(store: Store, bus: Bus, run: Run): string {
+  const inStore = pathOf(runPaths(store, run.id).turn, "report-id");
+  const onBus = participantPath(bus, run.id, `report-id-${run.turns.length}`);
+  const known = findId(readText(inStore) ?? "") ?? findId(readText(onBus) ?? "");
+  if (known) return known;
+  const id = newId();
+  // The store's disk may be full while the bus takes mail.
+  if (resultOrError(() => replaceUnflushed(store, inStore, id)) instanceof Error)
+    bestEffort(() => replaceUnflushed(bus.disk, onBus, id));
   return id;
 }
 
@@ -181,6 +190,6 @@ function reportOf(store: Store, bus: Bus, run: Run, parent: string): Outgoing {
     subject: `${run.agent} run ${status}: ${shorten(oneLine(title.split("\n", 1)[0] ?? ""), 100)}`,
     text: parts.filter(Boolean).join("\n\n"),
     meta: { run: run.id, status, hops: run.hops, ...cancellationMeta(bus, run) },
-    replies: [{ id: reportId(store, run), to: parent }],
+    replies: [{ id: reportId(store, bus, run), to: parent }],
   };
 }

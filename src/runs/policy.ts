@@ -1,20 +1,20 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { AgentsConfig } from "../config/config.ts";
 import { BusError } from "../errors.ts";
 import { lowest, PERMISSIONS, type Permission } from "../permission.ts";
 import { listNames } from "../system/files.ts";
-import { expandHome, isWithin, realPath } from "../system/paths.ts";
+import { expandHome, isWithin, realPath, writeTarget } from "../system/paths.ts";
 import { thisAndAncestors } from "../system/processes/ancestry.ts";
 import { isInSight, isProcess } from "../system/processes/identity.ts";
-import { configPath } from "../system/user-folders.ts";
+import { configPath, stateFolder } from "../system/user-folders.ts";
 import { quote } from "../text.ts";
 import { FAMILIES } from "../vendors/table.ts";
 import type { Descriptor } from "./descriptors.ts";
 import type { Mode } from "./drivers/driver.ts";
 import { RUN_VARIABLE } from "./environment.ts";
 import type { Run } from "./run.ts";
-import { activeFolder, readRun, readSlot, type Store } from "./store.ts";
+import { activeFolder, findStore, readRun, readSlot, type Store } from "./store.ts";
 
 /** Who asks for a run. */
 export interface Caller {
@@ -114,6 +114,24 @@ export function chooseCwd(config: AgentsConfig, asked: string | undefined, calle
   if (!allowed || allowed.some(containsCwd)) return cwd;
   throw refused(
     `${shown} is outside the allowed folders: ${[...new Set(allowed)].join(", ") || "none"}. Use one of them, or have the user add it to agents.allowedCwd in ${configPath()}.`,
+  );
+}
+
+/** An agent that could write the config or the private store could approve its own commands and raise its permission. */
+export function checkOutsidePrivateFolders(
+  config: AgentsConfig,
+  { family }: Descriptor,
+  permission: Permission,
+  cwd: string,
+): void {
+  // Nothing holds a generic agent, or one with full permission, to its folder.
+  if (permission !== "edit" || family === "generic") return;
+  const { dir } = findStore(config);
+  const paths = [configPath(), dirname(configPath()), stateFolder(), dir];
+  const exposed = contains(dir, cwd) ? dir : paths.find((path) => isWithin(writeTarget(path) ?? path, cwd));
+  if (!exposed) return;
+  throw refused(
+    `A run that may edit ${cwd} could change ${exposed}, which decides what runs may do. Use a project's own folder, a worktree, or read-only permission.`,
   );
 }
 

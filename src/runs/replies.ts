@@ -89,16 +89,20 @@ interface Sending {
   readonly failure: BusError | undefined;
   /** Why some replies can never be delivered. */
   readonly refusals: string[];
+  /** The texts that did not reach everyone, for either reason. */
+  readonly undelivered: ReadonlySet<Outgoing>;
 }
 
 /** Sends all that can be sent as `from`. Safe to repeat. */
 export function sendOutgoing(bus: Bus, from: string, all: readonly Outgoing[]): Sending {
   const refusals: string[] = [];
+  const undelivered = new Set<Outgoing>();
   let failure: BusError | undefined;
   const mustRepeat = (outgoing: Outgoing, reply: Reply): boolean => {
     const thrown = resultOrError(() => sendReply(bus, from, outgoing, reply));
     const error = thrown && explain(thrown);
     if (!error || error.code === "unflushed") return false;
+    undelivered.add(outgoing);
     if (MAY_PASS.includes(error.code)) failure ??= error;
     else refusals.push(`What ${from} had to say to ${reply.to} was not delivered. ${error.message}`);
     return MAY_PASS.includes(error.code);
@@ -106,7 +110,7 @@ export function sendOutgoing(bus: Bus, from: string, all: readonly Outgoing[]): 
   const unsent = all
     .map((outgoing) => ({ ...outgoing, replies: outgoing.replies.filter((reply) => mustRepeat(outgoing, reply)) }))
     .filter(({ replies }) => replies.length > 0);
-  return { unsent, failure, refusals };
+  return { unsent, failure, refusals, undelivered };
 }
 
 /** Half a message, left by a power cut during an earlier try, would pass for the one that we are sending. */

@@ -25,6 +25,7 @@ import {
   callingRun,
   checkAbilities,
   checkDepth,
+  checkOutsidePrivateFolders,
   checkWord,
   chooseCwd,
   choosePermission,
@@ -43,6 +44,7 @@ import {
   withRunLock,
   withStoreLock,
 } from "./store.ts";
+import { markAnswerUnread } from "./unread-answer.ts";
 import { deleteWorktree } from "./worktree/remove.ts";
 
 const MAX_PROMPT_BYTES = 10 * 1024 * 1024;
@@ -149,6 +151,7 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: Tu
   const store = { ...durableStore, durable: false };
   const paths = runPaths(store, run.id);
   let isSaved = false;
+  checkOutsidePrivateFolders(config, spec.descriptor, run.permission, run.cwd);
   try {
     withStoreLock(store, () => {
       // Under the lock, so that `stop` finds every run that its pause did not refuse.
@@ -158,6 +161,8 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: Tu
       ensureFolder(store, paths.turn);
       saveRun(store, run);
       isSaved = true;
+      // `work` keeps what its runs say on their task.
+      if (!run.task) markAnswerUnread(store, run.id);
       saveSlot(store, run.id, processId(startSupervisor(store, run.id)));
     });
     append(store, recentPath(store), `${run.id}\n`);

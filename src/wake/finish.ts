@@ -6,6 +6,7 @@ import { MAX_BODY_BYTES, type Message } from "../bus/mail/message.ts";
 import { isAnswered } from "../bus/mail/open-asks.ts";
 import { callsFor } from "../bus/mail/wake-flags.ts";
 import { endParticipant } from "../bus/participants/ending.ts";
+import { logFailure } from "../config/failure-log.ts";
 import { bestEffort } from "../errors.ts";
 import { currentRun, freeDeadSlots, waitForRuns } from "../runs/lifecycle.ts";
 import { readAnswer } from "../runs/output.ts";
@@ -13,6 +14,7 @@ import { cancellationMeta } from "../runs/participant.ts";
 import { clearUnsent, planNotices, planReplies } from "../runs/replies.ts";
 import { lastTurn, type Run } from "../runs/run.ts";
 import { readRun } from "../runs/store.ts";
+import { markAnswerSent } from "../runs/unread-answer.ts";
 import { liveSeat } from "../sessions/presence.ts";
 import { flagArrivals } from "./due.ts";
 import type { Ledger, Sleeper, Wake } from "./ledger.ts";
@@ -52,7 +54,8 @@ export async function finishOpenWake(sleeper: Sleeper, claims = new Claims(sleep
     const known = new Set([...handed, ...(ledger.withdrawn ?? [])]);
     const takenSince = takenIds(bus, name).filter((each) => !known.has(each));
     const taken = claimMail(sleeper, claims, takenSince);
-    const owed = [...readMail(sleeper, owedIds), ...taken.filter((message) => callsFor(message, name))];
+    const owedFromStart = readMail(sleeper, owedIds);
+    const owed = [...owedFromStart, ...taken.filter((message) => callsFor(message, name))];
     // A session that has taken the name since is still at work.
     if (!liveSeat(bus, name)) endParticipant(bus, name, wake.at);
     const isComplete = run !== undefined && ending?.status === "completed";
@@ -61,6 +64,10 @@ export async function finishOpenWake(sleeper: Sleeper, claims = new Claims(sleep
     // A run that it delegated may have lost its supervisor and its guard, and nobody else is awake to notice.
     bestEffort(() => freeDeadSlots(sleeper.store));
     const seen = [...inPrompt, ...taken];
+    if (isComplete && owedFromStart.length < owedIds.length) {
+      const why = `The mail that ${id} was to answer is gone from the bus. Read its answer with: agent-bus agents wait ${id}`;
+      logFailure("waker", why, { bus: bus.root, who: name });
+    } else if (run) markAnswerSent(sleeper.store, run, MAX_BODY_BYTES);
     sleeper.save({
       restarts: undefined,
       // Answering marks an ask read, which our claim kept the agent from doing.

@@ -8,6 +8,7 @@ import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { type BusError, explain } from "../errors.ts";
 import { clearUnsent, type Notice, type Outgoing, planNotices, sendOutgoing } from "../runs/replies.ts";
+import { markAnswerUnread } from "../runs/unread-answer.ts";
 import type { Ledger, Sleeper, Wake } from "./ledger.ts";
 import { claimMail, setTaken, stillUnread } from "./mail.ts";
 
@@ -50,8 +51,11 @@ export function emptyOutbox(sleeper: Sleeper): { didWork: boolean; failure?: Bus
   markRead(sleeper, stillUnread(sleeper, toMarkRead));
   setTaken(bus, name, []);
   clearUnsent(store, wakes.at(-1)?.run ?? "none");
-  const { unsent, failure, refusals } = sendOutgoing(bus, name, outbox ?? []);
+  const { unsent, failure, refusals, undelivered } = sendOutgoing(bus, name, outbox ?? []);
   for (const refusal of refusals) logFailure("waker", refusal, { bus: bus.root, who: name });
+  // The outbox forgets what was refused, so the run has the only copy again.
+  if (refusals.length > 0)
+    for (const { meta } of undelivered) if (typeof meta.run === "string") markAnswerUnread(store, meta.run);
   const left = unsent.length > 0 ? unsent : undefined;
   const didWork = toMarkRead !== undefined || JSON.stringify(left) !== JSON.stringify(outbox);
   if (didWork) sleeper.save({ outbox: left, toMarkRead: undefined, problem: refusals[0] ?? sleeper.ledger.problem });

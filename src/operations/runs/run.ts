@@ -10,7 +10,6 @@ import { countEvents } from "../../runs/output.ts";
 import { onBus } from "../../runs/participant.ts";
 import { lastTurn, type Run } from "../../runs/run.ts";
 import { continueRun, type RunRequest, startRun } from "../../runs/start.ts";
-import { markAnswerUnread } from "../../runs/unread-answer.ts";
 import { inNewWorktree } from "../../runs/worktree/create.ts";
 import { refuseIfInWork } from "../../runs/worktree/land.ts";
 import { oneLine } from "../../text.ts";
@@ -68,8 +67,7 @@ export function launch(
 }
 
 function started(run: Run) {
-  const { config, store } = openRuns();
-  markAnswerUnread(store, run);
+  const { config } = openRuns();
   const { id, agent, permission, cwd } = run;
   const [name, branch] = [run.bus && id, run.worktree?.branch];
   return {

@@ -11,7 +11,14 @@ import { PERMISSIONS } from "../../permission.ts";
 import { checkAllowance } from "../../runs/allowance.ts";
 import { maxTokensNote } from "../../runs/budget.ts";
 import { findDescriptor } from "../../runs/descriptors.ts";
-import { callingRun, checkAbilities, checkWord, chooseCwd, choosePermission } from "../../runs/policy.ts";
+import {
+  callingRun,
+  checkAbilities,
+  checkOutsidePrivateFolders,
+  checkWord,
+  chooseCwd,
+  choosePermission,
+} from "../../runs/policy.ts";
 import { tokensOfWakes } from "../../runs/spending.ts";
 import { programFor } from "../../runs/start.ts";
 import { findStore } from "../../runs/store.ts";
@@ -66,6 +73,7 @@ function planBinding(config: Config, typed: string, agent: string, input: Input,
   if (input.allow?.length) requireCallerMay(context, "allow");
   const allowance = checkAllowance(descriptor, permission, input);
   const [cwd, model] = [chooseCwd(agents, input.cwd ?? own, caller), checkWord("model", input.model)];
+  checkOutsidePrivateFolders(agents, descriptor, permission, cwd);
   return {
     bus: bus.root,
     name,

@@ -3,6 +3,7 @@ import { createFile, removeFile } from "../../disk/disk.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { BusError, bestEffort } from "../../errors.ts";
 import { sleep } from "../../sleep.ts";
+import { exists } from "../../system/files.ts";
 import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
 import { FAMILIES } from "../../vendors/table.ts";
@@ -11,9 +12,10 @@ import type { Descriptor } from "../descriptors.ts";
 import type { Turn } from "../drivers/driver.ts";
 import { endTurn, type KnownEnding, runningRuns } from "../lifecycle.ts";
 import { promptPath } from "../output.ts";
+import { leaveAndReport } from "../participant.ts";
 import { keepEnvironment } from "../persons-environment.ts";
 import { contains } from "../policy.ts";
-import { type CancelRequest, cancelledEnding, isRunning, lastTurn, type Run } from "../run.ts";
+import { type CancelRequest, cancelledEnding, isRunning, lastTurn, type Run, withLastTurn } from "../run.ts";
 import { spawnBackground } from "../spawn-internal.ts";
 import type { TurnSpec } from "../start.ts";
 import { readRun, readSlot, readStored, runPaths, type Store, saveRun, saveSlot, withRunLock } from "../store.ts";
@@ -35,14 +37,26 @@ export async function supervise(store: Store, id: string): Promise<void> {
     logFailure("supervisor", error, { bus: run.bus?.root, who: id });
     return [run, verdictOfError(error)];
   });
-  const changes = changesOf(store, run);
+  if (exists(runPaths(store, id).record)) endOwnTurn(store, latest, { ...ending, changes: changesOf(store, run) });
+  else reportLostRecord(store, latest);
+  guard.kill("SIGKILL");
+}
+
+function endOwnTurn(store: Store, run: Run, ending: KnownEnding): void {
+  const { id } = run;
   withRunLock(store, id, () => {
     // Where we cannot be seen, a long pause is taken for our death, and the run may have moved on.
     if (readSlot(store, id)?.supervisor.pid === process.pid && isSameTurn(readRun(store, id), run)) {
-      endTurn(store, latest, { ...ending, changes });
+      endTurn(store, run, ending);
     }
   });
-  guard.kill("SIGKILL");
+}
+
+/** With its record deleted, nobody else could take the run off its bus or tell its parent. */
+function reportLostRecord(store: Store, run: Run): void {
+  const error = `Its record in ${store.dir} was deleted while it ran, and its answer with it. Start a new run.`;
+  const ending = { status: "failed", error, cause: "other", endedAt: new Date().toISOString() } as const;
+  leaveAndReport(store, withLastTurn(run, { ending }));
 }
 
 async function runTurn(store: Store, run: Run): Promise<[Run, KnownEnding]> {

@@ -109,8 +109,7 @@ function delegate(more = () => {}) {
         assert(reports.length > 0, "the run's parent got no report");
       if (wasCompleted) assert(hasResult, "the answer of a completed run was lost");
       if (isCalm(trouble) && commands.length === 1) assert(hasResult, "the result was lost");
-      // With its own disk full, a supervisor cannot note that it has reported, and reports all the same.
-      if (!trouble.lostPower && !computer.hadFullStore) assert(reports.length <= 1, "the run was reported twice");
+      if (!trouble.lostPower) assert(reports.length <= 1, "the run was reported twice");
       await command(computer, "web", ["agents", "run", "bot", "job-last"]);
       await checkNothingIsLeft(computer, trouble.lostPower && !wasStarted);
     },

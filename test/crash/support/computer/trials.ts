@@ -49,7 +49,6 @@ export const TROUBLES = {
       "a disk that is full for a while"(computer) {
         // The bus and the private store may be on different disks.
         const isOnBus = (each) => pathsOf(each).some((path) => path.startsWith(PROJECT));
-        computer.hadFullStore = !isOnBus(step);
         const until = computer.now + FULL_DISK_MS;
         return (later) =>
           computer.now < until && takesSpace(later) && isOnBus(later) === isOnBus(step) && failWith("ENOSPC", later);
