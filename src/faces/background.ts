@@ -6,13 +6,13 @@ import { flushesWrites, openBus } from "../config/which-bus.ts";
 import { openDisk } from "../disk/disk.ts";
 import { bestEffort } from "../errors.ts";
 import { forgetBackgroundProcess } from "../runs/background-processes.ts";
+import { keepTrying } from "../runs/keep-trying.ts";
 import { waitForRuns } from "../runs/lifecycle.ts";
 import { sendUnsentReport } from "../runs/participant.ts";
 import { busRootOf, statusOf } from "../runs/run.ts";
 import { readRun, type Store } from "../runs/store.ts";
 import { exists } from "../system/files.ts";
 import { startDueWakes } from "../wake/due.ts";
-import { keepTrying } from "../wake/keep-trying.ts";
 import { launchNotifier } from "../wake/notifier.ts";
 
 /** What follows `agent-bus __run ROLE STORE`, for each role. Only this program itself starts them. */

@@ -1,8 +1,10 @@
 import type { Bus } from "../bus/layout.ts";
+import { hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { sameName } from "../bus/participants/names.ts";
 import { findParticipant } from "../bus/participants/participants.ts";
 import { isPerson } from "../bus/participants/person.ts";
-import type { Config } from "../config/config.ts";
+import { type Config, readConfig } from "../config/config.ts";
+import { bestEffort, resultOrError } from "../errors.ts";
 import { realPath } from "../system/paths.ts";
 
 /** The entry in the user's config that lets mail start an agent for one participant of one bus. */
@@ -18,6 +20,14 @@ export function bindingsOf(config: Config, bus: Bus): Binding[] {
     .filter((binding) => isFor(binding, bus) && !isPerson(bus, binding.name))
     .map((binding) => ({ ...binding, bus: bus.root, name: findParticipant(bus, binding.name) ?? binding.name }));
   return [...new Map(here.map((binding) => [binding.name, binding])).values()];
+}
+
+/** A bus that was made anew, as after `git clean -fdx`, has lost the flags by which a sender knows of a binding. Gives the bound names. */
+export function restoreBoundFlags(bus: Bus): string[] {
+  const names = resultOrError(() => bindingsOf(readConfig(), bus).map(({ name }) => name));
+  if (names instanceof Error) return [];
+  for (const name of names) bestEffort(() => hasFlag(bus, "bound", name) || setFlag(bus, "bound", name));
+  return names;
 }
 
 export function findBinding(config: Config, bus: Bus, name: string): Binding | undefined {

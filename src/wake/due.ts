@@ -1,5 +1,6 @@
 // Every command comes by here, so this file loads the code that starts runs only once some mail is due.
 
+import { existsSync } from "node:fs";
 import type { Bus } from "../bus/layout.ts";
 import { inboxFiles } from "../bus/mail/mailbox.ts";
 import { countUnread } from "../bus/mail/unread.ts";
@@ -8,6 +9,7 @@ import { isPersonFlagged } from "../bus/participants/person-flag.ts";
 import { sendDueTaskMail } from "../bus/tasks/owed-mail.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { isOnline } from "../sessions/presence.ts";
+import { configPath } from "../system/user-folders.ts";
 
 const LOOK_MS = 1_000;
 
@@ -58,13 +60,25 @@ export function flagArrivals(bus: Bus, seen = new Map<string, ReadonlySet<string
   });
 }
 
+/** The bound names. It reads the config only at first, and when one that was bound `before` has lost its flag. */
+async function keepBound(bus: Bus, before: readonly string[] | undefined): Promise<readonly string[] | undefined> {
+  const now = resultOrError(() => flagged(bus, "bound"));
+  if (now instanceof Error) return before;
+  if (before?.every((name) => now.includes(name)) || !existsSync(configPath())) return now;
+  return (await import("./bindings.ts")).restoreBoundFlags(bus);
+}
+
 /** Starts what is due every second, for a process that stays, until the result is called. Keeps no process alive. */
 export function keepStartingWakes(findBus: () => Bus | undefined): () => void {
   let bus: Bus | Error | undefined;
   const seen = new Map<string, ReadonlySet<string>>();
+  let bound: readonly string[] | undefined;
   const timer = setInterval(() => {
     if (!bus || bus instanceof Error) bus = resultOrError(findBus);
     if (!bus || bus instanceof Error) return;
+    void keepBound(bus, bound).then((names) => {
+      bound = names;
+    });
     flagArrivals(bus, seen);
     void startDueWakes(bus);
   }, LOOK_MS).unref();

@@ -9,6 +9,7 @@ import { rememberBus } from "../../config/known-buses.ts";
 import { BusError } from "../../errors.ts";
 import { liveSeat } from "../../sessions/presence.ts";
 import { oneLine, plural } from "../../text.ts";
+import { restoreBoundFlags } from "../../wake/bindings.ts";
 import { text, toggle } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
 import { next } from "../text/view.ts";
@@ -40,6 +41,7 @@ export const join = defineOperation({
       folder: context.speakAs && realpathSync.native(context.cwd),
     });
     rememberBus(bus);
+    if (created) restoreBoundFlags(bus);
     const others = context.speakAs?.(name, input.default ?? false) ?? [];
     return { name, root: bus.root, bus: bus.name, created, unread: countUnread(bus, name), shares_folder_with: others };
   },

@@ -1,6 +1,8 @@
 import type { Bus } from "../../bus/layout.ts";
 import { forgetSetup, rememberBus, rememberSetup } from "../../config/known-buses.ts";
-import { BusError } from "../../errors.ts";
+import { openPrivateFolder } from "../../config/private-store.ts";
+import { withLock } from "../../disk/lock.ts";
+import { BusError, resultOrError } from "../../errors.ts";
 import type { Host, Plan } from "../../sessions/host.ts";
 import { hasCommitGuard, setUpGit } from "../../sessions/setup/commit-hook.ts";
 import { type ConfigureOptions, configure, type HostOutcome, isConfigured } from "../../sessions/setup/configure.ts";
@@ -35,6 +37,12 @@ export function namesSetUp(all: readonly Host[], plan: Plan): string[] {
   return !plan.isGlobal && hasCommitGuard(plan.folder) ? [...hosts, GIT] : hosts;
 }
 
+/** Projects share the user's own host files. Without a private store that can be written, setup still does the project's. */
+function oneSetupAtATime<T>(change: () => T): T {
+  const folder = resultOrError(() => openPrivateFolder("setting-up"));
+  return folder instanceof Error ? change() : withLock(folder, "setup", change);
+}
+
 /** With no names, it adds the hosts that are installed, or removes everything. */
 export async function applySetup(
   plan: Plan,
@@ -48,7 +56,8 @@ export async function applySetup(
   const hosts = byName ? named : remove ? all : installedHosts(all);
   // Before any file changes, so that `--remove --all` finds what a setup that was killed has left.
   if (!dryRun && !remove && !plan.isGlobal) rememberSetup(plan);
-  const outcomes = configure(hosts, all, plan, { remove, dryRun, byName });
+  const change = (): HostOutcome[] => configure(hosts, all, plan, { remove, dryRun, byName });
+  const outcomes = dryRun ? change() : oneSetupAtATime(change);
   if (!plan.isGlobal && (byName ? names.includes(GIT) : remove)) outcomes.push(setUpGit(plan, { remove, dryRun }));
   if (dryRun) return outcomes;
   if (bus)

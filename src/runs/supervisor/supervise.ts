@@ -10,6 +10,7 @@ import { FAMILIES } from "../../vendors/table.ts";
 import { cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
 import type { Turn } from "../drivers/driver.ts";
+import { keepTrying } from "../keep-trying.ts";
 import { endTurn, type KnownEnding, runningRuns } from "../lifecycle.ts";
 import { promptPath } from "../output.ts";
 import { leaveAndReport } from "../participant.ts";
@@ -37,7 +38,11 @@ export async function supervise(store: Store, id: string): Promise<void> {
     logFailure("supervisor", error, { bus: run.bus?.root, who: id });
     return [run, verdictOfError(error)];
   });
-  if (exists(runPaths(store, id).record)) endOwnTurn(store, latest, { ...ending, changes: changesOf(store, run) });
+  const changes = changesOf(store, run);
+  const { record } = runPaths(store, id);
+  // On a full disk our guard could do no better, and would not know how the turn ended.
+  const job = { source: "supervisor", bus: run.bus?.root, who: id, needs: [record] };
+  if (exists(record)) await keepTrying(job, () => endOwnTurn(store, latest, { ...ending, changes }));
   else reportLostRecord(store, latest);
   guard.kill("SIGKILL");
 }

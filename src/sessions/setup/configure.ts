@@ -15,7 +15,7 @@ import {
   readHostFile,
   undoNoteAfter,
 } from "./config-file.ts";
-import { hideFromGit, showToGit } from "./git.ts";
+import { hasExcludeLine, hideFromGit, showToGit } from "./git.ts";
 import { valueAt } from "./settings.ts";
 import { type Placed, placeFiles } from "./targets.ts";
 import { saveUndoNote, type UndoNote, undoNoteFor } from "./undo-notes.ts";
@@ -67,13 +67,7 @@ export function configure(
       // A later file may refer to an earlier one, which must then be there: so they are removed in reverse.
       for (const { target, edit, undo } of options.remove ? steps.toReversed() : steps) {
         const excluded = target.excluded && !options.remove;
-        if (!options.dryRun) {
-          if (excluded) hideFromGit(target.path);
-          else if (edit && options.remove && target.usersPath) showToGit(target.path);
-          // A host keeps logins in its user-level files.
-          if (edit) applyEdit(edit, target.standsIn ? 0o600 : undefined);
-          bestEffort(() => saveUndoNote(target.path, undo));
-        }
+        if (!options.dryRun) (options.remove ? takeOut : putIn)({ target, edit, undo });
         if (edit)
           outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
       }
@@ -92,6 +86,20 @@ interface Step {
   readonly note?: string | undefined;
 }
 
+/** The note goes first, so that a setup which is killed can still be undone to the byte. */
+function putIn({ target, edit, undo }: Step): void {
+  bestEffort(() => saveUndoNote(target.path, undo));
+  if (target.excluded) hideFromGit(target.path);
+  // A host keeps logins in its user-level files.
+  if (edit) applyEdit(edit, target.standsIn ? 0o600 : undefined);
+}
+
+function takeOut({ target: { path, usersPath }, edit, undo }: Step): void {
+  if (edit && usersPath && !undoNoteFor(path).wasExcluded) showToGit(path);
+  if (edit) applyEdit(edit);
+  bestEffort(() => saveUndoNote(path, undo));
+}
+
 function planStep(target: Placed, plan: Plan, options: ConfigureOptions): Step {
   return options.remove ? planRemoval(target, plan, options) : planAddition(target, plan);
 }
@@ -101,7 +109,8 @@ function planAddition(target: Placed, { folder, isGlobal }: Plan): Step {
   const earlier = undoNoteFor(path);
   const edit = planEdit(target, false);
   const folders = everywhere ? [...new Set([...earlier.folders, folder])].sort() : earlier.folders;
-  const undo = { ...earlier, ...(edit && undoNoteAfter(target, edit, earlier)), folders };
+  const wasExcluded = edit && !isPresent(target) ? hasExcludeLine(path) : earlier.wasExcluded;
+  const undo = { ...earlier, ...(edit && undoNoteAfter(target, edit, earlier)), folders, wasExcluded };
   const note = `${oneLine(path)} applies in all your projects. With agent-bus on PATH, this project's own file would do.`;
   return { target, edit, undo, note: everywhere && standsIn && !isGlobal ? note : undefined };
 }

@@ -3,7 +3,7 @@
 import { basename, dirname, join, relative, sep } from "node:path";
 import { exists } from "../../system/files.ts";
 import { type Checkout, findCheckout } from "../../system/git/checkout.ts";
-import { setExcluded } from "../../system/git/exclude.ts";
+import { isExcluded, setExcluded } from "../../system/git/exclude.ts";
 import { runGit } from "../../system/git/run.ts";
 import { applyEdit, readHostFile } from "./config-file.ts";
 
@@ -35,6 +35,11 @@ export function canHideFromGit(path: string): boolean {
   if (!checkout?.main) return true;
   const present = dirname(path) === checkout.top ? "" : readHostFile(ignoreFileBeside(path));
   return present === undefined || present === ignoreText(path);
+}
+
+export function hasExcludeLine(path: string): boolean {
+  const checkout = findCheckout(dirname(path));
+  return checkout !== undefined && !checkout.main && isExcluded(checkout, patternFor(checkout, path));
 }
 
 export function hideFromGit(path: string): void {

@@ -18,6 +18,8 @@ const NoteSchema = v.object({
   blank: v.optional(v.string()),
   /** The keys of the tables and lists that were empty before setup, and so stay after it. */
   empty: v.optional(v.array(v.array(v.string()))),
+  /** The user's own line in git's `info/exclude` hid it before setup, and so stays after it. */
+  wasExcluded: v.optional(v.boolean()),
   /** Where taking our settings out leaves a text with this hash, `text` in place of `from`…`to` gives the original. */
   repair: v.optional(v.object({ hash: v.string(), from: v.number(), to: v.number(), text: v.string() })),
 });
@@ -41,12 +43,13 @@ export function foldersInUndoNotes(): string[] {
   return Object.values(readNotes()).flatMap(({ folders = [] }) => folders);
 }
 
-export function saveUndoNote(path: string, { folders = [], empty = [], blank, repair }: UndoNote): void {
+export function saveUndoNote(path: string, { folders = [], empty = [], blank, wasExcluded, repair }: UndoNote): void {
   const before = readNotes();
   const note = {
     folders: folders.length > 0 ? folders : undefined,
     empty: empty.length > 0 ? empty : undefined,
     blank,
+    wasExcluded: wasExcluded || undefined,
     repair,
   };
   const files = { ...before, [path]: Object.values(note).some((field) => field !== undefined) ? note : undefined };

@@ -9,9 +9,9 @@ const LONGEST_PAUSE_MS = 2_000;
 interface Job {
   /** What the failure log calls this process. */
   readonly source: string;
-  readonly bus: string;
+  readonly bus: string | undefined;
   readonly who: string;
-  /** There is nothing left to do once one of these folders is gone. */
+  /** There is nothing left to do once one of these paths is gone. */
   readonly needs: readonly string[];
 }
 
