@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { ignoreCodes } from "../errors.ts";
 import { ABSENT } from "./files.ts";
-import { FOLLOWS_LINKS_BEFORE_DOTS } from "./platform.ts";
+import { FOLLOWS_LINKS_BEFORE_DOTS, IGNORES_CASE } from "./platform.ts";
 
 /** `folder`, then each folder above it. */
 export function* upward(folder: string): Generator<string> {
@@ -17,6 +17,11 @@ export function isWithin(path: string, folder: string): boolean {
   if (path === folder || path.startsWith(folder + sep)) return true;
   const rest = relative(folder, path);
   return rest !== ".." && !rest.startsWith(`..${sep}`) && !isAbsolute(rest);
+}
+
+/** The same for every spelling that this system takes for one file. */
+export function asSystemCompares(path: string): string {
+  return IGNORES_CASE ? path.normalize("NFC").toLowerCase() : path;
 }
 
 export function expandHome(path: string): string {

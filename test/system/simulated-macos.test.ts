@@ -4,8 +4,11 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bridge, isAlive, pidIn } from "../agents/support.ts";
 import { claudeSession, context, hooks } from "../hosts/support.ts";
-import { IS_SIMULATED, newBus, run, start, until } from "../support/bus.ts";
+import { project as repository } from "../runs/repository.ts";
+import { IS_SIMULATED, newBus, run, scratch, start, until } from "../support/bus.ts";
+import { git } from "../support/git.ts";
 import { connect } from "../support/mcp.ts";
+import { project } from "../work/project.ts";
 import { standInHost } from "./support.ts";
 
 const faulty = (faults) => ({ SIMULATED_FAULTS: faults });
@@ -97,6 +100,22 @@ describe.if(IS_SIMULATED)("on a Mac", () => {
     for (const name of ["bot", "api"]) web("send", name, "-s", "Hello");
     expect((await waiting.done).json.messages).toHaveLength(1);
     await until(() => session.rings.length === 1);
+  });
+
+  test("work refuses the branch that is checked out, in any letter case", () => {
+    const made = project();
+    made.plan({ a: "touch a" });
+    expect(made.work("--branch", "MAIN").error.message).toContain("checked out");
+  });
+
+  test("a file whose name an agent changes only in case lands once", () => {
+    const { root, top, finish } = repository({ "Note.txt": "x\n" });
+    // Git's view of a disk that ignores case: the old name still leads to the file, so git reports no change.
+    const bin = scratch();
+    const script = `#!/bin/sh\ncase "$*" in *diff-files*) exit 0 ;; esac\nexec ${Bun.which("git")} "$@"\n`;
+    writeFileSync(join(bin, "git"), script, { mode: 0o755 });
+    top.with({ PATH: bin })("agents", "land", finish("mv Note.txt note.txt").id);
+    expect(git(root, "ls-files", ":(icase)note.txt")).toBe("note.txt\n");
   });
 
   test("where ps is refused, a server still takes its name", async () => {

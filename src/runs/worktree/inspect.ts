@@ -8,6 +8,7 @@ import { ignoreCodes } from "../../errors.ts";
 import { ABSENT, exists } from "../../system/files.ts";
 import { pathList } from "../../system/git/commits.ts";
 import { Git, type GitOptions } from "../../system/git/git.ts";
+import { asSystemCompares } from "../../system/paths.ts";
 import { fingerprint, foldersOf, listFiles } from "./files.ts";
 import { gitIn, type Submodule, type WorktreeRecord } from "./record.ts";
 
@@ -116,7 +117,7 @@ function compare(index: Index, record: WorktreeRecord, prefix: string): Inspecti
     return size > MAX_FILE_BYTES ? { path, why: "over 10 MiB", isWork: true } : undefined;
   };
   const found: Inspection = { changed: [], leftOut: [] };
-  for (const path of [...modifiedFiles(index), ...added]) {
+  for (const path of [...modifiedFiles(index), ...respelledFiles(index, added), ...added]) {
     const leftOut = whyLeftOut(path);
     if (leftOut) found.leftOut.push(leftOut);
     else found.changed.push(path);
@@ -134,6 +135,12 @@ function modifiedFiles({ git, options, files }: Index): string[] {
   // What a sparse checkout leaves away was not deleted.
   const skipped = new Set(git.list(["ls-files", "-z", "-t"]).flatMap((line) => (line[0] === "S" ? line.slice(2) : [])));
   return modified.filter((path) => present.has(path) || !skipped.has(path));
+}
+
+/** Where the disk ignores case, git still finds `Foo` after it became `foo`, and a commit would have both. */
+function respelledFiles({ entries, files }: Index, added: readonly string[]): string[] {
+  const [present, spellings] = [new Set(files), new Set(added.map(asSystemCompares))];
+  return [...entries.keys()].filter((path) => !present.has(path) && spellings.has(asSystemCompares(path)));
 }
 
 /** By the worktree's rules or by the commit's, so that deleting a rule lets no secret in. */

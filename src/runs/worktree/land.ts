@@ -69,9 +69,11 @@ export function landRun(store: Store, id: string, message: string | undefined) {
     const failure = resultOrError(() => target.run(["merge", ...flags, commit], { settings }));
     if (failure instanceof Error) throw refused(`${id} was not landed. ${explain(failure).message}`);
     moveBranch(worktree, own);
-    const kept = unsavedWork(store, worktree);
+    let kept = unsavedWork(store, worktree);
     markClosed(store, run, "landed");
-    if (!kept) deleteWorktree(store, worktree, taken === own ? "always" : "if-unused");
+    // It has landed, even if Windows keeps the folder for an editor or a terminal that is in it.
+    const stuck = !kept && resultOrError(() => deleteWorktree(store, worktree, taken === own ? "always" : "if-unused"));
+    if (stuck instanceof Error) kept = `files that could not be removed (${explain(stuck).message})`;
     return { into, commit, files, leftOut: content.leftOut, kept: kept && { path: worktree.path, holds: kept } };
   });
 }

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { removeFile, removeTree, temporaryPath } from "../../disk/disk.ts";
 import { rename } from "../../disk/link.ts";
 import { readText } from "../../disk/read.ts";
-import { bestEffort, explain, ignoreCodes, resultOrError } from "../../errors.ts";
-import { exists, listNames } from "../../system/files.ts";
+import { BusError, bestEffort, explain, ignoreCodes, resultOrError } from "../../errors.ts";
+import { exists, isFileInUse, listNames } from "../../system/files.ts";
 import { Git } from "../../system/git/git.ts";
-import { isWithin } from "../../system/paths.ts";
+import { asSystemCompares, isWithin } from "../../system/paths.ts";
 import { isRunning, type Worktree } from "../run.ts";
 import { activeFolder, readRun, type Store } from "../store.ts";
 import { nameSome } from "./changes.ts";
@@ -68,7 +68,10 @@ export function deleteWorktree(store: Store, worktree: Worktree, branchToo: "alw
   const commonDir = commonDirOf(worktree);
   const grave = temporaryPath(store);
   // In one step, so that a kill leaves no half of it to be taken for an agent's changes.
-  ignoreCodes(["ENOENT", "EXDEV"], () => rename(worktree.path, grave));
+  const failure = resultOrError(() => ignoreCodes(["ENOENT", "EXDEV"], () => rename(worktree.path, grave)));
+  if (isFileInUse(failure))
+    throw new BusError("run_busy", `A program has ${worktree.path} open, so it stays. Close that, then try again.`);
+  if (failure instanceof Error) throw failure;
   removeTree(worktree.path);
   if (exists(commonDir)) {
     withRepositoryLock(store, commonDir, () => removeTree(worktree.gitDir));
@@ -89,9 +92,12 @@ function deleteBranch(commonDir: string, branch: string, when: "always" | "if-un
 
 /** The folder that has this branch checked out, if one has. Read from the files, which never waits for a lock. */
 export function checkedOutIn(commonDir: string, branch: string): string | undefined {
+  // A branch is a file, so where the disk ignores case, moving `Main` moves `main`.
+  const says = (path: string, text: string): boolean =>
+    asSystemCompares(readText(path)?.trim() ?? "") === asSystemCompares(text);
   const isOnIt = (gitDir: string): boolean =>
-    readText(join(gitDir, "HEAD"))?.trim() === `ref: refs/heads/${branch}` ||
-    readText(join(gitDir, "rebase-merge", "head-name"))?.trim() === `refs/heads/${branch}`;
+    says(join(gitDir, "HEAD"), `ref: refs/heads/${branch}`) ||
+    says(join(gitDir, "rebase-merge", "head-name"), `refs/heads/${branch}`);
   if (isOnIt(commonDir)) return commonDir.replace(/[\\/]\.git$/, "");
   const linked = listNames(join(commonDir, "worktrees")).map((name) => join(commonDir, "worktrees", name));
   const gitDir = linked.find(isOnIt);

@@ -14,6 +14,8 @@ const FIXED: readonly Setting[] = [
   ["core.fsync", "committed"],
   ["core.fsyncMethod", "batch"],
   ["core.ignoreStat", "false"],
+  // A worktree's path is longer than the user's, and Git for Windows stops at 260 characters without this.
+  ["core.longpaths", "true"],
   ["core.splitIndex", "false"],
   ["core.safecrlf", "false"],
   ["diff.ignoreSubmodules", "dirty"],
