@@ -24,7 +24,9 @@ export function isPidInUse(pid: number): boolean {
 /** Runs one of the system's own programs, such as ps. The output is empty when a sandbox refuses it. */
 export function runSystemTool(program: string, args: readonly string[]): { output: string; pid: number } {
   const { spawnSync }: typeof import("node:child_process") = createRequire(import.meta.url)("node:child_process");
-  const env = { ...process.env, LC_ALL: "", LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" };
+  // Given the module path that PowerShell 7 sets, the system's own PowerShell would load modules that it cannot run.
+  const inherited = Object.entries(process.env).filter(([name]) => name.toUpperCase() !== "PSMODULEPATH");
+  const env = { ...Object.fromEntries(inherited), LC_ALL: "", LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" };
   const options = { env, encoding: "utf8", maxBuffer: 2 ** 28, timeout: 30_000, windowsHide: true } as const;
   const { stdout, pid, error } = spawnSync(program, args, options);
   return { output: error ? "" : stdout, pid };

@@ -1,10 +1,10 @@
-import { IS_MACOS, IS_WINDOWS } from "./platform.ts";
-import { commandFor, locate } from "./programs.ts";
+import { IS_MACOS, IS_WINDOWS, POWERSHELL } from "./platform.ts";
+import { locate } from "./programs.ts";
 
 /** By these a program finds the desktop on Linux. A host that filters its servers' environment must pass them on. */
 export const DESKTOP_VARIABLES = ["DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIME_DIR"];
 
-const APPLE_SCRIPT = ["on run words", "display notification (item 2 of words) with title (item 1 of words)", "end run"];
+const APPLE_SCRIPT = ["on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run"];
 
 // Windows shows a toast only for a program that is registered, which PowerShell is.
 const POWERSHELL_SCRIPT = [
@@ -13,7 +13,7 @@ const POWERSHELL_SCRIPT = [
   "$lines = $toast.GetElementsByTagName('text')",
   "$lines.Item(0).InnerText = $env:NOTICE_TITLE",
   "$lines.Item(1).InnerText = $env:NOTICE_TEXT",
-  "$toasts::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\\WindowsPowerShell\\v1.0\\powershell.exe').Show($toast)",
+  "$toasts::CreateToastNotifier('{1AC14E77-02E7-4E5D-B744-2EB1AE5198B7}\\WindowsPowerShell\\v1.0\\powershell.exe').Show([Windows.UI.Notifications.ToastNotification]::new($toast))",
 ].join("; ");
 
 export function hasDesktopNotifier(): boolean {
@@ -26,7 +26,7 @@ export function desktopNotice(title: string, text: string): { command: string[];
     return { command: ["/usr/bin/osascript", ...APPLE_SCRIPT.flatMap((line) => ["-e", line]), "--", title, text] };
   if (IS_WINDOWS)
     return {
-      command: [...commandFor("powershell"), "-NoProfile", "-NonInteractive", "-Command", POWERSHELL_SCRIPT],
+      command: [POWERSHELL, "-NoProfile", "-NonInteractive", "-Command", POWERSHELL_SCRIPT],
       env: { NOTICE_TITLE: title, NOTICE_TEXT: text },
     };
   // notify-send reads backslashes in the body as escapes, and the desktop reads it as markup.

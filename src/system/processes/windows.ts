@@ -1,7 +1,7 @@
 // Processes as PowerShell shows them.
 
 import { runSystemTool } from "../calls.ts";
-import { WINDOWS_FOLDER } from "../platform.ts";
+import { POWERSHELL, WINDOWS_FOLDER } from "../platform.ts";
 import type { ProcessRow } from "./row.ts";
 
 /** One line for each process. Its fields are joined by `|`, which no file name can contain. */
@@ -12,8 +12,7 @@ export const WINDOWS_QUERY =
   "$_.Name, $_.ExecutablePath, $_.CommandLine -join '|') -replace '[\\r\\n]', ' ' }";
 
 export function powerShellRows(): ProcessRow[] {
-  const powerShell = `${WINDOWS_FOLDER}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`;
-  const { output, pid } = runSystemTool(powerShell, ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY]);
+  const { output, pid } = runSystemTool(POWERSHELL, ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY]);
   // PowerShell lists itself and its console, which would look like descendants that never end.
   return parseWindowsProcesses(output).filter((row) => row.pid !== pid && row.parent !== pid);
 }
