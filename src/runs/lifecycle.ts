@@ -5,6 +5,7 @@ import { linesBackward } from "../disk/lines.ts";
 import { type WaitOptions, waitFor } from "../disk/watch.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { exists, listNames } from "../system/files.ts";
+import { confirmedLiveness } from "../system/processes/identity.ts";
 import { didYouMean, quote } from "../text.ts";
 import { leaveAndReport } from "./participant.ts";
 import { type CancelRequest, cancelledEnding, type Ending, isRunning, type Run, withLastTurn } from "./run.ts";
@@ -48,19 +49,21 @@ export function endTurn(store: Store, run: Run, ending: KnownEnding): Run {
   return ended;
 }
 
-function isSupervised(slot: Slot | undefined): boolean {
-  return slot !== undefined && leaseStatus(slot.supervisor, slot.at) !== "dead";
+/** Off Linux a supervisor that has died may pass for alive until its lease ends, unless we `confirm`, which is slow. */
+function isSupervised(slot: Slot | undefined, confirm = false): boolean {
+  if (!slot || leaseStatus(slot.supervisor, slot.at) === "dead") return false;
+  return !confirm || confirmedLiveness(slot.supervisor) !== "dead";
 }
 
 /** Ends a turn whose supervisor is gone, and kills its agent. The caller owns the run's lock. */
-export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
+export function endIfSupervisorDied(store: Store, id: string, confirm = false): Run | undefined {
   const paths = runPaths(store, id);
   const [run, slot] = withStoreLock(store, () => {
     const run = readRun(store, id);
     if (!run || !isRunning(run)) removeFile(paths.slot);
     return [run, readSlot(store, id)] as const;
   });
-  if (!run || !isRunning(run) || isSupervised(slot)) return run;
+  if (!run || !isRunning(run) || isSupervised(slot, confirm)) return run;
   const leftRunning = slot && killAbandoned(store, id, slot);
   const error = `The run's supervisor died${leftRunning ? `. ${leftRunning}` : ", so its agent was stopped."} Continue with agents send, or start a new run.`;
   logFailure("supervisor", "A run's supervisor died.", { bus: run.bus?.root, who: id });
@@ -70,10 +73,11 @@ export function endIfSupervisorDied(store: Store, id: string): Run | undefined {
   return endTurn(store, run, { ...(known ?? otherwise), leftRunning, changes: changesOf(store, run) });
 }
 
-/** Frees the slots that no live supervisor has. */
-export function freeDeadSlots(store: Store): void {
+/** Frees the slots that no live supervisor has. Whoever will not look again must `confirm`. */
+export function freeDeadSlots(store: Store, { confirm = false } = {}): void {
   for (const id of listNames(activeFolder(store))) {
-    if (!isSupervised(readSlot(store, id))) withRunLock(store, id, () => endIfSupervisorDied(store, id));
+    if (!isSupervised(readSlot(store, id), confirm))
+      withRunLock(store, id, () => endIfSupervisorDied(store, id, confirm));
   }
 }
 

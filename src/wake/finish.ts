@@ -62,7 +62,7 @@ export async function finishOpenWake(sleeper: Sleeper, claims = new Claims(sleep
     // The run may have been killed between storing a message and flagging its wake.
     if (!isComplete) flagArrivals(bus);
     // A run that it delegated may have lost its supervisor and its guard, and nobody else is awake to notice.
-    bestEffort(() => freeDeadSlots(sleeper.store));
+    bestEffort(() => freeDeadSlots(sleeper.store, { confirm: true }));
     const seen = [...inPrompt, ...taken];
     if (isComplete && owedFromStart.length < owedIds.length) {
       const why = `The mail that ${id} was to answer is gone from the bus. Read its answer with: agent-bus agents wait ${id}`;

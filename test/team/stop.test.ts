@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { newBus, run, scratch, until } from "../support/bus.ts";
+import { IS_SIMULATED, newBus, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { RELEASED } from "../upgrade/released.ts";
 import { gate, team } from "./support.ts";
@@ -43,7 +43,8 @@ test("mail is kept during a pause, and wakes its recipient on resume", async () 
   expect(web("wait", id).answer.body).toBe("up");
 });
 
-test("a pause continues no session's turn, and holds its ring back until resume", async () => {
+// It runs the doorbell's code in this process, which is Linux's.
+test.if(!IS_SIMULATED)("a pause continues no session's turn, and holds its ring back until resume", async () => {
   const made = team();
   const { top, web, env } = made;
   const hook = hookIn(made);

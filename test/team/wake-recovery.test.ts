@@ -164,7 +164,8 @@ test.if(process.platform === "linux")(
     const lead = `grep -q '"subject":"start"' "$OUT"/prompt-*-$$ && "$@" --json agents run slow x > "$OUT/started"; ${gate("go")}; echo NO_REPLY`;
     const { top, api, home, prompts, shown, open, asleep } = team({ lead, slow: gate("never") });
     top("wake", "web", "--agent", "lead", "--permission", "edit");
-    api("send", "web", "-s", "start");
+    // As on macOS, the dead supervisor's pid is then still in use, and its lease is fresh.
+    api.with({ SIMULATED_FAULTS: "reused-pids" })("send", "web", "-s", "start");
     const slot = join(home, "runs/active", JSON.parse(await shown("started")).sessionId);
     await until(() => prompts().length === 2);
     const { pid } = JSON.parse(readFileSync(slot, "utf8")).supervisor;
