@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { run, scratch } from "../support/bus.ts";
@@ -18,7 +19,7 @@ export const denial = (reply) => reply?.hookSpecificOutput.permissionDecisionRea
 
 /** An MCP server as Claude Code starts it, with an inbox socket of ours that records each ring. */
 export async function claudeSession(cwd, session_id, env = {}) {
-  const path = join(scratch(), "inbox.sock");
+  const path = process.platform === "win32" ? `\\\\.\\pipe\\${randomUUID()}` : join(scratch(), "inbox.sock");
   const rings = [];
   const inbox = createServer((socket) => {
     let text = "";

@@ -2,7 +2,7 @@
 import { spawn, spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 
 export const PROJECT = join(import.meta.dirname, "..", "..");
 
@@ -32,17 +32,25 @@ export function scratch() {
 }
 
 const home = scratch();
+const SYSTEM_PATH =
+  process.platform === "win32"
+    ? [join(process.env.SystemRoot, "System32"), dirname(Bun.which("git") ?? "")].join(";")
+    : "/usr/bin:/bin";
 
 /** All that a process under test inherits. */
 export function environment(extra = {}) {
   return {
     HOME: home,
     AGENT_BUS_HOME: join(home, "agent-bus"),
-    PATH: process.env.AGENT_BUS_TEST_PATH ?? "/usr/bin:/bin",
+    PATH: process.env.AGENT_BUS_TEST_PATH ?? SYSTEM_PATH,
     DENO_DIR: join(PROJECT, ".cache", "deno"),
     DENO_NO_UPDATE_CHECK: "1",
     ...(process.env.AGENT_BUS_TEST_FAULTS && { SIMULATED_FAULTS: process.env.AGENT_BUS_TEST_FAULTS }),
-    ...(process.platform === "win32" && { SystemRoot: process.env.SystemRoot, ComSpec: process.env.ComSpec }),
+    ...(process.platform === "win32" && {
+      SystemRoot: process.env.SystemRoot,
+      ComSpec: process.env.ComSpec,
+      USERPROFILE: extra.HOME ?? home,
+    }),
     ...extra,
   };
 }

@@ -1,5 +1,5 @@
 // What each system does in its own way. These use no POSIX tool, so that they also run on Windows and under Wine.
-import { expect, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { copyFileSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { openDisk } from "../../src/disk/disk.ts";
@@ -7,10 +7,10 @@ import { tryLock } from "../../src/disk/lock.ts";
 import { fence, Owner } from "../../src/disk/owner.ts";
 import { resultOrError } from "../../src/errors.ts";
 import { bridge, isAlive, pidIn } from "../agents/support.ts";
-import { participant } from "../hosts/support.ts";
+import { claudeSession, participant } from "../hosts/support.ts";
 import { COMMAND, environment, newBus, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
-import { isWindows, isWine, nameIn, standInHost, throughShell } from "./support.ts";
+import { canList, isWindows, isWine, nameIn, standInHost, throughShell } from "./support.ts";
 
 const quoted = COMMAND.map((word) => `"${word}"`).join(" ");
 
@@ -42,6 +42,49 @@ test("a session keeps its name while it lives, and a crash frees it", async () =
   await until(() => !participant(top, "web").online);
   await using third = await standInHost(web.cwd, gemini);
   expect(third.name).toBe("web");
+});
+
+describe.if(canList)("from the process table", () => {
+  test("CodeBuddy has a doorbell only when it was started with our channel", async () => {
+    const { top, web, api } = newBus("web", "api");
+    await using _ = await standInHost(web.cwd, { client: "agent-bus", args: ["--channels", "server:agent-bus"] });
+    await using __ = await standInHost(api.cwd, { client: "agent-bus", args: ["--channels", "server:agent-bus-2"] });
+    await until(() => participant(top, "web").session.cannot_wake === undefined);
+    expect(participant(top, "api").session.cannot_wake).toContain("no doorbell");
+  });
+
+  test("`codex exec` gets no doorbell, and any other Codex has one from its first prompt", async () => {
+    const { top, web, api } = newBus("web", "api");
+    await using _ = await standInHost(api.cwd, { client: "codex-mcp-client", subcommand: "e" });
+    await using __ = await standInHost(web.cwd, { client: "codex-mcp-client", subcommand: "resume" });
+    await until(() => participant(top, "web").session.cannot_wake.includes("first prompt"));
+    expect(participant(top, "api").session.cannot_wake).toContain("no doorbell");
+  });
+
+  test("Codex's daemon does not name a session after the terminal that started it", async () => {
+    const { web } = newBus("web", "first");
+    const codex = { client: "codex-mcp-client", env: { AGENT_BUS_PEER: "first" } };
+    await using daemon = await standInHost(web.cwd, { ...codex, subcommand: "app-server" });
+    await using terminal = await standInHost(web.cwd, codex);
+    expect([daemon.name, terminal.name]).toEqual(["web", "first"]);
+  });
+
+  test("a command in Gemini CLI's shell speaks as its session, in any folder", async () => {
+    const { web, api } = newBus("web", "api");
+    await using server = await connect(web.cwd, [], { name: "gemini-cli-mcp-client" });
+    await server.call("recv");
+    const options = { cwd: api.cwd, env: environment({ GEMINI_CLI: "1" }), encoding: "utf8" };
+    expect(JSON.parse(throughShell(`${quoted} whoami --json`, options).stdout).name).toBe("web");
+  });
+});
+
+test("Claude Code is rung over its socket, which on Windows is a named pipe", async () => {
+  const { web, api } = newBus("web", "api");
+  await using session = await claudeSession(web.cwd, "one");
+  await session.call("recv");
+  api("send", "web", "-s", "Hello");
+  await until(() => session.rings.length === 1);
+  expect(session.rings[0]).toMatchObject([{ type: "auth", token: "test-token" }, { type: "user" }]);
 });
 
 test("setup writes a server that starts, and takes it away again", () => {

@@ -6,10 +6,10 @@ import { parsePs } from "../../src/system/processes/macos.ts";
 import { parseWindowsProcesses, WINDOWS_QUERY } from "../../src/system/processes/windows.ts";
 import { subcommand } from "../../src/vendors/codex/subcommand.ts";
 import { bridge, isAlive, pidIn } from "../agents/support.ts";
-import { denial, hooks, participant } from "../hosts/support.ts";
+import { denial, hooks } from "../hosts/support.ts";
 import { COMMAND, environment, IS_SIMULATED, newBus, scratch, until } from "../support/bus.ts";
 import { team } from "../team/support.ts";
-import { isWindows, standInHost } from "./support.ts";
+import { isWindows } from "./support.ts";
 
 test("a row of ps gives the program's name and path, and one that has ended gives nothing", () => {
   const rows = parsePs(
@@ -45,14 +45,6 @@ test.each([
   [["explain", "app-server"], "explain"],
 ])("Codex started with %j has the subcommand %p", (args, expected) => {
   expect(subcommand(args)).toBe(expected);
-});
-
-test("CodeBuddy has a doorbell only when it was started with our channel", async () => {
-  const { top, web, api } = newBus("web", "api");
-  await using _ = await standInHost(web.cwd, { client: "agent-bus", args: ["--channels", "server:agent-bus"] });
-  await using __ = await standInHost(api.cwd, { client: "agent-bus", args: ["--channels", "server:agent-bus-2"] });
-  await until(() => participant(top, "web").session.cannot_wake === undefined);
-  expect(participant(top, "api").session.cannot_wake).toContain("no doorbell");
 });
 
 test("a subagent may not take its parent's mail through PowerShell either", () => {

@@ -1,10 +1,14 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { copyFileSync } from "node:fs";
 import { join } from "node:path";
+import { listProcesses } from "../../src/system/processes/table.ts";
 import { COMMAND, environment } from "../support/bus.ts";
 
 export const isWindows = process.platform === "win32";
 export const isWine = isWindows && !!process.env.WINEPREFIX;
+/** Wine has no PowerShell. On Windows itself, a listing that fails must fail the tests. */
+export const canList = isWine ? listProcesses() !== undefined : !process.env.AGENT_BUS_TEST_FAULTS?.includes("no-ps");
 
 /** The name that a start hook's reply gives the session. */
 export const nameIn = (reply) => /You are (\S+) on/.exec(JSON.parse(reply).hookSpecificOutput.additionalContext)[1];
@@ -19,9 +23,11 @@ export function throughShell(line, options) {
 }
 
 /** A host in a process of its own, with a server and one hooked session. `end` kills it without a word. */
-export async function standInHost(cwd, { client, host = "", args = [], env = {}, command = COMMAND }) {
+export async function standInHost(cwd, { client, host = "", subcommand, args = [], env = {}, command = COMMAND }) {
   const script = join(import.meta.dirname, "stand-in-host.ts");
-  const child = spawn(process.execPath, [script, ...args], {
+  // Bun finds a script by its bare name, which is then the first word of the command line.
+  if (subcommand) copyFileSync(script, join(cwd, `${subcommand}.ts`));
+  const child = spawn(process.execPath, [subcommand ?? script, ...args], {
     cwd,
     env: environment({ ...env, STAND_IN: JSON.stringify({ command, client, host }) }),
     stdio: ["pipe", "pipe", "inherit"],
