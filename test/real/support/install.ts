@@ -21,6 +21,7 @@ export const RELEASES = {
   codex: { name: "@openai/codex", version: "0.177.4" },
   codebuddy: { name: "@tencent-ai/codebuddy-code", version: "2.192.0" },
   copilot: { name: "@github/copilot", version: "1.0.102" },
+  qwen: { name: "@qwen-code/qwen-code", version: "0.35.1", needsNewNode: true },
   gemini: { name: "@google/gemini-cli", version: "0.72.0" },
   opencode: { name: "opencode-ai", version: "1.19.5", postinstall: "postinstall.mjs" },
   openclaw: { name: "openclaw", version: "2026.9.6", needsNewNode: true },
@@ -81,7 +82,7 @@ async function newNode(): Promise<string> {
   if (Bun.semver.satisfies(version, `^${NEW_NODE} || >=26.1`)) return dirname(node);
   return once(`node-${NEW_NODE}`, "env/bin", async (folder) => {
     const micromamba = Bun.which("micromamba");
-    if (!micromamba) throw new Error(`OpenClaw and DSH need Node ${NEW_NODE}. Put it, or micromamba, on PATH.`);
+    if (!micromamba) throw new Error(`Qwen Code, OpenClaw and DSH need Node ${NEW_NODE}. Put it, or micromamba, on PATH.`);
     run(folder, [micromamba, "create", "-y", "-p", join(folder, "env"), "-c", "conda-forge", `nodejs=${NEW_NODE}`]);
   });
 }
