@@ -242,13 +242,14 @@ export function deleteGroup(root: string, group: string): GroupInfo {
   return perform(groups.remove, onBus(root), { group });
 }
 
-export function readBoard(root: string, group: string): Board {
+/** With no group, the bus's own board. */
+export function readBoard(root: string, group?: string): Board {
   return wholeBoard(perform(board, onBus(root), { group }));
 }
 
 export function appendBoard(
   root: string,
-  group: string,
+  group: string | undefined,
   entry: { from: string; text: string; kind?: string },
 ): BoardEntry {
   const context = asParticipant(root, entry?.from);

@@ -7,14 +7,18 @@ import { isName } from "../bus/participants/names.ts";
 import { removeFile } from "../disk/disk.ts";
 import { unlessDamaged } from "../disk/read.ts";
 import { bestEffort } from "../errors.ts";
+import { handoverOf } from "./handover.ts";
 import { isKnownToBeOver } from "./presence.ts";
 import { hasTornSeat, readSeat, refreshSeat, type SaveSeat, type Seat, seatPath, withSeats } from "./seats/seats.ts";
 
 /** Gives up what the session took, once. Call within `withSeats`, so that no new session takes the name meanwhile. */
 export function closeSeat(bus: Bus, seat: Seat, save: SaveSeat): void {
   if (seat.closed !== false) return;
+  const left_off = seat.left_off ?? handoverOf(bus, seat);
+  // Saved first, since the next step takes away all that it tells of.
+  if (left_off) save({ ...seat, left_off }, seat);
   endParticipant(bus, seat.name, seat.taken_at);
-  save({ ...seat, closed: true }, seat);
+  save({ ...seat, left_off, closed: true }, seat);
 }
 
 /** As `closeSeat`, for a session of which a power cut has left no readable record. */

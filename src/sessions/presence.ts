@@ -1,8 +1,9 @@
-import type { Bus } from "../bus/layout.ts";
+import { BUS_FOLDER, type Bus } from "../bus/layout.ts";
 import { hasPresence, presenceHolder } from "../bus/participants/online.ts";
 import { isRemote, readRelayStatus, remotePresence } from "../bus/sites/sites.ts";
 import { isPaused } from "../runs/pause.ts";
 import { hasReachedTurnLimit, TURN_LIMIT } from "../runs/turn-limits.ts";
+import { pathOf } from "../system/files.ts";
 import {
   confirmedLiveness,
   isFromAnotherBoot,
@@ -10,7 +11,7 @@ import {
   liveness,
   type ProcessId,
 } from "../system/processes/identity.ts";
-import { readSeat, type Seat } from "./seats/seats.ts";
+import { readSeat, readSeatFile, type Seat } from "./seats/seats.ts";
 
 /** What others may know of a participant's live session. */
 export interface SessionInfo {
@@ -33,7 +34,18 @@ export function liveSeat(bus: Bus, name: string): Seat | undefined {
 
 /** A session with hooks lives as long as its host, so that its name is kept while its server restarts. */
 export function isLive(bus: Bus, seat: Seat): boolean {
-  return !hasEnded(seat) && runs(bus, seat, livesByServer(seat) ? seat.server : (seat.process ?? seat.server));
+  return !hasEnded(seat) && runs(bus, seat, vitalProcess(seat));
+}
+
+function vitalProcess(seat: Seat): ProcessId | undefined {
+  return livesByServer(seat) ? seat.server : (seat.process ?? seat.server);
+}
+
+/** For another bus, which is only looked at: whether `name` is a live session of that host. */
+export function hasLiveSessionAt(root: string, name: string, host: string): boolean {
+  const seat = readSeatFile(pathOf(root, BUS_FOLDER, "participants", name, "seat.json"), name);
+  const process = seat && vitalProcess(seat);
+  return seat?.host === host && !hasEnded(seat) && !!process && confirmedLiveness(process) === "alive";
 }
 
 export function hasEnded({ status, closed }: Seat): boolean {

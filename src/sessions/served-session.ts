@@ -19,9 +19,10 @@ import { respond } from "./hooks/respond.ts";
 import type { Fields, Host, HostConnection } from "./host.ts";
 import { hasEnded, livesByServer } from "./presence.ts";
 import { checkNameIsFree, moveSeat, takeSeat, vacateSeat } from "./seats/assign.ts";
-import { refreshSeat, type Seat, seatOfSession, updateSeat } from "./seats/seats.ts";
+import { hasUntold, refreshSeat, type Seat, seatOfSession, updateSeat } from "./seats/seats.ts";
 import { describeThisSession } from "./seats/this-session.ts";
 import { fixedName, isRun, refuseRenamingRun, seatedSpeaker } from "./speaker.ts";
+import { takeUntold } from "./untold.ts";
 
 interface SessionOptions {
   readonly cwd: string;
@@ -137,6 +138,14 @@ export class ServedSession implements ServedSessions {
     } finally {
       this.calls--;
     }
+  }
+
+  /** What a tool's result is to tell besides, as after a join, or where no hook will. */
+  untold(): string | undefined {
+    const { held, opened } = this;
+    if (!held || !opened || !hasUntold(held)) return undefined;
+    const text = resultOrError(() => takeUntold(opened, held));
+    return text instanceof Error ? undefined : text;
   }
 
   /** Answers a hook that came as a tool call. No fault of ours reaches the host. */

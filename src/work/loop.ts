@@ -1,7 +1,10 @@
 // Keeps jobs going until no task is left that this `work` could do.
+
 import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
+import { folderOnBus } from "../bus/layout.ts";
 import { flagPerson } from "../bus/participants/person-flag.ts";
+import { projectOf } from "../bus/participants/workspace.ts";
 import { readTasks, type TaskList, taskFolders } from "../bus/tasks/list.ts";
 import { takeTask } from "../bus/tasks/taking.ts";
 import { isClosed, type TaskRecord } from "../bus/tasks/task.ts";
@@ -51,7 +54,7 @@ export class WorkLoop implements Work {
     this.bus = bus;
     this.store = store;
     this.tell = tell;
-    this.tasks = tasksOn(bus);
+    this.tasks = { ...tasksOn(bus), scope: { workspace: folderOnBus(bus, projectOf(order.source)) } };
     this.scope = new Scope(bus, store, order);
     this.branch = order.branch === undefined ? undefined : new WorkBranch(order.source, order.branch);
     this.lock = new LandingLock(

@@ -1,9 +1,7 @@
 // Every prompt stands alone, since some agents cannot resume, and a task may go to another agent.
-import { parseBoard } from "../bus/groups/board.ts";
-import { busPath } from "../bus/layout.ts";
+import { readBoard } from "../bus/groups/board.ts";
 import { readTasks } from "../bus/tasks/list.ts";
 import type { TakenTask, TaskRecord } from "../bus/tasks/task.ts";
-import { textLines } from "../disk/lines.ts";
 import { unlessDamaged } from "../disk/read.ts";
 import { cut, oneLine, printable, shorten } from "../text.ts";
 import { hasChangesOf } from "./branch.ts";
@@ -58,7 +56,7 @@ function newest(lines: readonly string[], room: number): string[] {
 }
 
 function describeBoard({ bus }: Work): string[] {
-  const entries = unlessDamaged(() => [...parseBoard(textLines(busPath(bus, "board.md")))].slice(-200)) ?? [];
+  const entries = unlessDamaged(() => readBoard(bus, undefined).entries.slice(-200)) ?? [];
   const lines = entries.map(({ from, kind, text }) => JSON.stringify({ from, kind, text: shorten(text, 2_000) }));
   return section("The latest entries on the team's board:", newest(lines, ROOM.board));
 }

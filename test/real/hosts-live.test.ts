@@ -196,7 +196,7 @@ test.if(wanted("claude") && wanted("codex"))(
     expect(t.me("recv").messages).toMatchObject([{ from: "api", subject: "From the sandbox" }]);
 
     answers(t.models.codex, "Port 8080");
-    const seen = await prompt(t, claude, "claude", "project", tool("ask", { to: "api", subject: "Which port?" }));
+    const seen = await prompt(t, claude, "claude", "project", tool("ask", { to: "codex", subject: "Which port?" }));
     expect(seen).toContain("Port 8080");
     for (const folder of [web, api]) expect(git(folder, "status", "--short", "--ignored")).toBe("");
   },

@@ -1,9 +1,11 @@
 import { textLines } from "../../disk/lines.ts";
+import { withLock } from "../../disk/lock.ts";
+import type { Owner } from "../../disk/owner.ts";
 import { replace } from "../../disk/publish.ts";
 import { readText } from "../../disk/read.ts";
 import { BusError } from "../../errors.ts";
 import { oneLine, printable, shorten } from "../../text.ts";
-import { type Bus, groupPath } from "../layout.ts";
+import { type Bus, busPath, groupPath } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { checkBody } from "../mail/message.ts";
 import { requireLocal } from "../sites/sites.ts";
@@ -18,7 +20,8 @@ export interface BoardEntry {
 }
 
 export interface Board {
-  group: string;
+  /** Null for the bus's own board. */
+  group: string | null;
   entries: BoardEntry[];
 }
 
@@ -28,16 +31,21 @@ const INDENT = "  ";
 
 /** Its entries are read as they are asked for, once, so that a large board is never in memory whole. */
 export interface OpenBoard {
-  group: string;
+  group: string | null;
   entries: Iterable<BoardEntry>;
 }
 
-export function openBoard(bus: Bus, typed: string): OpenBoard {
-  const { name } = requireGroup(bus, requireLocal(typed, "use its board"));
-  return { group: name, entries: parseBoard(textLines(groupPath(bus, name, "board.md"))) };
+function boardPath(bus: Bus, group: string | null): string {
+  return group === null ? busPath(bus, "board.md") : groupPath(bus, group, "board.md");
 }
 
-export function readBoard(bus: Bus, typed: string): Board {
+/** With no group, the bus's own board. */
+export function openBoard(bus: Bus, typed: string | undefined): OpenBoard {
+  const group = typed === undefined ? null : requireGroup(bus, requireLocal(typed, "use its board")).name;
+  return { group, entries: parseBoard(textLines(boardPath(bus, group))) };
+}
+
+export function readBoard(bus: Bus, typed: string | undefined): Board {
   return wholeBoard(openBoard(bus, typed));
 }
 
@@ -68,29 +76,30 @@ export function formatEntry({ at, from, kind, text }: BoardEntry): string {
 /** Adds an entry. Nothing removes or changes one. */
 export function writeBoard(
   bus: Bus,
-  typed: string,
+  typed: string | undefined,
   from: string,
   typedText: string,
   typedKind = "note",
-): { group: string; entry: BoardEntry } {
+): { group: string | null; entry: BoardEntry } {
   const text = printable(checkBody(typedText)).trim();
   if (!text)
     throw new BusError("invalid_input", "The board entry is blank. Write the conclusion that others should know.");
   const kind = oneLine(shorten(typedKind.trim(), 100)).replaceAll("—", "-") || "note";
-  return withGroup(bus, requireLocal(typed, "use its board"), (group, owner) => {
-    requireMember(group, from);
-    const path = groupPath(bus, group.name, "board.md");
+  const add = (group: string | null, owner: Owner): { group: string | null; entry: BoardEntry } => {
+    const path = boardPath(bus, group);
     const entry = { at: new Date().toISOString(), from, kind, text };
     // Rewritten whole, not appended to: a person may have saved it as UTF-16 or with no last line end.
-    const before = readText(path) || `# ${group.name}\n\n`;
+    const before = readText(path) || `# ${group ?? oneLine(bus.name)}\n\n`;
     const after = `${before}${before.endsWith("\n") ? "" : "\n"}${formatEntry(entry)}`;
     if (Buffer.byteLength(after) > MAX_BOARD_BYTES)
-      throw new BusError(
-        "too_large",
-        `The board of #${group.name} is full at 60 MiB. Move its older part out of ${path}.`,
-      );
+      throw new BusError("too_large", `The board is full at 60 MiB. Move its older part out of ${path}.`);
     replace(bus.disk, path, after, owner.stage());
-    logEvents(bus, [{ op: "board", group: group.name, from, kind }]);
-    return { group: group.name, entry };
+    logEvents(bus, [{ op: "board", group: group ?? undefined, from, kind }]);
+    return { group, entry };
+  };
+  if (typed === undefined) return withLock(bus.disk, "board", (owner) => add(null, owner));
+  return withGroup(bus, requireLocal(typed, "use its board"), (group, owner) => {
+    requireMember(group, from);
+    return add(group.name, owner);
   });
 }

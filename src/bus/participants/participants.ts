@@ -81,14 +81,13 @@ export function requireParticipant(bus: Bus, typed: string): string {
   if (isPersonsAddress(bus, local)) return ensurePerson(bus);
   const name = findParticipant(bus, local);
   if (!name) {
-    const others = listParticipants(bus);
     const hint =
-      didYouMean(others.find((other) => sameName(nameOf(other), typed)) ?? typed, [...others, personsAddress(bus)]) ||
+      didYouMeanParticipant(bus, typed) ||
       (isRemote(typed) ? " Those at other sites become known through: agent-bus relay." : "");
     const elsewhere = bus.whereElseIs?.(typed);
     throw new BusError(
       "unknown_participant",
-      `No participant ${quote(typed)} on bus ${peerWord(bus.name)}.${elsewhere ? ` ${elsewhere}` : `${hint} See everyone with: agent-bus list`}`,
+      `No participant ${quote(typed)} on bus ${peerWord(bus.name)}.${hint} ${elsewhere || "See everyone with: agent-bus list"}`,
     );
   }
   if (hasLeft(bus, name))
@@ -99,6 +98,11 @@ export function requireParticipant(bus: Bus, typed: string): string {
         : `${name} has left this bus. Its mail is kept, and it can come back with: agent-bus join ${name}`,
     );
   return name;
+}
+
+export function didYouMeanParticipant(bus: Bus, typed: string): string {
+  const others = listParticipants(bus);
+  return didYouMean(others.find((other) => sameName(nameOf(other), typed)) ?? typed, [...others, personsAddress(bus)]);
 }
 
 /** As `requireParticipant`, for one that is to speak or read its mail. */

@@ -41,14 +41,22 @@ export function addTasks(on: TaskBus, author: Author, given: readonly TaskDraft[
   return changeTasks(on, author, (change) => {
     const open = change.records.filter((record) => !isClosed(record));
     if (open.length + drafts.length > MAX_OPEN_TASKS) throw tooMany(open.length + drafts.length);
-    const listed = new Map(change.records.map((record) => [fold(record.id), record]));
+    // On the home bus, each project has ids of its own.
+    const project = on.bus.isHome ? workspace : undefined;
+    const ours =
+      project === undefined ? change.records : change.records.filter((record) => record.workspace === project);
+    const listed = new Map(ours.map((record) => [fold(record.id), record]));
     const links = assignIds(change, drafts, listed);
     const added = new Map(links.map((link) => [fold(link.id), link]));
     const common = { state: "open", author: name, kind, permission, hops: author.hops || undefined } as const;
     const added_at = new Date().toISOString();
     const records = drafts.map((draft, index): TaskRecord => {
       const link = links[index] as TaskLink;
-      const after = draft.after?.map((id) => added.get(fold(id)) ?? earlierTask(change, listed, id, draft, links));
+      const after = draft.after?.map(
+        (id) =>
+          added.get(fold(id)) ??
+          earlierTask(listed.get(fold(id)) ?? readEndedById(on.bus, id, project), id, draft, [ours, links]),
+      );
       const body = change.texts.add(draft.body);
       return { ...link, title: draft.title, body, after, for: draft.for, ...common, voucher, workspace, added_at };
     });
@@ -118,16 +126,14 @@ function assignIds(change: TaskChange, drafts: readonly TaskDraft[], listed: Map
 }
 
 function earlierTask(
-  change: TaskChange,
-  listed: Map<string, TaskRecord>,
+  earlier: TaskRecord | undefined,
   id: string,
   draft: TaskDraft,
-  added: readonly TaskLink[],
+  [listed, added]: [readonly TaskLink[], readonly TaskLink[]],
 ): TaskLink {
-  const earlier = listed.get(fold(id)) ?? readEndedById(change.bus, id);
   const start = `The task ${quote(draft.id ?? draft.title)} comes after ${quote(id)}`;
   if (!earlier) {
-    const known = [...change.records, ...(added.length > 1 ? added : [])].map((each) => each.id);
+    const known = [...listed, ...(added.length > 1 ? added : [])].map((each) => each.id);
     throw new BusError(
       "unknown_task",
       `${start}, and there is no such task.${didYouMean(id, known)} Nothing was added.`,

@@ -22,9 +22,17 @@ export function readEndedFile(bus: Bus, path: string): TaskRecord | undefined {
   return record;
 }
 
-/** The latest task of that id to have moved aside. */
-export function readEndedById(bus: Bus, id: string): TaskRecord | undefined {
-  return isName(id) ? readEndedFile(bus, endedPath(bus, id)) : undefined;
+/** The latest task of that id to have moved aside, in any project or in the one given. */
+export function readEndedById(bus: Bus, id: string, workspace?: string): TaskRecord | undefined {
+  const latest = isName(id) ? readEndedFile(bus, endedPath(bus, id)) : undefined;
+  if (!latest || workspace === undefined || latest.workspace === workspace) return latest;
+  // Another project has used the id since. Only tasks whose id was used again lie here.
+  const numbers = listFolder(bus.disk, busPath(bus, "tasks", "earlier")).map((file) => Number.parseInt(file, 10));
+  for (const number of numbers.filter(Number.isInteger).sort((a, b) => b - a)) {
+    const record = unlessDamaged(() => readEndedFile(bus, earlierPath(bus, number)));
+    if (record?.workspace === workspace && fold(record.id) === fold(id)) return record;
+  }
+  return undefined;
 }
 
 export function readEnded(bus: Bus, { id, number }: TaskLink): TaskRecord | undefined {

@@ -1,7 +1,7 @@
 import { ownerStatus } from "../../disk/owner.ts";
 import { unlessDamaged } from "../../disk/read.ts";
 import { BusError, resultOrError } from "../../errors.ts";
-import { didYouMean, quote } from "../../text.ts";
+import { didYouMean, peerWord, quote } from "../../text.ts";
 import type { Bus } from "../layout.ts";
 import { fold } from "../participants/names.ts";
 import { readState } from "../participants/state.ts";
@@ -25,6 +25,8 @@ export interface TaskBus {
   readonly bus: Bus;
   /** The name that this session or run has now. Undefined once it has ended. */
   liveName(owner: TaskOwner): string | undefined;
+  /** On the home bus, where each project has ids of its own: the project of whoever looks, and its name. */
+  readonly scope?: { readonly workspace: string; readonly name?: string | undefined } | undefined;
 }
 
 export function readTasks(on: TaskBus): TaskList {
@@ -62,17 +64,41 @@ export class TaskList {
     return this.byNumber(link.number) ?? readEnded(this.bus, link);
   }
 
-  /** The latest task with that id. */
+  /** The latest task with that id. `ID#NUMBER` means one task, whichever project or plan has used its id since. */
   find(typed: string): TaskRecord | undefined {
-    const id = typed.trim();
+    const [, id = typed.trim(), number] = /^(.+)#(\d+)$/.exec(typed.trim()) ?? [];
+    if (number) return this.follow({ id, number: Number(number) });
+    const { scope } = this.on;
+    if (!this.bus.isHome) {
+      const listed = this.records.find((record) => record.id === id && !isClosed(record));
+      return listed ?? this.withId(id).at(-1) ?? readEndedById(this.bus, id);
+    }
+    const namesakes = this.withId(id);
+    const open = namesakes.filter((record) => !isClosed(record));
+    if (!scope && open.length > 1) throw inOtherProjects(id, open);
+    if (!scope) return open[0] ?? namesakes.at(-1) ?? readEndedById(this.bus, id);
+    const { name, workspace } = scope;
+    const isHere = (record: TaskRecord): boolean => record.workspace === workspace;
+    const isTheirs = (record: TaskRecord): boolean => name !== undefined && record.for === name;
+    return (
+      open.find((record) => isTheirs(record) && this.ownerOf(record) === name) ??
+      open.find(isHere) ??
+      open.find(isTheirs) ??
+      namesakes.findLast((record) => isHere(record) || isTheirs(record)) ??
+      readEndedById(this.bus, id, workspace)
+    );
+  }
+
+  private withId(id: string): TaskRecord[] {
     const folded = fold(id);
-    const listed = this.records.find((record) => record.id === id && !isClosed(record));
-    return listed ?? this.records.findLast((record) => fold(record.id) === folded) ?? readEndedById(this.bus, id);
+    return this.records.filter((record) => fold(record.id) === folded);
   }
 
   require(typed: string): TaskRecord {
     const record = this.find(typed);
     if (record) return record;
+    const elsewhere = this.withId(typed.trim());
+    if (elsewhere.length > 0) throw inOtherProjects(typed, elsewhere);
     const hint = didYouMean(
       typed,
       this.records.map(({ id }) => id),
@@ -187,6 +213,11 @@ export class TaskList {
         : [this.text(entry.text, brief)],
     );
   }
+}
+
+function inOtherProjects(id: string, records: readonly TaskRecord[]): BusError {
+  const places = [...new Set(records.map(({ workspace }) => peerWord(workspace)))].slice(0, 5).join(" and to ");
+  return new BusError("unknown_task", `Task ${quote(id)} belongs to ${places}. Use it from there.`);
 }
 
 /** What an owner's state says that it is doing, if it has said so since it took the task. */

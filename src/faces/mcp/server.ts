@@ -181,13 +181,14 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
     const result = await call;
     calls.delete(call);
     clearInterval(ticker);
+    const untold = extra.signal.aborted ? undefined : session.untold();
     // The SDK sends no reply to a cancelled call, and an error reply holds no mail.
     if (extra.signal.aborted || result.isError) finish("none");
     else if (callbacks.length > 0) {
       stdio.afterReply(extra.requestId, finish);
       extra.signal.addEventListener("abort", () => stdio.finish(extra.requestId, "none"));
     }
-    return result;
+    return untold ? { ...result, content: [...result.content, { type: "text", text: untold }] } : result;
   });
 
   const parted = new Promise((resolve) => parting.signal.addEventListener("abort", resolve));

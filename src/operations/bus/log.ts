@@ -19,7 +19,8 @@ function renderEvent({ at, op, ...fields }: LogEvent, view: View): string {
     state: () => `${who("name")} ${field("from")} → ${field("to")}`,
     group: () => `#${field("group")} ${field("change")} ${field("names")}`,
     task: () => `${field("task")} ${field("change")} by ${who("name")}: ${field("title")}`,
-    board: () => `${who("from")} wrote on #${field("group")} ${view.dim(`[${field("kind")}]`)}`,
+    board: () =>
+      `${who("from")} wrote on ${field("group") ? `#${field("group")}` : "the board"} ${view.dim(`[${field("kind")}]`)}`,
   };
   const sentence = Object.hasOwn(sentences, op) ? sentences[op]?.() : Object.values(fields).map(show).join(" ");
   return `${view.dim(age(at).padStart(11))}  ${show(op).padEnd(5)}  ${sentence}`.trimEnd();

@@ -5,6 +5,7 @@ import { requireSpeaker } from "../../bus/participants/participants.ts";
 import { oneLine } from "../../text.ts";
 import { text } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
+import { speakerOrPerson } from "../tasks/caller.ts";
 import { fitText, offset, page } from "../text/paging.ts";
 import { age, next, quoted } from "../text/view.ts";
 
@@ -15,10 +16,14 @@ function* matching(entries: Iterable<BoardEntry>, kind?: string, from?: string):
 }
 
 export const board = defineOperation({
-  summary: "Read a group's board of conclusions, or add to it",
-  examples: ["board pipeline", 'board pipeline -m "The format is OverlayDoc v1" --kind decision'],
+  summary: "Read a board of conclusions, or add to it",
+  examples: [
+    "board",
+    'board -m "Releases are cut from main"',
+    'board pipeline -m "The format is OverlayDoc v1" --kind decision',
+  ],
   input: v.strictObject({
-    group: text("the group's name"),
+    group: v.optional(text("a group; without one, the bus's own board")),
     message: v.optional(text("the entry to add; - reads standard input", { short: "m", value: "TEXT", stdin: true })),
     kind: v.optional(text("such as decision, fact or todo; without -m, show only these", { value: "KIND" })),
     from: v.optional(text("the member who writes; without -m, show only theirs", { value: "NAME" })),
@@ -30,7 +35,7 @@ export const board = defineOperation({
       const written = writeBoard(
         bus,
         group,
-        from === undefined ? context.me().name : requireSpeaker(bus, from),
+        from === undefined ? speakerOrPerson(context).name : requireSpeaker(bus, from),
         message,
         kind,
       );
@@ -40,13 +45,14 @@ export const board = defineOperation({
     return { ...whole, entries: matching(whole.entries, kind, from) };
   },
   *render({ group, entries }, view, { message }) {
-    yield message === undefined ? view.bold(`Board of #${group}`) : `${view.good("✓")} Added to the board of #${group}`;
+    const whose = group === null ? "this bus" : `#${group}`;
+    yield message === undefined ? view.bold(`Board of ${whose}`) : `${view.good("✓")} Added to the board of ${whose}`;
     let isEmpty = true;
     for (const { at, from, kind, text } of entries) {
       isEmpty = false;
       yield `${view.name(oneLine(from ?? "(by hand)"))} ${view.dim(`[${oneLine(kind)}] ${age(at)}`)}\n${quoted(view, text)}`;
     }
-    if (isEmpty) yield next(view, "No entries. To add one", `board ${group} -m "…"`);
+    if (isEmpty) yield next(view, "No entries. To add one", `board ${group === null ? "" : `${group} `}-m "…"`);
   },
 });
 
@@ -62,9 +68,9 @@ function* pieces(entries: Iterable<BoardEntry>, size: number): Generator<BoardEn
 
 export const readBoardTool = defineTool({
   name: "read_board",
-  description: "Read a group's lasting conclusions. Look here before you ask.",
+  description: "Read the bus's or a group's conclusions. Look here before you ask.",
   effect: "reads",
-  input: v.strictObject({ group: v.string(), offset }),
+  input: v.strictObject({ group: v.optional(v.string()), offset }),
   keeps: ["entries"],
   quotesPeers: true,
   async run({ group, offset }, context) {
@@ -77,10 +83,10 @@ export const readBoardTool = defineTool({
 
 export const writeBoardTool = defineTool({
   name: "write_board",
-  description: "Add a conclusion to a group's board, where later sessions find it. Entries are never removed.",
+  description: "Add a conclusion to the bus's or a group's board, for later sessions. Entries are never removed.",
   effect: "adds",
   input: v.strictObject({
-    group: v.string(),
+    group: v.optional(v.string()),
     text: v.string(),
     kind: v.optional(text("decision, fact, todo or note")),
   }),

@@ -5,6 +5,7 @@ import { requireParticipant } from "../../bus/participants/participants.ts";
 import { oneLine, shorten } from "../../text.ts";
 import { text, texts } from "../fields.ts";
 import { defineOperation, defineTool, type Operation, parseInput } from "../operation.ts";
+import { addressee } from "../participants/addressee.ts";
 import { offset, page } from "../text/paging.ts";
 import { table } from "../text/table.ts";
 import { next, type View } from "../text/view.ts";
@@ -55,7 +56,14 @@ export const add = defineOperation({
   examples: ["group add pipeline web api render"],
   input: v.strictObject({ group, names }),
   positionals: ["group", "names"],
-  run: ({ group, names }, context) => groupInfo(addMembers(context.bus(), group, names)),
+  run: ({ group, names }, context) =>
+    groupInfo(
+      addMembers(
+        context.bus(),
+        group,
+        names.map((name) => addressee(context, name)),
+      ),
+    ),
   render: renderGroup,
 });
 
@@ -122,7 +130,7 @@ export const groupTool = defineTool({
     const { names, ...rest } = input;
     if (action !== "create" || !names?.length) return call(TOOL_ACTIONS[action], action === "create" ? rest : input);
     // Checked first, so that a mistyped member leaves no group behind.
-    for (const name of names) requireParticipant(context.bus(), name);
+    for (const name of names) requireParticipant(context.bus(), addressee(context, name));
     call(create, rest);
     return call(add, { group: rest.group, names });
   },

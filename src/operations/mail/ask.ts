@@ -3,6 +3,7 @@ import * as answers from "../../bus/mail/answers.ts";
 import * as sending from "../../bus/mail/send.ts";
 import { body, DEFAULT_BLOCK_SECONDS, duration, hiddenReplyTo, meta, seconds, subject, text } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
+import { addressee } from "../participants/addressee.ts";
 import { next } from "../text/view.ts";
 import { type Sent, sendAs, withoutBody } from "./outcome.ts";
 import { renderSent } from "./send.ts";
@@ -30,7 +31,7 @@ export const ask = defineOperation({
   stays: ({ wait }) => !!wait,
   run({ to, subject, body, reply_to, meta, ttl, wait }, context): Sent | Promise<Sent | Waited> {
     const sent = sendAs(context, { subject, body, replyTo: reply_to, meta }, (bus, { name }, draft) =>
-      sending.ask(bus, name, to, draft, ttl),
+      sending.ask(bus, name, addressee(context, to), draft, ttl),
     );
     return wait === undefined ? sent : thenAwaitAnswer(sent, wait, context);
   },

@@ -5,6 +5,7 @@ import * as sending from "../../bus/mail/send.ts";
 import { oneLine, shorten } from "../../text.ts";
 import { body, fileSubject, hiddenReplyTo, meta, recipient, subject, text, toggle } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
+import { addressee } from "../participants/addressee.ts";
 import type { View } from "../text/view.ts";
 import { type Sent, sendAs, withoutBody } from "./outcome.ts";
 
@@ -27,7 +28,7 @@ export const send = defineOperation({
   positionals: ["to"],
   run({ to, subject, body, reply_to, wake, meta }, context) {
     const draft = { subject, body, replyTo: reply_to, meta: wake ? { ...meta, wake } : meta };
-    return sendAs(context, draft, (bus, { name }, draft) => sending.announce(bus, name, to, draft));
+    return sendAs(context, draft, (bus, { name }, draft) => sending.announce(bus, name, addressee(context, to), draft));
   },
   render: (sent, view) => renderSent("Sent to", sent, view),
 });
@@ -47,7 +48,7 @@ export const deliver = defineOperation({
   run({ to, file, subject, body, reply_to, meta }, context) {
     context.progress(`Hashing ${oneLine(file)}…`);
     return sendAs(context, { subject, body, replyTo: reply_to, meta }, (bus, { name }, draft) =>
-      sending.deliver(bus, name, to, resolve(context.cwd, file), draft, context.workspace?.()),
+      sending.deliver(bus, name, addressee(context, to), resolve(context.cwd, file), draft, context.workspace?.()),
     );
   },
   render: (sent, view) => renderSent(`Delivered ${oneLine(sent.artifact?.path ?? "")} to`, sent, view),

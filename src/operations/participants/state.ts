@@ -9,6 +9,7 @@ import { text, texts } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
 import { offset, page } from "../text/paging.ts";
 import { age, type View } from "../text/view.ts";
+import { addressee } from "./addressee.ts";
 import { itemText } from "./item-text.ts";
 
 function paintPhase(phase: Phase, view: View): string {
@@ -44,7 +45,7 @@ export const state = defineOperation({
         "unknown_participant",
         `No participant "${typed}". To set your phase: agent-bus state --phase ${typed}`,
       );
-    const name = typed === undefined ? context.me().name : requireParticipant(bus, typed);
+    const name = typed === undefined ? context.me().name : requireParticipant(bus, addressee(context, typed));
     const patch = { ...fields, phase: phase as Phase | undefined };
     const changes = Object.values(patch).some((value) => value !== undefined);
     if (changes && name !== context.me().name)
@@ -74,7 +75,7 @@ export const readStateTool = defineTool({
   input: v.strictObject({ name: v.optional(v.string()), offset }),
   quotesPeers: true,
   async run({ name, offset = 0 }, context) {
-    if (name !== undefined) return state.run({ name: requireParticipant(context.bus(), name) }, context);
+    if (name !== undefined) return state.run({ name: addressee(context, name) }, context);
     const you = context.me().name;
     const { participants, groups, problems } = await (await import("./list.ts")).list.run({}, context);
     const { items, next_offset } = page<unknown>([...participants, ...groups], context.pageSize, offset);

@@ -11,14 +11,15 @@ import { lowest } from "../../permission.ts";
 import { callingRun } from "../../runs/policy.ts";
 import { findStore } from "../../runs/store.ts";
 import { isRun } from "../../sessions/speaker.ts";
-import { tasksOn } from "../../sessions/task-owners.ts";
 import { plural } from "../../text.ts";
 import { vouchForTasks } from "../../work/task-limits.ts";
 import { body, text, texts } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
+import { addressee } from "../participants/addressee.ts";
 import { next } from "../text/view.ts";
 import { speakerOrPerson } from "./caller.ts";
 import { draftsOfPlan, parsePlanText } from "./plan.ts";
+import { tasksFor } from "./project.ts";
 import { drawTasks, headline } from "./text.ts";
 
 /** Adds tasks that carry what the caller is, and the most that it may do. */
@@ -43,7 +44,14 @@ export function addAsCaller(context: Context, drafts: readonly TaskDraft[]): Tas
     // A sandbox cannot write the private store, and its tasks count as those of someone who may only edit.
     vouch: (tasks: readonly Task[]) => bestEffort(() => vouchForTasks(bus, voucher, tasks)),
   } as const;
-  return addTasks(tasksOn(bus), author, drafts);
+  const takers = new Map(
+    [...new Set(drafts.map((draft) => draft.for))].map((typed) => [typed, typed && addressee(context, typed.trim())]),
+  );
+  return addTasks(
+    tasksFor(context),
+    author,
+    drafts.map((draft) => ({ ...draft, for: takers.get(draft.for) })),
+  );
 }
 
 export const add = defineOperation({

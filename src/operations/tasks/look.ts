@@ -1,12 +1,11 @@
 import * as v from "valibot";
 import { readTasks } from "../../bus/tasks/list.ts";
 import { isClosed, type Task } from "../../bus/tasks/task.ts";
-import { tasksOn } from "../../sessions/task-owners.ts";
 import { oneLine } from "../../text.ts";
 import { text, toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import { age, next, quoted } from "../text/view.ts";
-import { isCallersTask } from "./project.ts";
+import { isCallersTask, tasksFor } from "./project.ts";
 import { describeTask, drawTasks } from "./text.ts";
 
 /** With `brief`, long texts are left out. Otherwise each is read only as its task is reached. */
@@ -15,7 +14,7 @@ export function* listTasks(
   { ready, all }: { ready?: boolean | undefined; all?: boolean | undefined },
   brief: boolean,
 ): Generator<Task> {
-  const list = readTasks(tasksOn(context.bus()));
+  const list = readTasks(tasksFor(context));
   for (const record of (all && !ready ? list.withEnded() : list.records).filter(isCallersTask(context)))
     if (ready ? list.statusOf(record) === "ready" : all || !isClosed(record)) yield list.view(record, brief);
 }
@@ -59,7 +58,7 @@ export const show = defineOperation({
   input: v.strictObject({ id: text("the task") }),
   positionals: ["id"],
   run({ id }, context) {
-    const list = readTasks(tasksOn(context.bus()));
+    const list = readTasks(tasksFor(context));
     const record = list.require(id);
     return { ...list.viewWithInputs(record), history: list.historyOf(record) };
   },

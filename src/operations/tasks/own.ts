@@ -7,13 +7,12 @@ import type { TakenTask } from "../../bus/tasks/task.ts";
 import { waitFor } from "../../disk/watch.ts";
 import { BusError } from "../../errors.ts";
 import { markingWait } from "../../runs/wait-mark.ts";
-import { tasksOn } from "../../sessions/task-owners.ts";
 import { oneLine } from "../../text.ts";
 import { duration, text } from "../fields.ts";
 import { type Context, defineOperation, TIMED_OUT } from "../operation.ts";
 import { next, quoted } from "../text/view.ts";
 import { takerOf } from "./caller.ts";
-import { isCallersTask } from "./project.ts";
+import { isCallersTask, tasksFor } from "./project.ts";
 import { describeTask, headline } from "./text.ts";
 
 const id = text("the task");
@@ -49,7 +48,7 @@ export const take = defineOperation({
   positionals: ["id"],
   stays: ({ wait }) => !!wait,
   run({ id, wait, ttl }, context) {
-    const [on, taker] = [tasksOn(context.bus()), takerOf(context)];
+    const [on, taker] = [tasksFor(context), takerOf(context)];
     const accepts = isCallersTask(context);
     const named = id !== undefined && on.bus.isHome ? readTasks(on).find(id) : undefined;
     if (named && !accepts(named))
@@ -74,7 +73,7 @@ export const note = defineOperation({
   examples: ['task note parser -m "Strings parse; numbers are next"'],
   input: v.strictObject({ id, message: message("the note") }),
   positionals: ["id"],
-  run: ({ id, message }, context) => noteOnTask(tasksOn(context.bus()), takerOf(context), id, message),
+  run: ({ id, message }, context) => noteOnTask(tasksFor(context), takerOf(context), id, message),
   render: (task, view) => headline("Noted on", task, view),
 });
 
@@ -83,7 +82,7 @@ export const done = defineOperation({
   examples: ['task done parser -m "It is in src/parse.ts"'],
   input: v.strictObject({ id, message: v.optional(message("the result, which the tasks after it get")) }),
   positionals: ["id"],
-  run: ({ id, message }, context) => finishTask(tasksOn(context.bus()), takerOf(context), id, "done", message),
+  run: ({ id, message }, context) => finishTask(tasksFor(context), takerOf(context), id, "done", message),
   render: (task, view) => headline("Finished", task, view),
 });
 
@@ -92,7 +91,7 @@ export const fail = defineOperation({
   examples: ['task fail parser -m "The grammar is ambiguous"'],
   input: v.strictObject({ id, message: message("why") }),
   positionals: ["id"],
-  run: ({ id, message }, context) => finishTask(tasksOn(context.bus()), takerOf(context), id, "failed", message),
+  run: ({ id, message }, context) => finishTask(tasksFor(context), takerOf(context), id, "failed", message),
   render: (task, view) => [
     headline("Gave up", task, view),
     next(view, "To have it tried again", `task reopen ${task.id}`),

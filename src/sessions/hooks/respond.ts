@@ -5,8 +5,8 @@ import { endDeadHolders, endSession } from "../ending.ts";
 import type { Host } from "../host.ts";
 import { takeUnnotifiedMail } from "../new-mail.ts";
 import { hasEnded, isOnline } from "../presence.ts";
-import { type Seat, updateSeat } from "../seats/seats.ts";
-import type { HookEvent } from "./event.ts";
+import { hasUntold, type Seat, updateSeat } from "../seats/seats.ts";
+import { editedPaths, type HookEvent } from "./event.ts";
 import { isSecondStartHook } from "./second-start.ts";
 import { noteWaiting } from "./waiting.ts";
 
@@ -18,6 +18,7 @@ export async function respond(bus: Bus, host: Host, found: Seat, event: HookEven
   const seat = noteWaiting(bus, host, found, event);
   const { phase, permission = seat.permission } = event;
   const refusal = await refuse(bus, host, seat.name, event);
+  if (!refusal && phase === "before-tool") await noteEditsOf(bus, host, seat, event);
   if (refusal || event.isSubagent) return refusal;
   const note = (change: Partial<Seat>): Seat => {
     // Whatever the session was rung for, it has had its turn.
@@ -82,19 +83,30 @@ export async function refuse(bus: Bus, host: Host, name: string, event: HookEven
   return host.refusal?.(reason) ?? reply(event, { permissionDecision: "deny", permissionDecisionReason: reason });
 }
 
+async function noteEditsOf(bus: Bus, host: Host, seat: Seat, event: HookEvent): Promise<void> {
+  const paths = editedPaths(host, event);
+  if (paths.length > 0) (await import("../recent-edits.ts")).noteEdits(bus, seat, paths);
+}
+
+async function untold(bus: Bus, seat: Seat): Promise<string | undefined> {
+  return hasUntold(seat) ? (await import("../untold.ts")).takeUntold(bus, seat) : undefined;
+}
+
 async function greet(bus: Bus, seat: Seat, event: HookEvent): Promise<object> {
   const news = takeUnnotifiedMail(bus, seat, "shown");
-  return reply(event, { additionalContext: (await notices()).greeting(bus, seat, news) });
+  const texts = [(await notices()).greeting(bus, seat, news), await untold(bus, seat)];
+  return reply(event, { additionalContext: texts.filter(Boolean).join("\n") });
 }
 
 async function showNews(bus: Bus, seat: Seat, event: HookEvent): Promise<object | undefined> {
   const news = takeUnnotifiedMail(bus, seat, "shown");
   const { wanted } = seat;
   const orphaned = wanted === undefined || isOnline(bus, wanted) ? 0 : countUnread(bus, wanted);
-  if (!news && orphaned === 0) return undefined;
+  const other = await untold(bus, seat);
+  if (!news && !other && orphaned === 0) return undefined;
   const { preview, vacancy } = await notices();
   if (orphaned > 0) updateSeat(bus, seat, () => ({ wanted: undefined }));
-  const texts = [news && preview(bus, seat.name, news), wanted && orphaned > 0 && vacancy(wanted, orphaned)];
+  const texts = [other, news && preview(bus, seat.name, news), wanted && orphaned > 0 && vacancy(wanted, orphaned)];
   return reply(event, { additionalContext: texts.filter(Boolean).join("\n") });
 }
 

@@ -17,6 +17,7 @@ import { unlessDamaged } from "../../disk/read.ts";
 import { BusError, bestEffort } from "../../errors.ts";
 import { isSameProcess, liveness } from "../../system/processes/identity.ts";
 import { closeSeat, closeTornSeat } from "../ending.ts";
+import { inheritedFrom } from "../handover.ts";
 import { hasServer, isLive, liveSeat } from "../presence.ts";
 import { isRun } from "../speaker.ts";
 import { ownSeat } from "./own-seat.ts";
@@ -61,10 +62,15 @@ export function takeSeat(bus: Bus, request: SeatRequest): Seat {
       const { name, created } = join(bus, choice.name, { folder });
       closeTornSeat(bus, name);
       const last = readSeat(bus, name);
-      if (last && (last.id !== own?.id || isNewHost(bus, own, request))) closeSeat(bus, last, save);
+      const isSuccessor = last && (last.id !== own?.id || isNewHost(bus, own, request));
+      if (isSuccessor) closeSeat(bus, last, save);
+      const inherited = isSuccessor || last?.closed ? inheritedFrom(readSeat(bus, name)) : {};
       const made = name === own?.name ? own.made : created && choice.made;
       const wanted = name === own?.name ? own.wanted : choice.wanted;
-      seat = save({ ...seated(bus, own, request), ...(name !== own?.name && NOTHING_SEEN), name, wanted, made }, own);
+      seat = save(
+        { ...seated(bus, own, request), ...(name !== own?.name && NOTHING_SEEN), ...inherited, name, wanted, made },
+        own,
+      );
     } else if (request.server && !hasServer(bus, seat)) seat = save({ ...seat, server: request.server }, seat);
     if (own && own.name !== seat.name) releaseSeat(bus, own, seat.name);
     return seat;
@@ -151,7 +157,15 @@ export function moveSeat(bus: Bus, seat: Seat, name: string): Seat {
     if (current?.name === name) return current;
     const last = readSeat(bus, name);
     if (last) closeSeat(bus, last, save);
-    const moved = save({ ...(current ?? seat), ...NOTHING_SEEN, name, wanted: undefined, made: undefined });
+    const inherited = inheritedFrom(readSeat(bus, name));
+    const moved = save({
+      ...(current ?? seat),
+      ...NOTHING_SEEN,
+      ...inherited,
+      name,
+      wanted: undefined,
+      made: undefined,
+    });
     if (current) releaseSeat(bus, current, name);
     return moved;
   });

@@ -22,6 +22,16 @@ function seatSchema() {
     }),
   );
   const files = v.array(v.string());
+  const handover = v.optional(
+    v.object({
+      session: v.optional(v.string()),
+      state: v.optional(v.string()),
+      held: v.pipe(files, v.maxLength(20)),
+      held_count: v.number(),
+      /** By number. */
+      tasks: v.pipe(v.array(v.number()), v.maxLength(20)),
+    }),
+  );
   return v.looseObject({
     v: v.literal(1),
     /** Stays the same when the seat moves to another name. */
@@ -59,6 +69,11 @@ function seatSchema() {
         since: v.pipe(v.number(), v.minValue(0), v.maxValue(8e15)),
       }),
     ),
+    /** What it had in hand when it ended. */
+    left_off: handover,
+    /** What it has yet to be told: the same of the session before it, and who else has edited a file that it did. */
+    predecessor: handover,
+    overlaps: v.optional(v.pipe(v.array(v.object({ path: v.string(), name: v.string() })), v.maxLength(20))),
     greeted: v.optional(v.boolean()),
     last_start: v.optional(v.object({ session: v.string(), follows: v.boolean(), at: v.number() })),
     /** Unread mailbox files for which the session got a preview, a longer turn, or a doorbell. */
@@ -85,7 +100,11 @@ export function seatPath(bus: Bus, name: string): string {
 
 /** The last seat taken under `name`, live or not. A damaged one is no seat. */
 export function readSeat(bus: Bus, name: string): Seat | undefined {
-  const stored = readIfThere(seatPath(bus, name));
+  return readSeatFile(seatPath(bus, name), name);
+}
+
+export function readSeatFile(path: string, name: string): Seat | undefined {
+  const stored = readIfThere(path);
   if (stored === undefined) return undefined;
   schema ??= seatSchema();
   return v.is(schema, stored) ? Object.assign(stored, { name }) : undefined;
@@ -134,9 +153,14 @@ export function seatOfSession(bus: Bus, session: string | undefined): Seat | und
 }
 
 /** `seat` as it is now, under whichever name. Undefined once another session has taken its place. */
-export function refreshSeat(bus: Bus, seat: Seat): Seat | undefined {
+export function refreshSeat(bus: Bus, seat: Pick<Seat, "id" | "name">): Seat | undefined {
   const current = readSeat(bus, seat.name);
   return current?.id === seat.id ? current : allSeats(bus).find(({ id }) => id === seat.id);
+}
+
+/** Whether `takeUntold` has anything to give. */
+export function hasUntold({ predecessor, overlaps }: Seat): boolean {
+  return predecessor !== undefined || overlaps !== undefined;
 }
 
 export type SaveSeat = (seat: Seat, before?: Seat) => Seat;

@@ -82,7 +82,8 @@ async function newNode(): Promise<string> {
   if (Bun.semver.satisfies(version, `^${NEW_NODE} || >=26.1`)) return dirname(node);
   return once(`node-${NEW_NODE}`, "env/bin", async (folder) => {
     const micromamba = Bun.which("micromamba");
-    if (!micromamba) throw new Error(`Qwen Code, OpenClaw and DSH need Node ${NEW_NODE}. Put it, or micromamba, on PATH.`);
+    if (!micromamba)
+      throw new Error(`Qwen Code, OpenClaw and DSH need Node ${NEW_NODE}. Put it, or micromamba, on PATH.`);
     run(folder, [micromamba, "create", "-y", "-p", join(folder, "env"), "-c", "conda-forge", `nodejs=${NEW_NODE}`]);
   });
 }

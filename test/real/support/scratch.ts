@@ -63,6 +63,20 @@ ${trusted ? `\n[projects.${JSON.stringify(project)}]\ntrust_level = "trusted"\n`
     },
     files: { ".copilot/config.json": { trustedFolders: trusted ? [project] : [] } },
   }),
+  qwen: ({ url, project, trusted }) => ({
+    env: { OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: KEY, OPENAI_MODEL: "mock-model" },
+    files: {
+      ".qwen/settings.json": {
+        security: { auth: { selectedType: "openai" }, folderTrust: { enabled: true } },
+        privacy: { usageStatisticsEnabled: false },
+        general: { enableAutoUpdate: false },
+        // These would take steps from the script.
+        memory: { enableManagedAutoMemory: false, enableManagedAutoDream: false },
+        ui: { enableFollowupSuggestions: false },
+      },
+      ".qwen/trustedFolders.json": trusted ? { [project]: "TRUST_FOLDER" } : {},
+    },
+  }),
   gemini: ({ url, project, trusted }) => ({
     env: { GEMINI_API_KEY: KEY, GOOGLE_GEMINI_BASE_URL: url },
     files: {

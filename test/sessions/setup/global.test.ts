@@ -148,6 +148,36 @@ it("holds, the commit guard and wakes work on the home bus", () => {
   expect(api("ask", "web", "-s", "Where?", "--wait", "60s").answer).toMatchObject({ from: "web", subject: web.cwd });
 });
 
+it("two repositories each have an open task of one id, and a verb means the caller's own", () => {
+  const { home, repository, root, put } = machine();
+  home("setup", "--global", "claude");
+  const [web, api, docs] = ["web", "api", "docs"].map((name) => repository(name));
+  for (const [name, shell] of Object.entries({ web, api })) {
+    shell("join", name);
+    shell("task", "add", `Parse in ${name}`, "--id", "parser");
+    shell("task", "add", "Test it", "--id", "tests", "--after", "parser");
+  }
+  expect(web.fails("task", "add", "Again", "--id", "parser").code).toBe("duplicate_task");
+  expect(docs.fails("task", "cancel", "parser").message).toContain(`${web.cwd} and to ${api.cwd}`);
+  expect(docs.fails("task", "add", "Later", "--after", "parser").code).toBe("unknown_task");
+  expect(inRoot("task", "show", "parser").error.message).toContain(api.cwd);
+  expect(inRoot("task", "show", "parser#3").json.title).toBe("Parse in api");
+  web("task", "take", "parser");
+  web("task", "done", "parser", "-m", "From web");
+  expect([web, api].map((shell) => shell("task", "show", "tests").status)).toEqual(["ready", "waiting"]);
+  api("task", "take", "parser");
+  api("task", "done", "parser", "-m", "From api");
+  // So many changes move the two that are done aside.
+  put("plan.json", JSON.stringify(Array.from({ length: 60 }, (_, at) => ({ title: `Filler ${at}` }))));
+  docs("task", "import", "../plan.json");
+  expect([web, api].map((shell) => shell("task", "show", "parser").result)).toEqual(["From web", "From api"]);
+  expect(web("task", "take").task.inputs).toMatchObject([{ result: "From web" }]);
+
+  function inRoot(...args) {
+    return run(root, ["--json", ...args]);
+  }
+});
+
 it("a task belongs to the repository in which it was added, unless it is for someone", () => {
   const { home, repository, inFolder } = machine();
   home("setup", "--global", "claude");
