@@ -1,31 +1,37 @@
-// npm run demo: builds the binary, then plays a short exchange between separate processes in a scratch folder.
-import { spawn } from "node:child_process";
+// npm run demo [-- PROGRAM]: builds the binary unless one is given, then plays the README's story in a scratch folder.
+import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { createView } from "../src/operations/text/view.ts";
-import { BINARY, compile } from "./compile.ts";
+import { BINARY, compile, PROJECT } from "./compile.ts";
+
+const PLAN = [
+  { id: "total", title: "Add up the prices" },
+  { id: "tax", title: "Work out the tax" },
+  { id: "receipt", title: "Give the amount on the receipt", after: ["total", "tax"] },
+];
 
 const view = createView(process.stdout.isTTY && !process.env.NO_COLOR);
-compile("src/main.ts", BINARY);
-const root = realpathSync(mkdtempSync(join(tmpdir(), "agent-bus-demo-")));
-const env = { HOME: root, AGENT_BUS_HOME: join(root, ".home"), SystemRoot: process.env.SystemRoot };
+const program = resolve(process.argv[2] ?? BINARY);
+if (!process.argv[2]) compile("src/main.ts", BINARY);
+const top = realpathSync(mkdtempSync(join(tmpdir(), "agent-bus-demo-")));
+const [home, project] = [join(top, "home"), join(top, "shop")];
+const env = {
+  ...{ HOME: home, AGENT_BUS_HOME: home, SystemRoot: process.env.SystemRoot, GIT_CONFIG_NOSYSTEM: "1" },
+  PATH: [join(PROJECT, "node_modules", ".bin"), process.env.PATH].join(delimiter),
+};
 
-function start(folder: string, ...args: string[]): Promise<string> {
-  const typed = args.map((arg) => (/^[\w./-]+$/.test(arg) ? arg : `"${arg}"`)).join(" ");
-  console.log(`${view.name(`${folder || "project"} $`)} ${view.bold(`agent-bus ${typed}`)}`);
-  const child = spawn(BINARY, args, { cwd: join(root, folder), env, stdio: ["ignore", "pipe", "inherit"] });
-  let output = "";
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    output += text;
-  });
-  return new Promise((resolve, reject) =>
-    child.on("close", (code) => (code === 0 ? resolve(output) : reject(new Error(`Exit ${code}`)))),
-  );
+function quietly(folder: string, command: string, args: readonly string[]): string {
+  const { status, stdout, stderr } = spawnSync(command, args, { cwd: join(project, folder), env, encoding: "utf8" });
+  if (status !== 0) throw new Error(`${command} ${args.join(" ")} gave exit ${status}: ${stdout}${stderr}`);
+  return stdout + stderr;
 }
 
-async function play(folder: string, ...args: string[]): Promise<string> {
-  const output = await start(folder, ...args);
+function play(folder: string, command: string, ...args: string[]): string {
+  const typed = args.map((arg) => (/^[\w./-]+$/.test(arg) ? arg : `"${arg}"`)).join(" ");
+  console.log(`${view.name(`${folder || "you"} $`)} ${view.bold(`${command} ${typed}`)}`);
+  const output = quietly(folder, command === "agent-bus" ? program : command, args);
   console.log(output);
   return output;
 }
@@ -34,40 +40,43 @@ function scene(title: string): void {
   console.log(view.dim(`── ${title} ${"─".repeat(Math.max(0, 72 - title.length))}\n`));
 }
 
+function prepare(): void {
+  for (const folder of [home, join(project, "web"), join(project, "api")]) mkdirSync(folder, { recursive: true });
+  const standIn = (id: string, role: string): object => ({
+    id,
+    command: { executable: process.execPath, args: [join(PROJECT, "scripts", "demo", "stand-in.ts"), role] },
+  });
+  const descriptors = [standIn("coder", "code"), standIn("reviewer", "review")];
+  writeFileSync(join(home, "config.json"), JSON.stringify({ agents: { descriptors }, notify: false }));
+  writeFileSync(join(home, ".gitconfig"), "[user]\nname = demo\nemail = demo@example.invalid\n");
+  writeFileSync(join(project, "plan.json"), JSON.stringify(PLAN));
+  quietly("", "git", ["init", "-q", "-b", "main"]);
+  quietly("", program, ["init"]);
+  for (const name of ["web", "api"]) quietly(name, program, ["join", name]);
+  quietly("", "git", ["add", "plan.json", "bus.json"]);
+  quietly("", "git", ["commit", "-qm", "Plan the receipt"]);
+}
+
 try {
-  for (const folder of ["web", "api"]) mkdirSync(join(root, folder));
-  scene("Two agents join one bus, each from its own folder");
-  await play("", "init", "--name", "my-thing");
-  await play("web", "join", "web", "--role", "React front end");
-  await play("api", "join", "api", "--role", "Render queue");
+  prepare();
+  console.log("Every command below really runs. The agents are stand-ins: scripts in place of Claude Code or Codex.\n");
 
-  scene("One asks and blocks; the other is woken and answers");
-  const asking = start("web", "ask", "api", "-s", "Is createdAt in seconds?", "--wait", "1m");
-  console.log(view.dim("(waiting)\n"));
-  const id = /\d{8}T\d{6}Z-[0-9a-f]{8}/.exec(await play("api", "recv", "--wait", "1m"))?.[0] ?? "";
-  await play("api", "answer", id, "-s", "Milliseconds", "-b", "The contract is on its way.");
-  console.log(`${view.dim("(web's ask returns)")}\n${await asking}`);
+  scene("Two agents talk: api is not running, and mail wakes it");
+  play("", "agent-bus", "wake", "api", "--agent", "coder");
+  play("web", "agent-bus", "ask", "api", "Are prices in dollars or cents?", "--wait", "1m");
 
-  scene("A file changes hands, and is checked on arrival");
-  writeFileSync(join(root, "api", "contract.json"), '{"createdAt": "epoch milliseconds"}\n');
-  await play("api", "deliver", "web", "--file", "contract.json");
-  await play("web", "recv");
+  scene("You are called when needed (outside the demo, with a desktop notice)");
+  const id = /\d{8}T\d{6}Z-[0-9a-f]{8}/.exec(play("web", "agent-bus", "ask", "user", "Which tax rate?"))?.[0] ?? "";
+  play("", "agent-bus", "status");
+  play("", "agent-bus", "answer", id, "20%", "--peer", "user");
 
-  scene("State is read, not asked for");
-  await play("api", "state", "--phase", "working", "--now", "Running migration 042");
-  await play("api", "hold", "schema.sql", "--why", "Migration 042");
-  await play("web", "list");
+  scene("A plan becomes a tested branch");
+  play("", "agent-bus", "task", "import", "plan.json");
+  play("", "agent-bus", "work", "--agent", "coder", "--check", "bun test", "--review", "reviewer");
+  play("", "git", "merge", "agent-bus/work");
 
-  scene("Try it yourself");
-  console.log(
-    [
-      `  export PATH="${join(BINARY, "..")}:$PATH"`,
-      "  cd YOUR-PROJECT",
-      `  agent-bus setup     ${view.dim("# connects Claude Code, Codex and the other agents that you have")}`,
-      `  agent-bus ui        ${view.dim("# a group chat with them, in your browser")}`,
-      `  agent-bus --help    ${view.dim("# or by hand: init, join, send, recv")}`,
-    ].join("\n"),
-  );
+  scene("Try it with your own agents");
+  console.log(`export PATH="${dirname(program)}:$PATH"\nagent-bus setup --global\nagent-bus status`);
 } finally {
-  rmSync(root, { recursive: true, force: true });
+  rmSync(top, { recursive: true, force: true, maxRetries: 3 });
 }

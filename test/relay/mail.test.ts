@@ -74,11 +74,12 @@ describe.if(!!NATS_SERVER)("mail between sites", () => {
     await until(() => !api());
     expect(laptop.web.fails("send", "api@ci", "-s", "Hi").code).toBe("participant_left");
     ci.api("join", "api");
-    await until(api);
+    ci.api("state", "--phase", "working", "--now", "Testing");
+    await until(() => api()?.phase === "working");
     ci.relay.kill("SIGTERM");
     expect((await ci.relay.done).status).toBe(0);
     await until(() => !api().linked);
-    expect(laptop.top.run("list").stdout).toMatch(/api@ci +working +Testing .*site last seen/);
+    expect(laptop.top.run("list").stdout).toMatch(/api@ci +gone +working: Testing .*site last seen/);
     expect(laptop.web("send", "api@ci", "-s", "Hi").delivery).toContain("waits until ci links again");
   });
 

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { PROJECT, start, succeeded } from "../../support/bus.ts";
+import { start, succeeded } from "../../support/bus.ts";
+import { OUTSIDE_TMP } from "./outside-tmp.ts";
 import { put, scratch } from "./scratch.ts";
 import { CALL_USAGE } from "./wire.ts";
 
@@ -13,7 +14,7 @@ export function tokensOf(calls) {
 
 /** agent-bus in a scratch project with one real CLI. Commands are async, since the model runs in this process. */
 export async function realBridge(host, { trusted = true } = {}) {
-  const place = await scratch([host], { trusted, parent: join(PROJECT, ".cache", "scratch") });
+  const place = await scratch([host], { trusted, parent: OUTSIDE_TMP });
   const { dir, home, project, env } = place;
   const mergeIntoHome = (path, fields) => {
     const file = join(home, path);

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { COMMAND, PROJECT, run } from "../../support/bus.ts";
+import { COMMAND, run } from "../../support/bus.ts";
 import type { Host } from "./install.ts";
 import { mcpCall } from "./model.ts";
+import { OUTSIDE_TMP } from "./outside-tmp.ts";
 import { scratch } from "./scratch.ts";
 import { endStrays, Terminal } from "./terminal.ts";
 
@@ -15,7 +16,7 @@ export const tool = (name: string, args: object = {}) => mcpCall("agent-bus", na
  * It lies outside the system's temporary folder, which sandboxes leave writable.
  */
 export async function team<H extends Host>(hosts: H[], { onPath = true, setUp = hosts as string[] } = {}) {
-  const s = await scratch(hosts, { parent: join(PROJECT, ".cache", "scratch") });
+  const s = await scratch(hosts, { parent: OUTSIDE_TMP });
   const bin = join(s.dir, "bin");
   mkdirSync(bin);
   if (onPath) symlinkSync(COMMAND[0], join(bin, "agent-bus"));
