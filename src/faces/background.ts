@@ -9,7 +9,7 @@ import { forgetBackgroundProcess } from "../runs/background-processes.ts";
 import { keepTrying } from "../runs/keep-trying.ts";
 import { waitForRuns } from "../runs/lifecycle.ts";
 import { sendUnsentReport } from "../runs/participant.ts";
-import { busRootOf, statusOf } from "../runs/run.ts";
+import { busRootOf } from "../runs/run.ts";
 import { readRun, type Store } from "../runs/store.ts";
 import { exists } from "../system/files.ts";
 import { startDueWakes } from "../wake/due.ts";
@@ -19,7 +19,6 @@ import { launchNotifier } from "../wake/notifier.ts";
 const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<void>> = {
   async wake(store, [root = "", name = ""]) {
     await (await import("../wake/waker.ts")).runWaker(store, openBus(root), name);
-    callPerson(openBus(root));
   },
   async notify(store, [root]) {
     await (await import("../operations/status/notify.ts")).notifyPerson(store, root ? openBus(root) : undefined);
@@ -57,10 +56,10 @@ function callPerson(bus: Bus | undefined): void {
 async function afterRun(store: Store, id: string): Promise<void> {
   const run = readRun(store, id);
   const root = run && busRootOf(run);
-  if (!root && run && statusOf(run) !== "completed") callPerson(undefined);
+  // It may have failed, left changes to land, or used up the budget.
+  if (!root && run) callPerson(undefined);
   if (!root || !exists(root)) return;
   const bus = openBus(root);
-  // It may have failed, left changes to land, or used up the budget.
   flagPerson(bus);
   const job = { source: "ending a run", bus: root, who: id, needs: [store.dir, bus.disk.dir] };
   if (run?.bus) await keepTrying(job, () => sendUnsentReport(store, id));

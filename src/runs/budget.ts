@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import type { AgentsConfig, Config } from "../config/config.ts";
 import { configPath } from "../system/user-folders.ts";
 import { plural, span } from "../text.ts";
@@ -38,7 +39,8 @@ export function overBudget({ budget }: Config, store: Store): { text: string; si
     if (spent < cap - ROUNDING) continue;
     const cure = `${freeAt ? `Wait ${span(freeAt - Date.now())}, or raise` : "Raise"} it in ${configPath()}.`;
     const text = `Runs have spent ${inWords(spent)} in the last 24 hours, and the limit (budget.${key}) is ${inWords(cap)}. ${cure}`;
-    return { text, since: lines[0]?.at ?? 0 };
+    // A limit of 0 is reached as it is set.
+    return { text, since: lines[0]?.at ?? statSync(configPath()).mtimeMs };
   }
   return undefined;
 }

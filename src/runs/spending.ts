@@ -31,12 +31,14 @@ export interface Spending {
   readonly usd?: number | undefined;
 }
 
-const folderOf = (store: Store): string => pathOf(store.dir, "spending");
+export const spendingFolder = (store: Store): string => pathOf(store.dir, "spending");
 const dayOf = (time: number): string => new Date(Math.max(0, time)).toISOString().slice(0, 10);
-const dayPath = (store: Store, day: string): string => pathOf(folderOf(store), `${day}.jsonl`);
+const dayPath = (store: Store, day: string): string => pathOf(spendingFolder(store), `${day}.jsonl`);
 
 function daysIn(store: Store, ending: string): string[] {
-  const files = listNames(folderOf(store)).filter((file) => /^\d{4}-\d\d-\d\d\./.test(file) && file.endsWith(ending));
+  const files = listNames(spendingFolder(store)).filter(
+    (file) => /^\d{4}-\d\d-\d\d\./.test(file) && file.endsWith(ending),
+  );
   return files.map((file) => basename(file, ending)).sort();
 }
 
@@ -90,7 +92,7 @@ const wakeKey = (root: string | undefined, name: string): string => `${root}\n${
 
 /** A day that is over is added up once, and its sums are kept beside it. */
 function wakeTotalsOn(store: Store, day: string): WakeTotals {
-  const path = pathOf(folderOf(store), `${day}.wakes.json`);
+  const path = pathOf(spendingFolder(store), `${day}.wakes.json`);
   const kept = readStored<{ v: 1; totals: WakeTotals }>(path);
   if (kept) return kept.totals;
   const totals: WakeTotals = {};

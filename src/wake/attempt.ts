@@ -3,7 +3,7 @@
 import { logEvents } from "../bus/log.ts";
 import { Claims } from "../bus/mail/claims.ts";
 import type { Message } from "../bus/mail/message.ts";
-import { forgetOwnReplies, setFlag } from "../bus/mail/wake-flags.ts";
+import { clearFlag, forgetOwnReplies, setFlag } from "../bus/mail/wake-flags.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { isOurs } from "../disk/lock.ts";
@@ -11,6 +11,7 @@ import { waitFor } from "../disk/watch.ts";
 import type { ErrorCode } from "../error-codes.ts";
 import { explain } from "../errors.ts";
 import { lowest } from "../permission.ts";
+import { overBudget } from "../runs/budget.ts";
 import { runningRuns } from "../runs/lifecycle.ts";
 import { busEnvironmentFor } from "../runs/participant.ts";
 import { isPaused } from "../runs/pause.ts";
@@ -21,7 +22,8 @@ import { activeFolder } from "../runs/store.ts";
 import { hopLimit } from "../runs/turn-limits.ts";
 import type { Binding } from "./bindings.ts";
 import { confirmStart, finishOpenWake } from "./finish.ts";
-import { type OpenWake, recentWakes, type Sleeper, type Wake } from "./ledger.ts";
+import { mayReleaseHeld, releasingHeld } from "./held.ts";
+import { type Ledger, type OpenWake, recentWakes, type Sleeper, type Wake } from "./ledger.ts";
 import { whyNotWoken } from "./limits.ts";
 import { idsOf, readWaiting, setTaken, stillUnread, type WaitingMail } from "./mail.ts";
 import { givingUp } from "./outbox.ts";
@@ -40,23 +42,29 @@ function untried({ ledger }: Sleeper, waiting: readonly WaitingMail[]): WaitingM
 }
 
 export function hasNewMail(sleeper: Sleeper, binding: Binding): boolean {
-  return untried(sleeper, readWaiting(sleeper, binding)).length > 0;
+  return mayReleaseHeld(readConfig(), sleeper) || untried(sleeper, readWaiting(sleeper, binding)).length > 0;
 }
 
 /** Takes one step for the mail that waits. False when none calls for one. */
 export async function wakeOnce(config: Config, sleeper: Sleeper, binding: Binding): Promise<boolean> {
   const { store, bus, name } = sleeper;
+  if (mayReleaseHeld(config, sleeper)) {
+    sleeper.save(releasingHeld(sleeper.ledger));
+    clearFlag(bus, "held", name);
+  }
+  if (sleeper.ledger.held) setFlag(bus, "held", name);
   const waiting = readWaiting(sleeper, binding);
   const fresh = untried(sleeper, waiting);
   if (fresh.length === 0) return false;
   const isLoop = ({ sender }: WaitingMail): boolean => sender.hops >= config.wake.maxHops;
   const loops = fresh.filter(isLoop);
   const endOfLoop = loops.length > 0 && hopLimit(config, name, mostHops(loops));
+  const isOverBudget = overBudget(config, store) !== undefined;
   const limit = whyNotWoken(config, store, name, sleeper.ledger);
   // The person may raise the limit while we wait.
   const hasSlot = (): boolean => runningRuns(store).length < readConfig().agents.maxConcurrent;
-  if (endOfLoop) sleeper.save(givingUp(sleeper, messagesOf(loops), "limit", endOfLoop));
-  else if (limit) tellOfLimit(sleeper, messagesOf(fresh), limit);
+  if (endOfLoop) sleeper.save(stoppedByLimit(sleeper, messagesOf(loops), endOfLoop));
+  else if (limit) tellOfLimit(sleeper, messagesOf(fresh), limit, isOverBudget);
   else if (!hasSlot())
     await waitFor(
       () => [activeFolder(store)],
@@ -75,12 +83,29 @@ export async function wakeOnce(config: Config, sleeper: Sleeper, binding: Bindin
   return true;
 }
 
+/** More mail that meets a limit before the next wake is the same problem, and keeps its time. */
+function stoppedByLimit(
+  sleeper: Sleeper,
+  messages: readonly Message[],
+  text: string,
+  toTell = messages,
+): Partial<Ledger> {
+  const { problem, problemKind, problemAt = 0, wakes, tried } = sleeper.ledger;
+  const isKnown =
+    problem &&
+    problemKind === "limit" &&
+    problemAt >= (wakes.at(-1)?.at ?? 0) &&
+    stillUnread(sleeper, tried).length > 0;
+  return { ...givingUp(sleeper, messages, "limit", text, { toTell }), ...(isKnown && { problemAt }) };
+}
+
 /** A sender of notes is told once, so that one which replies to every message is not kept going by ours. */
-function tellOfLimit(sleeper: Sleeper, messages: readonly Message[], text: string): void {
-  const { told = [] } = sleeper.ledger;
+function tellOfLimit(sleeper: Sleeper, messages: readonly Message[], text: string, isHeld: boolean): void {
+  const { told = [], held } = sleeper.ledger;
   const toTell = messages.filter((message) => message.kind === "ask" || !told.includes(replyAddress(message)));
   sleeper.save({
-    ...givingUp(sleeper, messages, "limit", text, { toTell }),
+    ...stoppedByLimit(sleeper, messages, text, toTell),
+    ...(isHeld && { held: stillUnread(sleeper, held, messages) }),
     told: [...new Set([...told, ...messages.map(replyAddress)])],
   });
 }

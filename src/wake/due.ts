@@ -19,6 +19,8 @@ let lastFailure: string | undefined;
 export async function startDueWakes(bus: Bus, except?: string): Promise<void> {
   try {
     sendDueTaskMail(bus);
+    const held = flagged(bus, "held");
+    if (held.length > 0) (await import("./held.ts")).flagHeldMail(bus, held);
     const names = flagged(bus, "due").filter(
       (name) =>
         name !== except &&

@@ -24,6 +24,7 @@ export function setBinding(bus: Bus, name: string, binding: Binding | undefined)
   const store = recordPidNamespace(config);
   if (binding) forgetFailures(store, bus, name);
   for (const flag of ["bound", "due"] as const) (binding ? setFlag : clearFlag)(bus, flag, name);
+  clearFlag(bus, "held", name);
   // A wake that is under way still has its replies to send.
   if (hasFlag(bus, "open", name)) setFlag(bus, "due", name);
   return config;
@@ -37,7 +38,7 @@ export function forgetFailures(store: Store, bus: Bus, name: string): void {
     const sleeper = new Sleeper(store, bus, name);
     const { tried, problem, resume } = sleeper.ledger;
     if (tried.length > 0 || problem)
-      sleeper.save({ tried: [], problem: undefined, resume: resume?.hasFailed ? undefined : resume });
+      sleeper.save({ tried: [], held: undefined, problem: undefined, resume: resume?.hasFailed ? undefined : resume });
   } finally {
     release();
   }

@@ -1,6 +1,7 @@
 import type { Bus } from "../bus/layout.ts";
 import type { Message } from "../bus/mail/message.ts";
 import { callsFor, isWaking } from "../bus/mail/wake-flags.ts";
+import { wantsApproval } from "../bus/participants/approval-mark.ts";
 import type { Config } from "../config/config.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { lowest, type Permission } from "../permission.ts";
@@ -92,7 +93,10 @@ export async function wakeFor(bus: Bus, message: Message, names: readonly string
 }
 
 function forecast({ agents }: Config, store: Store, bus: Bus, { name, agent }: Binding): string {
-  if (isWaking(bus, name)) return `${name} is awake, and gets it in this run or the next.`;
+  if (isWaking(bus, name)) {
+    const doing = wantsApproval(bus, name) ? "waiting for you (the person) to approve a command" : "working";
+    return `${name} is awake and ${doing}, and gets it in this run or the next.`;
+  }
   if (runningRuns(store).length < agents.maxConcurrent) return `Waking ${name} with ${agent}.`;
   return `${name} is woken as soon as one of the running runs ends (agents.maxConcurrent is ${agents.maxConcurrent}).`;
 }

@@ -55,6 +55,8 @@ export interface Ledger {
   readonly outbox?: readonly Outgoing[] | undefined;
   /** Unread mail that starts no further run, since its run failed or a limit stopped it. */
   readonly tried: readonly string[];
+  /** The part of `tried` that the budget stopped, which is new again once there is room. */
+  readonly held?: readonly string[] | undefined;
   /** Unread mail that no wake gets again, since its run was cancelled. */
   readonly withdrawn?: readonly string[] | undefined;
   /** How many runs in a row were killed and started again. */

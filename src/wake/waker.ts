@@ -4,6 +4,7 @@ import { listUnread } from "../bus/mail/unread.ts";
 import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { findParticipant, hasLeft } from "../bus/participants/participants.ts";
 import { isPerson } from "../bus/participants/person.ts";
+import { flagPerson } from "../bus/participants/person-flag.ts";
 import { readConfig } from "../config/config.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { bestEffort } from "../errors.ts";
@@ -115,6 +116,7 @@ async function drain(sleeper: Sleeper, standby: Standby): Promise<boolean> {
     const { didWork, failure } = emptyOutbox(sleeper);
     if (didWork) {
       standby.reportProgress();
+      if (sleeper.ledger.problem) flagPerson(bus);
       await startDueWakes(bus, name);
     }
     await debounceMail(bus, name);

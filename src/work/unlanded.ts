@@ -17,6 +17,8 @@ export interface Unlanded {
   readonly since: string;
   /** The command that deals with it. */
   readonly next: string;
+  /** Where that command must be run, if it matters. */
+  readonly folder?: string;
 }
 
 /** For the bus at `root`. Runs git only for a work branch, and for a run that has committed all its changes. */
@@ -50,5 +52,11 @@ function ofBranch(store: Store, { source, branch: name, since }: BranchNote): Un
   const [head, tip] = [branch.git.commitOf("HEAD"), branch.findTip()];
   if (!head || !tip || hasChangesOf(branch.git, head, tip)) return undefined;
   const count = Number(branch.git.text(["rev-list", "--count", `${head}..${tip}`]));
-  return { who: name, text: `${plural(count, "commit")} to merge`, since, next: `git merge ${shellWord(name)}` };
+  return {
+    who: name,
+    text: `${plural(count, "commit")} to merge`,
+    since,
+    next: `git merge ${shellWord(name)}`,
+    folder: source,
+  };
 }

@@ -2,13 +2,13 @@ import { expect, test } from "bun:test";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive } from "../agents/support.ts";
-import { claudeSession } from "../hosts/support.ts";
+import { claudeSession, hooks } from "../hosts/support.ts";
 import { run, scratch, until } from "../support/bus.ts";
 import { office, program, WANTS_APPROVAL } from "./support.ts";
 
-function paged(text = 'cat >>"$out"') {
+function paged(text = 'cat >>"$out"', config = {}) {
   const pager = program(scratch(), "page-me", text);
-  const o = office({ notify: { command: [pager.path] } }, "web", "api");
+  const o = office({ notify: { command: [pager.path] }, ...config }, "web", "api");
   const got = (count) => until(() => pager.lines().length >= count && pager.lines().map((line) => JSON.parse(line)));
   return { ...o, pager, got };
 }
@@ -42,6 +42,27 @@ test("an agent that is blocked a second time by the same thing is a new need", a
     o.as("api")("state", "--phase", "working");
     await o.settled();
   }
+});
+
+test("a session with no server gives its notice from the hook itself", async () => {
+  const o = paged();
+  const hook = hooks(o.web.cwd, "s1", { env: o.env });
+  hook("SessionStart");
+  hook("PermissionRequest", { tool_name: "Bash" });
+  expect(await o.got(1)).toMatchObject([{ kind: "prompt", who: "web" }]);
+});
+
+test("a wake that fails gives one notice, and so does a limit, however much mail meets it", async () => {
+  const o = paged(undefined, { wake: { maxPerHour: 1 } });
+  o.person("wake", "api", "--agent", "fake-claude");
+  for (const subject of ["One", "Two", "Three"]) {
+    o.as("web")("send", "api", subject);
+    await until(() => !existsSync(o.path("wake/due/api")) && !existsSync(o.path("participants/api/waker")));
+    await o.settled();
+  }
+  const notices = await o.got(2);
+  expect(notices.map(({ kind }) => kind)).toEqual(["failed", "limit"]);
+  expect(notices[1].text).toContain("raise wake.maxPerHour");
 });
 
 test("asks that are sent at once give one notice each", async () => {

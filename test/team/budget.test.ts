@@ -1,11 +1,8 @@
 import { expect, test } from "bun:test";
-import { appendFileSync, chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseConfig } from "../../src/config/config.ts";
-import { openBus } from "../../src/config/which-bus.ts";
 import { openDisk } from "../../src/disk/disk.ts";
 import { spentInLastDay } from "../../src/runs/spending.ts";
-import { limitsHit } from "../../src/wake/limits-hit.ts";
 import { until } from "../support/bus.ts";
 import { gate, team } from "./support.ts";
 
@@ -61,7 +58,7 @@ test.each([
 });
 
 test("a wake past the budget tells its sender and keeps the mail, and wake shows the one total", async () => {
-  const { web, api, root, home, config, asleep, summary } = teamThatSpends({ tokensPerDay: 1_000 });
+  const { top, web, api, asleep, summary } = teamThatSpends({ tokensPerDay: 1_000 });
   web("wake", "api", "--agent", "claude");
   web("ask", "api", "-s", "one", "--wait", "60s");
   await asleep("api");
@@ -69,16 +66,23 @@ test("a wake past the budget tells its sender and keeps the mail, and wake shows
   expect([notice.meta.notice, delivery]).toEqual(["limit", expect.stringContaining("budget.tokensPerDay")]);
   expect([web("wake").bindings[0].tokens, summary().totalTokens]).toEqual([1_000, 1_000]);
   await asleep("api");
-  expect(
-    limitsHit(
-      parseConfig(readFileSync(config, "utf8").replace('"agents":{', `"agents":{"storeDir":"${home}",`)),
-      openBus(root),
-    ),
-  ).toMatchObject([
-    { kind: "limit", who: "budget" },
-    { kind: "limit", who: "api" },
-  ]);
-  expect(api("recv").messages).toMatchObject([{ subject: "two" }]);
+  expect(top("status").needs_you).toMatchObject([{ kind: "limit", who: "budget" }]);
+  expect(api("recv", "--keep").messages).toMatchObject([{ subject: "two" }]);
+});
+
+test("mail that the budget held back wakes its recipient once there is room", async () => {
+  const { top, web, config, asleep, path } = teamThatSpends({ tokensPerDay: 0 });
+  web("wake", "api", "--agent", "claude");
+  const { id } = web("ask", "api", "-s", "one");
+  await asleep("api");
+  top("list");
+  expect([existsSync(path("wake/due/api")), web("wake").bindings[0].runs]).toEqual([false, 0]);
+  writeFileSync(config, readFileSync(config, "utf8").replace('"tokensPerDay":0', '"tokensPerDay":5000'));
+  top("list");
+  await until(() => web("pending").from_me.length === 0);
+  expect(web("wait", id).answer.body).toBe("done");
+  await asleep("api");
+  expect([top("status").needs_you, existsSync(path("wake/held/api"))]).toEqual([[], false]);
 });
 
 test("what was reported before a supervisor died still counts", async () => {

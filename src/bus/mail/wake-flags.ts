@@ -12,9 +12,9 @@ import { addressOf, type Message } from "./message.ts";
 
 /**
  * `bound`: the user may have allowed a wake. `due`: mail has come for which no waker has looked.
- * `open`: a wake has begun, and its replies have not all been sent.
+ * `open`: a wake has begun, and its replies have not all been sent. `held`: mail waits for room in the budget.
  */
-type Flag = "bound" | "due" | "open";
+type Flag = "bound" | "due" | "open" | "held";
 
 export function hasFlag(bus: Bus, flag: Flag, name: string): boolean {
   return exists(busPath(bus, "wake", flag, name));

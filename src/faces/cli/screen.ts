@@ -22,13 +22,22 @@ export function openScreen(view: View, draw: (view: View) => readonly string[]):
     shown = "";
     redraw();
   };
+  // Ctrl-Z hands the terminal back to the shell until `fg`.
+  const suspend = (): void => {
+    writeAll(STDOUT, LEAVE);
+    process.kill(process.pid, "SIGSTOP");
+    writeAll(STDOUT, ENTER);
+    afterResize();
+  };
   const close = (): void => {
     process.stdout.off("resize", afterResize);
+    process.off("SIGTSTP", suspend);
     if (isOpen) writeAll(STDOUT, LEAVE);
     isOpen = false;
   };
   writeAll(STDOUT, ENTER);
   process.stdout.on("resize", afterResize);
+  process.on("SIGTSTP", suspend);
   process.once("exit", close);
   return { redraw, close };
 }

@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import type { Bus } from "../../bus/layout.ts";
 import { findParticipant } from "../../bus/participants/participants.ts";
+import { isPersonFlagged } from "../../bus/participants/person-flag.ts";
 import { findBus } from "../../config/which-bus.ts";
 import { decodeText, parseJson } from "../../disk/text.ts";
 import { type HookEvent, readEvent } from "../../sessions/hooks/event.ts";
@@ -51,7 +52,10 @@ async function answer(host: Host, event: HookEvent, context: Context): Promise<o
     const seat = await seatFor(bus, host, event, folder, peer);
     // The mail of a sleeper may have come from this session's sandbox, which hooks run outside of.
     if (event.phase !== "before-tool") await startDueWakes(bus);
-    return seat && respond(bus, host, seat, event);
+    const reply = seat && (await respond(bus, host, seat, event));
+    // A session that waits for its person runs no later hook to give the notice.
+    if (isPersonFlagged(bus)) await startDueWakes(bus);
+    return reply;
   }
   return undefined;
 }

@@ -1,7 +1,9 @@
 // The one function that works out what needs the person. `status`, notices and the panel all show its result.
 
-import { type Bus, RUN_ID } from "../../bus/layout.ts";
-import { addressOf, type Message } from "../../bus/mail/message.ts";
+import { type Bus, participantPath, RUN_ID } from "../../bus/layout.ts";
+import { firstIdAt } from "../../bus/mail/ids.ts";
+import { inboxFiles } from "../../bus/mail/mailbox.ts";
+import { addressOf, type Message, readGoodMessage } from "../../bus/mail/message.ts";
 import { pendingAsks } from "../../bus/mail/open-asks.ts";
 import { personsAddress } from "../../bus/participants/participants.ts";
 import { isPerson } from "../../bus/participants/person.ts";
@@ -10,10 +12,12 @@ import { summariseTasks } from "../../bus/tasks/list.ts";
 import type { Config } from "../../config/config.ts";
 import { explain, resultOrError } from "../../errors.ts";
 import { waitingApprovals } from "../../runs/approvals.ts";
+import { overBudget } from "../../runs/budget.ts";
 import { busRootOf, lastTurn, type Run } from "../../runs/run.ts";
 import { findStore, type Store } from "../../runs/store.ts";
 import { unseenFailures } from "../../runs/unseen-failures.ts";
 import { type Participant, readRoster } from "../../sessions/roster.ts";
+import { readSeat } from "../../sessions/seats/seats.ts";
 import { tasksOn } from "../../sessions/task-owners.ts";
 import { shellWord } from "../../system/shell.ts";
 import { plural, shorten } from "../../text.ts";
@@ -30,14 +34,22 @@ export interface Need {
   readonly who: string;
   /** It may hold a peer's words. */
   readonly text: string;
+  /** The start of an ask's body. */
+  readonly detail?: string | undefined;
   readonly since: string;
   /** The command that deals with it. A word in capitals is for the person to replace. */
   readonly next: string;
+  /** Where `next` must be run, if that matters. */
+  readonly folder?: string | undefined;
   /** What it concerns. With `kind` and `id`, this stays the same for as long as the need lasts. */
   readonly about: "message" | "request" | "participant" | "wake" | "run" | "task" | "work" | "branch" | "budget";
   readonly id: string;
   /** It is not any one bus's, and shows on all. */
   readonly shared?: true;
+}
+
+export function byUrgency(a: Need, b: Need): number {
+  return KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || Number(a.since > b.since) - Number(a.since < b.since);
 }
 
 export interface Situation {
@@ -62,19 +74,18 @@ export function whatNeedsYou(config: Config, bus: Bus | undefined): Situation {
   const tasks = bus ? orElse(() => summariseTasks(tasksOn(bus)), noTasks) : noTasks;
   const sources = [
     () => approvals(store, bus?.root),
-    () => failedRuns(store, bus?.root, participants),
+    () => spentBudget(config, store),
+    () => failedRuns(store, bus, participants),
     ...(bus
       ? [
           ...participants.map((each) => () => [...stuck(bus, each), ...asks(bus, each, participants)]),
-          () => stuckTasks(tasks),
+          () => stuckTasks(bus, tasks),
           () => limits(config, bus),
           () => unlanded(store, bus),
         ]
       : []),
   ];
-  const needs = sources
-    .flatMap((source) => orElse(source, []))
-    .sort((a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || (a.since < b.since ? -1 : 1));
+  const needs = sources.flatMap((source) => orElse(source, [])).sort(byUrgency);
   return { needs, participants, tasks: tasks.counts, problems: [...new Set(problems)] };
 }
 
@@ -87,12 +98,22 @@ function approvals(store: Store, root: string | undefined): Need[] {
     }));
 }
 
-/** A failure is left to the agent that started the run, for as long as that one is there. */
-function failedRuns(store: Store, root: string | undefined, participants: readonly Participant[]): Need[] {
-  const isLookedAfter = ({ bus }: Run): boolean =>
-    participants.some(({ name, activity }) => name === bus?.parent && (activity === "working" || activity === "idle"));
+/** Whether the agent that started a failed run has heard of it, or still can. */
+function isLookedAfter(bus: Bus, run: Run, participants: readonly Participant[]): boolean {
+  const parent = run.bus?.parent;
+  if (parent === undefined || isPerson(bus, parent)) return false;
+  if (participants.some(({ name, activity }) => name === parent && activity !== "gone")) return true;
+  // A name that no agent has used is that of the person's own scripts.
+  if (!RUN_ID.test(parent) && !readSeat(bus, parent)) return false;
+  const earliest = firstIdAt(Date.parse(lastTurn(run).startedAt));
+  const isReport = (file: string): boolean =>
+    file >= earliest && readGoodMessage(participantPath(bus, parent, "inbox", file))?.from === run.id;
+  return !inboxFiles(bus, parent).some(isReport);
+}
+
+function failedRuns(store: Store, bus: Bus | undefined, participants: readonly Participant[]): Need[] {
   return unseenFailures(store)
-    .filter((run) => [undefined, root].includes(busRootOf(run)) && !isLookedAfter(run))
+    .filter((run) => [undefined, bus?.root].includes(busRootOf(run)) && !(bus && isLookedAfter(bus, run, participants)))
     .map((run) => {
       const { error = "It failed.", endedAt = "" } = lastTurn(run).ending ?? {};
       const [who, text] = [run.id, shorten(`${run.agent}: ${error}`, TEXT_CHARS)];
@@ -124,9 +145,11 @@ function stuck(bus: Bus, participant: Participant): Need[] {
 
 /** A person's open asks, and those of a run to someone who is not there to answer. */
 function asks(bus: Bus, { name, activity }: Participant, participants: readonly Participant[]): Need[] {
-  const need = ({ id, from, to, subject, created_at }: Message): Need => {
+  const need = ({ id, from, to, subject, body, created_at }: Message): Need => {
     const next = `agent-bus answer ${id} TEXT --peer ${shellWord(addressOf(to))}`;
-    return { kind: "ask", who: from, text: subject, since: created_at, next, about: "message", id };
+    const rest = body.length > TEXT_CHARS ? `\nThe rest: agent-bus show ${id}` : "";
+    const detail = shorten(body.trim(), TEXT_CHARS) + rest || undefined;
+    return { kind: "ask", who: from, text: subject, detail, since: created_at, next, about: "message", id };
   };
   if (activity === undefined && isPerson(bus, name)) return pendingAsks(bus, name).to_me.map(need);
   const isAway = (to: string): boolean =>
@@ -135,24 +158,31 @@ function asks(bus: Bus, { name, activity }: Participant, participants: readonly 
   return unheard.map(need);
 }
 
-function stuckTasks({ failed, abandoned }: Omit<ReturnType<typeof summariseTasks>, "counts">): Need[] {
+function stuckTasks(bus: Bus, { failed, abandoned }: Omit<ReturnType<typeof summariseTasks>, "counts">): Need[] {
   const failures = failed.map(({ id, title, why, since }): Need => {
     const text = shorten(`${shorten(title, 100)}: ${why}`, TEXT_CHARS);
     return { kind: "failed", who: id, text, since, next: `agent-bus task reopen ${shellWord(id)}`, about: "task", id };
   });
   const [first] = abandoned;
   if (!first) return failures;
-  const text = `It stopped with ${plural(abandoned.length, "task")} under way. Started again, it goes on with them.`;
+  const text = `It stopped with ${plural(abandoned.length, "task")} under way. Started again with the same flags, it goes on with them.`;
   const next = "agent-bus work --agent AGENT";
-  return [...failures, { kind: "failed", who: "work", text, since: first.since, next, about: "work", id: first.id }];
+  const folder = bus.isHome ? undefined : bus.root;
+  return [
+    ...failures,
+    { kind: "failed", who: "work", text, since: first.since, next, folder, about: "work", id: first.id },
+  ];
 }
 
 function limits(config: Config, bus: Bus): Need[] {
-  return limitsHit(config, bus).map((limit) => ({
-    ...limit,
-    id: limit.who,
-    ...(limit.about === "budget" && { shared: true }),
-  }));
+  return limitsHit(config, bus).map((limit) => ({ ...limit, id: limit.who }));
+}
+
+function spentBudget(config: Config, store: Store): Need[] {
+  const over = overBudget(config, store);
+  if (!over) return [];
+  const [since, next] = [new Date(over.since).toISOString(), "agent-bus agents usage --since 24h"];
+  return [{ kind: "limit", who: "budget", text: over.text, since, next, about: "budget", id: "budget", shared: true }];
 }
 
 function unlanded(store: Store, bus: Bus): Need[] {

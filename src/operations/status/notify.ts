@@ -3,14 +3,18 @@
 import { spawn } from "node:child_process";
 import type { Bus } from "../../bus/layout.ts";
 import { clearPersonFlag, flagPerson, isPersonFlagged } from "../../bus/participants/person-flag.ts";
-import { readConfig } from "../../config/config.ts";
+import { type Config, readConfig } from "../../config/config.ts";
 import { logFailure } from "../../config/failure-log.ts";
 import { ensureFolder, removeFile } from "../../disk/disk.ts";
 import { publishOnce } from "../../disk/publish.ts";
-import type { Store } from "../../runs/store.ts";
+import { resultOrError } from "../../errors.ts";
+import { recentIds } from "../../runs/lifecycle.ts";
+import { lastTurn } from "../../runs/run.ts";
+import { readRun, type Store } from "../../runs/store.ts";
 import { sleep } from "../../sleep.ts";
 import { desktopNotice } from "../../system/desktop-notice.ts";
 import { exists, listNames, pathOf } from "../../system/files.ts";
+import { expandHome } from "../../system/paths.ts";
 import { commandFor } from "../../system/programs.ts";
 import { oneLine, shorten } from "../../text.ts";
 import { holdLock } from "../../wake/hold-lock.ts";
@@ -25,27 +29,39 @@ const NOTIFIER_MS = 60_000;
 const AT_ONCE = 16;
 const LINES_SHOWN = 4;
 
-/** The time of a blocked agent's state, of a spent budget and of a branch moves on while the need stays the same. */
-function keyOf({ kind, about, id, since, text }: Need): string {
-  const occasion = kind === "blocked" ? text : about === "budget" || about === "work" ? "" : since;
-  return shortHash(JSON.stringify([kind, about, id, occasion]));
+/** What tells this occasion of a need from the next. The time of some needs moves on while they stay the same. */
+function occasionOf(store: Store, { kind, about, since, text }: Need): string {
+  if (kind === "blocked") return text;
+  if (about !== "budget") return since;
+  // No turn begins while the budget is spent, so after a new turn it is spent anew.
+  const [latest] = recentIds(store, 1).flatMap((id) => readRun(store, id) ?? []);
+  return latest ? lastTurn(latest).startedAt : "";
 }
 
-/** Records the needs as told, and forgets those that have passed. Gives those that were new, with their records. */
-function takeNew(store: Store, bus: Bus | undefined): { need: Need; record: string }[] {
-  const { needs, problems } = whatNeedsYou(readConfig(), bus);
+/** Forgets the needs that have passed. Gives those that are new, each with the file that is to record it as told. */
+function findNew(store: Store, bus: Bus | undefined): { need: Need; record: string }[] {
   const folderOf = (shared?: true): string =>
-    pathOf(store.dir, "notices", shared ? "shared" : shortHash(bus?.root ?? ""));
-  const all = needs.map((need) => ({ need, record: pathOf(folderOf(need.shared), keyOf(need)) }));
+    pathOf(store.dir, "notices", shared || !bus ? "shared" : shortHash(bus.root));
+  // Listed first: the notifier of another bus may record a need that came after we looked.
+  const told = [folderOf(), folderOf(true)].flatMap((folder) => listNames(folder).map((file) => pathOf(folder, file)));
+  const { needs, problems } = whatNeedsYou(readConfig(), bus);
+  const all = needs.map((need) => {
+    const key = JSON.stringify([need.kind, need.about, need.id, occasionOf(store, need)]);
+    return { need, record: pathOf(folderOf(need.shared), shortHash(key)) };
+  });
   const current = new Set(all.map(({ record }) => record));
-  for (const folder of bus && problems.length === 0 ? [folderOf(), folderOf(true)] : [])
-    for (const file of listNames(folder)) if (!current.has(pathOf(folder, file))) removeFile(pathOf(folder, file));
-  return all.filter(({ record }) => !exists(record) && publishOnce({ ...store, durable: false }, record, ""));
+  if (problems.length === 0) for (const record of told) if (!current.has(record)) removeFile(record);
+  return all.filter(({ record }) => !exists(record));
+}
+
+/** False when another notifier was first. Called just before each notice, so that a kill loses one at most. */
+function recordAsTold(store: Store, record: string): boolean {
+  return publishOnce({ ...store, durable: false }, record, "");
 }
 
 /** Resolves with whether it succeeded. What it prints may hold a peer's words, and is not logged. */
 function runNotifier([name = "", ...args]: readonly string[], input: string, env = {}): Promise<boolean> {
-  const [program, ...leading] = commandFor(name);
+  const [program, ...leading] = commandFor(expandHome(name));
   const child = spawn(program, [...leading, ...args], {
     env: { ...process.env, ...env },
     stdio: ["pipe", "ignore", "ignore"],
@@ -59,7 +75,7 @@ function runNotifier([name = "", ...args]: readonly string[], input: string, env
     child.on("error", ({ message }) => resolve(`could not be started (${message})`));
     child.on("exit", (code, signal) => resolve(code === 0 ? undefined : `ended with ${signal ?? `code ${code}`}`));
   }).then((failure) => {
-    if (failure) logFailure("notifier", `${name} ${failure}. What needs you is shown by: agent-bus status`);
+    if (failure) logFailure("notifier", `${name} ${failure}. What needs you is shown by: agent-bus status --all`);
     return !failure;
   });
 }
@@ -67,7 +83,7 @@ function runNotifier([name = "", ...args]: readonly string[], input: string, env
 function showOnDesktop(needs: readonly Need[], bus: Bus | undefined): Promise<boolean> {
   const what = needs.length === 1 ? `${needs[0]?.who} needs you` : `${needs.length} things need you`;
   const lines = needs.slice(0, LINES_SHOWN).map(({ kind, who, text }) => `${who} (${kind}): ${shorten(text, 200)}`);
-  if (needs.length > LINES_SHOWN) lines.push("See the rest with: agent-bus status");
+  if (needs.length > LINES_SHOWN) lines.push("See the rest with: agent-bus status --all");
   const { command, env } = desktopNotice(
     oneLine(`${bus?.name ?? "agent-bus"}: ${what}`),
     lines.map(oneLine).join("\n"),
@@ -75,15 +91,20 @@ function showOnDesktop(needs: readonly Need[], bus: Bus | undefined): Promise<bo
   return runNotifier(command, "", env);
 }
 
+const commandOf = ({ notify }: Config) => (notify ? notify.command : undefined);
+
+/** False when it cannot be removed. Any agent can see to that, so it must not hold a notice back. */
+function clearFlag(bus: Bus): boolean {
+  return !(resultOrError(() => clearPersonFlag(bus)) instanceof Error);
+}
+
 /** Gives the notifiers that have not ended. */
-async function tellOnce(store: Store, bus: Bus | undefined): Promise<Promise<unknown>[]> {
-  const config = readConfig();
-  const command = config.notify ? config.notify.command : undefined;
-  if (!command) await sleep(GATHER_MS);
-  if (bus) clearPersonFlag(bus);
-  const fresh = wantsNotices(config) ? takeNew(store, bus) : [];
-  if (fresh.length === 0) return [];
+async function tellOnce(store: Store, bus: Bus | undefined, config: Config): Promise<Promise<unknown>[]> {
+  const command = commandOf(config);
+  const found = wantsNotices(config) ? findNew(store, bus) : [];
   if (!command) {
+    const fresh = found.filter(({ record }) => recordAsTold(store, record));
+    if (fresh.length === 0) return [];
     const showing = showOnDesktop(
       fresh.map(({ need }) => need),
       bus,
@@ -95,7 +116,8 @@ async function tellOnce(store: Store, bus: Bus | undefined): Promise<Promise<unk
     return [showing];
   }
   const running: Promise<unknown>[] = [];
-  for (const { need } of fresh) {
+  for (const { need, record } of found) {
+    if (!recordAsTold(store, record)) continue;
     running.push(runNotifier(command, `${JSON.stringify({ ...need, root: need.shared ? undefined : bus?.root })}\n`));
     if (running.length % AT_ONCE === 0) await Promise.race([Promise.all(running.slice(-AT_ONCE)), sleep(1_000)]);
   }
@@ -107,15 +129,19 @@ export async function notifyPerson(store: Store, bus: Bus | undefined): Promise<
   ensureFolder(store, pathOf(store.dir, "notices"));
   // For the notifier that may be at work already.
   if (bus) flagPerson(bus);
+  let canTrustFlag = false;
   do {
     // With no bus there is no flag to leave, so each notifier looks for itself. The records keep a notice from coming twice.
     const release = bus ? holdLock(store, notifierLock(store, bus.root)) : () => {};
     if (!release) break;
     try {
-      running.push(...(await tellOnce(store, bus)));
+      const config = readConfig();
+      if (!commandOf(config)) await sleep(GATHER_MS);
+      canTrustFlag = !!bus && clearFlag(bus);
+      running.push(...(await tellOnce(store, bus, config)));
     } finally {
       release();
     }
-  } while (bus && isPersonFlagged(bus));
+  } while (bus && canTrustFlag && isPersonFlagged(bus));
   await Promise.all(running);
 }

@@ -7,7 +7,7 @@ import { busRootOf, isRunning, lastTurn, type Run, statusOf } from "../../runs/r
 import { spentInLastDay } from "../../runs/spending.ts";
 import { findStore } from "../../runs/store.ts";
 import type { Participant } from "../../sessions/roster.ts";
-import { whatNeedsYou } from "./needs-you.ts";
+import { type Need, whatNeedsYou } from "./needs-you.ts";
 
 /** Of this user's latest ended runs, those of the last hour are listed. */
 const ENDED_RUNS = 5;
@@ -19,23 +19,26 @@ function describeParticipant(participant: Participant) {
   return { name, activity, online, host: session?.host, phase, now };
 }
 
-function describeRun(run: Run) {
+function describeRun(run: Run, needs: readonly Need[]) {
   const { id, agent, wokenAs, task, turns } = run;
   const { startedAt, ending } = lastTurn(run);
+  const waits = needs.some(({ kind, who }) => kind === "approval" && who === id);
   return {
     sessionId: id,
     agentId: agent,
     status: statusOf(run),
+    activity: ending ? undefined : waits ? ("waiting for you" as const) : ("working" as const),
     title: turns[0].title,
     wokenAs,
     task: task?.id,
     startedAt,
     endedAt: ending?.endedAt,
+    shared: busRootOf(run) === undefined ? (true as const) : undefined,
   };
 }
 
-/** All that `status` says of one bus. A config that cannot be read is reported, and hides nothing else. */
-export function readStatus(bus: Bus) {
+/** All that `status` says of one bus, or with none of the runs outside any. A config that cannot be read is reported, and hides nothing else. */
+export function readStatus(bus: Bus | undefined) {
   const read = resultOrError(readConfig);
   const config: Config = read instanceof Error ? parseConfig("") : read;
   const store = findStore(config.agents);
@@ -43,15 +46,15 @@ export function readStatus(bus: Bus) {
   if (read instanceof Error) problems.unshift(explain(read).message);
   const isRecent = (run: Run): boolean => Date.now() - Date.parse(lastTurn(run).ending?.endedAt ?? "") < RECENT_MS;
   const runs = listRuns(store, ENDED_RUNS).filter(
-    (run) => [undefined, bus.root].includes(busRootOf(run)) && (isRunning(run) || isRecent(run)),
+    (run) => [undefined, bus?.root].includes(busRootOf(run)) && (isRunning(run) || isRecent(run)),
   );
   return {
-    name: bus.name,
-    root: bus.root,
-    paused: isPaused(bus.root),
+    name: bus?.name ?? "Outside any bus",
+    root: bus?.root,
+    paused: isPaused(bus?.root),
     needs_you: needs,
     participants: participants.map(describeParticipant),
-    runs: runs.map(describeRun),
+    runs: runs.map((run) => describeRun(run, needs)),
     tasks,
     spent: { ...spentInLastDay(store), ...config.budget },
     problems: problems.length > 0 ? problems : undefined,

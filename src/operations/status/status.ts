@@ -1,29 +1,35 @@
 import * as v from "valibot";
-import { type Bus, busPath } from "../../bus/layout.ts";
+import { type Bus, busPath, participantPath } from "../../bus/layout.ts";
 import { parseConfig, readConfig } from "../../config/config.ts";
 import { knownBuses } from "../../config/known-buses.ts";
 import { privatePath } from "../../config/private-store.ts";
 import { openBus } from "../../config/which-bus.ts";
 import { Watcher } from "../../disk/watch.ts";
 import { explain, resultOrError } from "../../errors.ts";
+import { spendingFolder } from "../../runs/spending.ts";
 import { activeFolder, approvalsFolder, findStore } from "../../runs/store.ts";
+import { allSeats } from "../../sessions/seats/seats.ts";
 import { sleep } from "../../sleep.ts";
 import { exists } from "../../system/files.ts";
+import { isWithin } from "../../system/paths.ts";
 import { shellWord } from "../../system/shell.ts";
 import { interruption } from "../../system/stdio.ts";
-import { oneLine } from "../../text.ts";
 import { toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
-import { next, type View } from "../text/view.ts";
+import type { View } from "../text/view.ts";
+import type { Need } from "./needs-you.ts";
 import { readStatus, type Status } from "./report.ts";
-import { spentLine, statusLines } from "./screen.ts";
+import { statusLines } from "./screen.ts";
 
 /** What no file shows, such as a session's death, appears within this time. */
 const POLL_MS = 5_000;
 /** The least time between two looks, however busy the bus is. */
 const REST_MS = 100;
+/** The needs whose command acts on a bus. A run is found by its id alone. */
+const NEEDS_BUS: readonly Need["about"][] = ["message", "participant", "wake", "task", "work"];
 
-type Everywhere = { buses: Status[]; problems?: string[] | undefined };
+/** `outside` is for a user with no bus. Otherwise each bus shows what is outside them all. */
+type Everywhere = { buses: Status[]; outside?: Status | undefined; problems?: string[] | undefined };
 type Input = { all?: boolean | undefined; long?: boolean | undefined };
 
 /** The user's buses that open, with the one that the caller is in, and why the others do not. */
@@ -37,53 +43,59 @@ function everyBus(context: Context): { buses: Bus[]; problems: string[] } {
   };
 }
 
-/** Each command works from any folder. */
-function readEverywhere(context: Context): Everywhere {
-  const { buses, problems } = everyBus(context);
-  const statuses = buses.map(readStatus).map((status) => {
-    const needs_you = status.needs_you.map((need) =>
-      need.next.startsWith("agent-bus ") ? { ...need, next: `${need.next} --root ${shellWord(status.root)}` } : need,
-    );
-    return { ...status, needs_you };
+/** Makes each command right for a caller in `cwd`, and with `namesBus` for one who is on another bus or none. */
+function withCommandsFor(status: Status, cwd: string | undefined, namesBus: boolean): Status {
+  const { root } = status;
+  const needs_you = status.needs_you.map((need) => {
+    const { folder, about } = need;
+    const cd = folder !== undefined && !(cwd && isWithin(cwd, folder)) ? `cd ${shellWord(folder)} && ` : "";
+    const flag = namesBus && root && NEEDS_BUS.includes(about) ? ` --root ${shellWord(root)}` : "";
+    return { ...need, next: cd + need.next + flag };
   });
-  return { buses: statuses, problems: problems.length > 0 ? problems : undefined };
+  return { ...status, needs_you };
 }
 
-function render(result: Status | Everywhere, view: View, { long }: Input): string[] {
-  // One line is for what was spent, and one for the shell's prompt.
-  const room = long ? Number.POSITIVE_INFINITY : view.rows() - 2;
-  if (!("buses" in result)) return [...statusLines(result, view, room), spentLine(result.spent, view)];
-  const { buses, problems = [] } = result;
-  const [first] = buses;
-  if (!first) return [next(view, "You have no bus yet. To make one", "setup"), ...problems.map(oneLine)];
-  const isQuiet = ({ needs_you, runs, paused, participants, problems }: Status): boolean =>
-    !paused && !problems && needs_you.length + runs.length === 0 && participants.every(({ online }) => !online);
-  const [quiet, busy] = [buses.filter(isQuiet), buses.filter((bus) => !isQuiet(bus))];
-  const share = Math.floor((room - problems.length - Math.min(quiet.length, 1)) / busy.length);
-  return [
-    ...busy
-      .sort((a, b) => b.needs_you.length - a.needs_you.length)
-      .flatMap((bus) => statusLines(bus, view, share, `${bus.name} (${bus.root})`)),
-    ...(quiet.length > 0 ? [view.dim(`Quiet: ${oneLine(quiet.map(({ name }) => name).join(", "))}`)] : []),
-    ...problems.map((problem) => view.warn(`! ${oneLine(problem)}`)),
-    spentLine(first.spent, view),
-  ];
+function read({ all }: Input, context: Context): Status | Everywhere {
+  if (!all) return withCommandsFor(readStatus(context.bus()), context.cwd, context.root !== undefined);
+  const { buses, problems } = everyBus(context);
+  return {
+    // With no folder to start from, each command works in all.
+    buses: buses.map((bus) => withCommandsFor(readStatus(bus), undefined, true)),
+    outside: buses.length === 0 ? readStatus(undefined) : undefined,
+    problems: problems.length > 0 ? problems : undefined,
+  };
+}
+
+function render(result: Status | Everywhere, view: View, input: Input): string[] {
+  if (!("buses" in result)) return statusLines([result], view, input);
+  const [first = result.outside, ...others] = result.buses;
+  return first ? statusLines([first, ...others], view, { ...input, problems: result.problems }) : [];
 }
 
 /** Only those that are there, since the watcher polls fast for one that is not. A parent shows when one is made. */
 function foldersToWatch(buses: readonly Bus[]): string[] {
   const config = resultOrError(readConfig);
   const store = findStore((config instanceof Error ? parseConfig("") : config).agents);
-  const ofBus = (bus: Bus): string[] => ["log", "wake", "tasks", "running"].map((name) => busPath(bus, name));
-  const ofUser = [privatePath("."), privatePath("limits"), store.dir, activeFolder(store), approvalsFolder(store)];
+  const ofBus = (bus: Bus): string[] => [
+    ...["log", "wake", "tasks", "running"].map((name) => busPath(bus, name)),
+    // A turn that begins or ends changes only its session's seat.
+    ...allSeats(bus).map(({ name }) => participantPath(bus, name)),
+  ];
+  const ofUser = [
+    privatePath("."),
+    privatePath("limits"),
+    store.dir,
+    activeFolder(store),
+    approvalsFolder(store),
+    spendingFolder(store),
+  ];
   return [...buses.flatMap((bus) => [bus.disk.dir, ...ofBus(bus)]), ...ofUser].filter(exists);
 }
 
 /** Until interrupted. Off a terminal, each change is written out after the last. */
 async function watch(input: Input, context: Context): Promise<undefined> {
-  const read = (): Status | Everywhere => (input.all ? readEverywhere(context) : readStatus(context.bus()));
   const buses = (): Bus[] => (input.all ? everyBus(context).buses : [context.bus()]);
-  let latest = read();
+  let latest = read(input, context);
   const signal = interruption();
   const screen = context.json ? undefined : await context.screen?.((view) => render(latest, view, input));
   const watcher = new Watcher(
@@ -91,7 +103,7 @@ async function watch(input: Input, context: Context): Promise<undefined> {
     () => POLL_MS,
   );
   try {
-    for (let shown = ""; !signal.aborted; latest = read()) {
+    for (let shown = ""; !signal.aborted; latest = read(input, context)) {
       if (screen) screen.redraw();
       else if (shown !== JSON.stringify(latest))
         context.emit(latest, (view) => `${render(latest, view, input).join("\n")}\n`);
@@ -115,8 +127,7 @@ export const status = defineOperation({
   }),
   stays: ({ watch }) => !!watch,
   run(input, context): Status | Everywhere | Promise<undefined> {
-    if (input.watch) return watch(input, context);
-    return input.all ? readEverywhere(context) : readStatus(context.bus());
+    return input.watch ? watch(input, context) : read(input, context);
   },
   render,
 });
