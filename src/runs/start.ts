@@ -57,7 +57,7 @@ export interface RunRequest extends RunEnvironment, RunOptions {
   readonly permission?: Permission | undefined;
 }
 
-/** What the supervisor needs for one turn besides the run's record. It is deleted once read, since it holds the agent's keys. */
+/** What the supervisor needs for one turn besides the run's record. It is deleted once read, since it contains the agent's keys. */
 export interface TurnSpec extends Allowance {
   readonly v: 1;
   readonly prompt: string;
@@ -145,7 +145,7 @@ export function continueRun(config: AgentsConfig, id: string, prompt: string, ca
   });
 }
 
-/** Starts a turn, or leaves the run as it was `before`. The caller holds the run's lock, which the supervisor waits for. */
+/** Starts a turn, or leaves the run as it was `before`. The caller owns the run's lock, which the supervisor waits for. */
 function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: TurnSpec, before?: Run): Run {
   // The supervisor flushes the record, so that the caller need not wait for the disk.
   const store = { ...durableStore, durable: false };

@@ -110,7 +110,7 @@ function afterFailure(
   const { bus, name, ledger } = sleeper;
   const ending = run && lastTurn(run).ending;
   const { restarts = 0 } = ledger;
-  // Mail from a woken run has nobody waiting who would read a notice and send it again.
+  // A killed run is started again if a woken run sent its mail: that sender has ended, and would read no notice.
   if (ending?.cause === "killed" && wake.hops > 1 && restarts < MAX_RESTARTS) return { restarts: restarts + 1 };
   const why = ending?.error ?? "Its record is gone.";
   const by = run && cancellationMeta(bus, run).cancelled_by;

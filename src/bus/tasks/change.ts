@@ -7,7 +7,7 @@ import { flagPerson } from "../participants/person-flag.ts";
 import { type TaskBus, TaskList } from "./list.ts";
 import { composeNotices } from "./notices.ts";
 import { flagMailDue, sendOwedMail } from "./owed-mail.ts";
-import { merge, placeOf, readStored, type Stored, writeStored } from "./store.ts";
+import { indexOfTask, merge, readTaskFiles, type Stored, writeStored } from "./store.ts";
 import type { Taker, TaskRecord } from "./task.ts";
 import { NewTexts } from "./texts.ts";
 
@@ -35,7 +35,7 @@ export class TaskChange extends TaskList {
   put(record: TaskRecord): TaskRecord {
     const earlier = this.byNumber(record.number);
     if (!this.before.has(record.number)) this.before.set(record.number, earlier);
-    this.records.splice(placeOf(this.records, record.number), earlier ? 1 : 0, record);
+    this.records.splice(indexOfTask(this.records, record.number), earlier ? 1 : 0, record);
     return record;
   }
 
@@ -51,9 +51,9 @@ export class TaskChange extends TaskList {
 export function changeTasks<T>(on: TaskBus, actor: Actor, edit: (change: TaskChange) => () => T): T {
   const { bus } = on;
   // Fills the cache of the base, so that the slow part of reading happens outside the lock.
-  readStored(bus);
+  readTaskFiles(bus);
   return withLock(bus.disk, "tasks", (owner) => {
-    const stored = readStored(bus);
+    const stored = readTaskFiles(bus);
     const unsent = sendOwedMail(bus, owner, stored.file.mail);
     const change = new TaskChange(on, stored);
     const makeResult = edit(change);

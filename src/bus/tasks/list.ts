@@ -6,7 +6,7 @@ import type { Bus } from "../layout.ts";
 import { fold } from "../participants/names.ts";
 import { readState } from "../participants/state.ts";
 import { endedFiles, readEnded, readEndedById, readEndedFile } from "./ended.ts";
-import { merge, placeOf, readStored, type Stored, tasksPath } from "./store.ts";
+import { indexOfTask, merge, readTaskFiles, type Stored, tasksPath } from "./store.ts";
 import {
   isClosed,
   type TakenTask,
@@ -30,7 +30,7 @@ export interface TaskBus {
 }
 
 export function readTasks(on: TaskBus): TaskList {
-  return new TaskList(on, readStored(on.bus));
+  return new TaskList(on, readTaskFiles(on.bus));
 }
 
 /** Any change to a task shows in these folders. An owner's crash or expiry does not, so look each second too. */
@@ -55,7 +55,7 @@ export class TaskList {
 
   /** The task of that number, unless it has moved aside. */
   byNumber(number: number): TaskRecord | undefined {
-    const record = this.records[placeOf(this.records, number)];
+    const record = this.records[indexOfTask(this.records, number)];
     return record?.number === number ? record : undefined;
   }
 
@@ -121,7 +121,7 @@ export class TaskList {
     return ownerStatus(this.bus.disk, owner.tenure.token) === "dead" ? "stopped" : "running";
   }
 
-  holdsBack({ number }: TaskLink): boolean {
+  isBlocking({ number }: TaskLink): boolean {
     const earlier = this.byNumber(number);
     return earlier !== undefined && !isClosed(earlier);
   }
@@ -129,7 +129,7 @@ export class TaskList {
   statusOf(record: TaskRecord): TaskStatus {
     if (record.state !== "open") return record.state;
     if (record.owner && this.ownerOf(record)) return "taken";
-    return record.after?.some((link) => this.holdsBack(link)) ? "waiting" : "ready";
+    return record.after?.some((link) => this.isBlocking(link)) ? "waiting" : "ready";
   }
 
   /** The record with the loss of its owner written down, if it has lost one. What that owner was doing becomes a note. */
@@ -156,7 +156,7 @@ export class TaskList {
       owner: owner ? (this.ownerOf(record) ?? owner.name) : null,
       attempts: record.attempts ?? 0,
       result: record.result === undefined ? null : this.text(record.result, brief),
-      waits_for: after && isOpen ? after.filter((link) => this.holdsBack(link)).map(({ id }) => id) : [],
+      waits_for: after && isOpen ? after.filter((link) => this.isBlocking(link)).map(({ id }) => id) : [],
       notes: history ? this.notes(history, brief) : [],
       author: record.author,
       kind: record.kind,

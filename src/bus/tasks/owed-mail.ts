@@ -14,7 +14,7 @@ import { type Message, parseMessage, readGoodMessage } from "../mail/message.ts"
 import { storeDirect } from "../mail/send.ts";
 import { findParticipant } from "../participants/participants.ts";
 import { quarantine } from "../quarantine.ts";
-import { flushList, readStored, tasksPath } from "./store.ts";
+import { flushList, readTaskFiles, tasksPath } from "./store.ts";
 
 export function isMailDue(bus: Bus): boolean {
   return exists(tasksPath(bus, "mail-due"));
@@ -56,5 +56,5 @@ function sendOnce(bus: Bus, stored: Message): void {
 /** Sends what a killed process still owed. Costs one look when there is nothing. */
 export function sendDueTaskMail(bus: Bus): void {
   if (isMailDue(bus))
-    bestEffort(() => withLock(bus.disk, "tasks", (owner) => sendOwedMail(bus, owner, readStored(bus).file.mail)));
+    bestEffort(() => withLock(bus.disk, "tasks", (owner) => sendOwedMail(bus, owner, readTaskFiles(bus).file.mail)));
 }

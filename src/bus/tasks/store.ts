@@ -43,7 +43,7 @@ export function tasksPath(bus: Bus, ...parts: string[]): string {
 }
 
 /** Needs no lock. Throws DamagedFile. */
-export function readStored(bus: Bus): Stored {
+export function readTaskFiles(bus: Bus): Stored {
   if (!hasFolder(bus.disk, tasksPath(bus))) return NOTHING;
   let missing: string | undefined;
   for (;;) {
@@ -95,14 +95,14 @@ function formatTaskFile({ tasks, ...head }: Partial<ListFile> & Pick<ListFile, "
 export function merge(base: readonly TaskRecord[], recent: readonly TaskRecord[]): TaskRecord[] {
   const records = base.slice();
   for (const record of recent) {
-    const place = placeOf(records, record.number);
+    const place = indexOfTask(records, record.number);
     records.splice(place, records[place]?.number === record.number ? 1 : 0, record);
   }
   return records;
 }
 
 /** Where the task of that number is, or would go, among tasks that are oldest first. */
-export function placeOf(records: readonly TaskRecord[], number: number): number {
+export function indexOfTask(records: readonly TaskRecord[], number: number): number {
   let [low, high] = [0, records.length];
   while (low < high) {
     const middle = (low + high) >> 1;

@@ -14,14 +14,14 @@ import { endedFiles, readEndedFile } from "./ended.ts";
 import { readTasks, summariseTasks, type TaskBus } from "./list.ts";
 import { isMailDue, sendDueTaskMail } from "./owed-mail.ts";
 import { isTaskRecord } from "./record-format.ts";
-import { BASE_FILE, merge, readStored, tasksPath, writeStored } from "./store.ts";
+import { BASE_FILE, merge, readTaskFiles, tasksPath, writeStored } from "./store.ts";
 import { isClosed, textsOf, withEvent } from "./task.ts";
 import { readStoredText, textsPath } from "./texts.ts";
 
 export function checkTasks(on: TaskBus): readonly Finding[] {
   const { bus } = on;
   const damage = unreadable(
-    () => readStored(bus),
+    () => readTaskFiles(bus),
     () => rebuildList(bus),
   );
   if (damage.length > 0) return damage;
@@ -68,7 +68,7 @@ export function checkTasks(on: TaskBus): readonly Finding[] {
 /** Makes a new list from every line that is still a task, and keeps the damaged files in quarantine. */
 function rebuildList(bus: Bus): void {
   withLock(bus.disk, "tasks", (owner) => {
-    if (!(resultOrError(() => readStored(bus)) instanceof DamagedFile)) return;
+    if (!(resultOrError(() => readTaskFiles(bus)) instanceof DamagedFile)) return;
     const bases = listFolder(bus.disk, tasksPath(bus)).filter((name) => BASE_FILE.test(name));
     const paths = [...bases, "list.json"]
       .map((name) => tasksPath(bus, name))

@@ -149,7 +149,7 @@ export function checkNameIsFree(bus: Bus, seat: Seat, typed: string): void {
     throw new BusError("name_taken", `Another live session is ${name}, and you are ${seat.name}. Choose another name.`);
 }
 
-/** Renames a session. `name` has joined; the old name stays on the bus unless it was a stopgap. */
+/** Renames a session. `name` has joined; the old name stays on the bus unless we made it up and it is unused. */
 export function moveSeat(bus: Bus, seat: Seat, name: string): Seat {
   return withSeats(bus, (save) => {
     const current = refreshSeat(bus, seat);
