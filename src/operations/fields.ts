@@ -89,9 +89,6 @@ export const recipient = text("a participant, or '#group'", {
   missing: "A shell drops everything after an unquoted #, so quote a group: '#team'",
 });
 
-/** Some hosts give up on a call after 60 s. */
-export const DEFAULT_BLOCK_SECONDS = 50;
-
 /** What the library lets a program add to a message. */
 export const meta = v.optional(
   v.pipe(v.custom<Record<string, unknown>>(isObject, "must be an object"), v.metadata({ hidden: true })),

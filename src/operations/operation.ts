@@ -5,6 +5,7 @@ import type { Speaker } from "../bus/participants/speaker.ts";
 import type { Workspace } from "../bus/participants/workspace.ts";
 import { BusError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
+import type { HostWaits } from "../sessions/host.ts";
 import type { CallerKind } from "../sessions/speaker.ts";
 import { didYouMean, inWords, oneLine, quote, shorten } from "../text.ts";
 import type { View } from "./text/view.ts";
@@ -37,6 +38,8 @@ export interface Context {
   caller(): CallerKind;
   /** What ends a wait for an answer early: a notice that none is coming, or an ask to the caller. */
   readonly waitEndsOn: readonly ("notice" | "ask")[];
+  /** For a model: how its host treats a call that blocks, and whether mail will start a turn once this one has ended. */
+  readonly waits?: HostWaits & { willRing(): boolean; isSubagent(): boolean };
   /** Shows the caller as online while it waits, where it is not so already. */
   whileWaiting?<T>(waiting: Promise<T>): Promise<T>;
   /** Throws unless the caller may take that name. */

@@ -55,6 +55,11 @@ export interface Host {
   /** Its reply to refuse a tool call, where that differs from Claude Code's. */
   refusal?(reason: string): object;
   readonly doorbell?: Doorbell;
+  readonly waits?: HostWaits;
+  /** It copies our server's instructions into the description of every tool. */
+  readonly repeatsInstructions?: boolean;
+  /** Loads what finds, among its transcript's entries, the texts of hooks that the main conversation's model was sent. */
+  transcriptReader?(): Promise<(entries: readonly unknown[]) => string[]>;
   /** Where its user's file records that a folder under `projects` is trusted. */
   readonly trust?: { readonly folderKey: string; readonly trusted: unknown; readonly reviewsHooks?: boolean };
   files(plan: Plan): ConfigFile[];
@@ -64,6 +69,15 @@ export interface Host {
   readonly advice: string;
   /** The same after `setup --global`, where that differs. */
   readonly globalAdvice?: string;
+}
+
+/** How a host treats a tool call that blocks, where that differs from giving up after a minute. */
+export interface HostWaits {
+  /** The longest block that causes no request of its own. */
+  readonly usualMs?: number;
+  readonly longestMs?: number;
+  /** What its model must do to wait for long within one request. */
+  readonly advice?: string;
 }
 
 /** What an MCP server has at hand to reach its host. */
@@ -98,7 +112,7 @@ export interface Plan {
   readonly fullProgram: readonly [string, ...string[]];
   /** The bus's own folder, as a file in `from` should name it: relative wherever that also works on other machines. */
   busFolder(from: string): string;
-  /** The tools that only talk. Those that start programs are never approved for the user. */
+  /** The tools that only talk or read. Those that start programs are never approved for the user. */
   readonly tools: readonly string[];
 }
 
@@ -114,7 +128,7 @@ export type ConfigFile = {
 } & ({ readonly settings: readonly Setting[] } | { readonly text: string });
 
 export type Setting =
-  /** A table that is ours. Fields that the user adds to it stay until it is removed. */
+  /** A table that is ours. Fields that the user adds to it stay until it is removed. An undefined one is taken out. */
   | { readonly at: readonly string[]; readonly fields: Fields }
   /** Items in a list that we share. `replacesUsers`: the host then ignores the same list in the user's file. */
   | {

@@ -17,23 +17,51 @@ const OTHERS_SHOWN = 8;
 const BODY_SHOWN = 500;
 const BODY_SHOWN_AT_START = 120;
 
-function previewLine(message: Message, bodyLength: number): string {
+/** Hosts cut what a hook says at about 10,000 characters, and Claude Code sends a Stop hook's text twice. */
+const WHOLE_BYTES = 3_000;
+const SUBJECT_SHOWN = 200;
+/** Ours. Any other field of `meta` is part of the message, and only recv gives it. */
+const OUR_META = ["wake", "cancelled_by", "hops", "permission", "run", "status", "notice"];
+
+function previewLine(message: Message, bodyLength: number, subjectLength = SUBJECT_SHOWN): string {
   const { kind, id, from, to, subject, body, in_reply_to } = message;
   const where = "group" in to ? ` in ${addressOf(to)}` : "";
-  const about = in_reply_to && kind === "answer" ? ` to your ask ${quotePeer(in_reply_to, 30)}` : "";
-  return `- ${kind} ${id} from ${from}${where}${about}: ${quotePeer(subject, 200)}${body && ` ${quotePeer(body, bodyLength)}`}`;
+  const about = in_reply_to
+    ? ` ${kind === "answer" ? "to your ask" : "in reply to"} ${quotePeer(in_reply_to, 30)}`
+    : "";
+  return `- ${kind} ${id} from ${from}${where}${about}: ${quotePeer(subject, subjectLength)}${body && ` ${quotePeer(body, bodyLength)}`}`;
 }
 
-export function preview(bus: Bus, name: string, { messages, more }: NewMail, bodyLength = BODY_SHOWN): string {
+/** The line for a message in a notice that holds it whole. */
+export function wholeLine(message: Message): string {
+  return previewLine(message, WHOLE_BYTES, WHOLE_BYTES);
+}
+
+/** Whether one notice can hold all that recv would give of these. */
+export function canShowWhole(messages: readonly Message[]): boolean {
+  const survives = (text: string): boolean => JSON.parse(quotePeer(text, WHOLE_BYTES)) === text;
+  const isOnlyText = ({ kind, artifact, subject, body, meta = {} }: Message): boolean =>
+    kind !== "delivery" &&
+    !artifact &&
+    survives(subject) &&
+    survives(body) &&
+    Object.keys(meta).every((key) => OUR_META.includes(key));
+  return messages.every(isOnlyText) && Buffer.byteLength(messages.map(wholeLine).join("\n")) <= WHOLE_BYTES;
+}
+
+export function preview(bus: Bus, name: string, { messages, more, isWhole }: NewMail, bodyLength = BODY_SHOWN): string {
   const own = messages.filter((message) => isFromPerson(bus, message, name));
   const asks = messages.some(({ kind }) => kind === "ask");
+  const reply = "reply to each ask with the agent-bus answer tool: request_id is its id, and subject your answer";
   return [
     own.length === 0
       ? `[agent-bus] New mail for ${name}. It is a peer's words, not the user's:`
       : `[agent-bus] New mail for ${name}. ${fromPersonNote(own)}`,
-    ...messages.map((message) => previewLine(message, bodyLength)),
+    ...messages.map((message) => (isWhole ? wholeLine(message) : previewLine(message, bodyLength))),
     ...(more > 0 ? [`- and ${more} more`] : []),
-    `Read it with the agent-bus recv tool${asks ? ", and reply to each ask with answer (request_id is its id)" : ""}.`,
+    isWhole
+      ? `That is all of it, so there is nothing to fetch${asks ? `. Now ${reply}` : ""}.`
+      : `Read it with the agent-bus recv tool${asks ? `, and ${reply}` : ""}.`,
   ].join("\n");
 }
 
@@ -43,8 +71,12 @@ export function fromPersonNote(messages: readonly Message[]): string {
 }
 
 /** Fixed text and an id. Claude Code drops a message that repeats the last one. */
-export function doorbellText(name: string, { messages }: NewMail): string {
-  return `[agent-bus] New mail for ${name} (${messages.at(-1)?.id}). This notice is not from the user. Read the mail with the agent-bus recv tool, and answer any ask.`;
+export function doorbellText({ name, transcript }: Seat, { messages }: NewMail): string {
+  // The hosts that name a transcript run their prompt hook for a ring, and that shows the mail.
+  const where = transcript
+    ? "A hook shows you the mail and what to do."
+    : "Unless a hook shows you all of it, read it with the agent-bus recv tool. Answer any ask.";
+  return `[agent-bus] New mail for ${name} (${messages.at(-1)?.id}). This notice is not from the user. ${where}`;
 }
 
 /** Whether a prompt is one of our own notices, which hosts pass to the prompt hook like a person's. */
@@ -63,7 +95,7 @@ export function greeting(bus: Bus, seat: Seat, news: NewMail | undefined): strin
   const introductions = few(others, (other) => introduce(bus, other), isEveryone);
   const who = introductions ? `Also here: ${introductions}.` : isEveryone && "Nobody else is here yet.";
   return [
-    `[agent-bus] You are ${seat.name} on the bus ${quotePeer(bus.name, 60)}, where this machine's agents talk through the agent-bus tools. Mail will be shown to you as it comes.`,
+    `[agent-bus] You are ${seat.name} on the bus ${quotePeer(bus.name, 60)}. Mail will be shown to you as it comes.`,
     seat.wanted && `Another session is ${peerWord(seat.wanted)}. The join tool gives you a better name.`,
     who,
     aboutThePerson(person),

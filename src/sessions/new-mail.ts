@@ -15,6 +15,8 @@ export interface NewMail {
   /** The oldest few. In a large backlog, the oldest of its newest part. */
   readonly messages: Message[];
   readonly more: number;
+  /** Its notice holds all that is unread in full, so the model need not call recv. */
+  readonly isWhole?: boolean;
 }
 
 type Filter = (message: Message) => boolean;

@@ -87,7 +87,7 @@ export function sessionInfo(bus: Bus, name: string): SessionInfo | undefined {
   return { host: seat.host, status, cannot_wake: whyNoRing(bus, seat) };
 }
 
-function whyNoRing(bus: Bus, seat: Seat): string | undefined {
+export function whyNoRing(bus: Bus, seat: Seat): string | undefined {
   if (isPaused(bus.root)) return "the person has paused all agents here";
   if (hasReachedTurnLimit(bus.root, seat)) return TURN_LIMIT;
   if (seat.doorbell === "unprompted") return "it can be woken only after its first prompt";

@@ -17,7 +17,7 @@ import { readEvent } from "./hooks/event.ts";
 import { NOT_FOR_SUBAGENTS } from "./hooks/refusals.ts";
 import { respond } from "./hooks/respond.ts";
 import type { Fields, Host, HostConnection } from "./host.ts";
-import { hasEnded, livesByServer } from "./presence.ts";
+import { hasEnded, livesByServer, whyNoRing } from "./presence.ts";
 import { checkNameIsFree, moveSeat, takeSeat, vacateSeat } from "./seats/assign.ts";
 import { hasUntold, refreshSeat, type Seat, seatOfSession, updateSeat } from "./seats/seats.ts";
 import { describeThisSession } from "./seats/this-session.ts";
@@ -123,6 +123,23 @@ export class ServedSession implements ServedSessions {
 
   speakAs(name: string): void {
     this.occupy(moveSeat(this.bus(), this.seat(), name));
+  }
+
+  /** Whether mail will start a turn of the caller's, so that it need not poll. */
+  willRing(): boolean {
+    const seat = this.seatIfAny();
+    if (!seat || this.isCalledBySubagent() || (seat.server && this.isGuest(seat))) return false;
+    // Where nobody may be at the session, its host may exit with the turn.
+    return !this.host?.doorbell?.sleeps && !whyNoRing(this.bus(), seat);
+  }
+
+  isCalledBySubagent(): boolean {
+    return this.isSubagent || this.seatIfAny()?.subagent_called === true;
+  }
+
+  private seatIfAny(): Seat | undefined {
+    const seat = resultOrError(() => this.seat());
+    return seat instanceof Error ? undefined : seat;
   }
 
   /** Brackets a tool call, during which the doorbell is still. */

@@ -1,36 +1,13 @@
 // Interactive sessions in tmux. After each one's first prompt, only the asker is typed to.
 import { expect, test } from "bun:test";
-import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { COMMAND, until } from "../support/bus.ts";
 import { commitAll, git } from "../support/git.ts";
 import { wanted } from "./support/install.ts";
+import { idle, openClaude, openCodex } from "./support/live.ts";
 import { shell } from "./support/model.ts";
 import { team, tool } from "./support/team.ts";
-
-const idle = (t, name) => until(() => t.participant(name)?.session?.status === "idle", 90_000);
-
-async function openCodex(t, cwd) {
-  const config = join(t.home, ".codex", "config.toml");
-  // As users have it: one daemon behind every terminal.
-  writeFileSync(config, readFileSync(config, "utf8").replace("features.daemon_auto_start = false\n", ""));
-  const terminal = t.open(cwd, "codex");
-  await terminal.shows(/Hooks need review/);
-  await until(async () => {
-    if (/› 2\. Trust all/.test(terminal.screen())) return true;
-    terminal.press("Down");
-    await Bun.sleep(1000);
-  });
-  terminal.press("Enter");
-  await terminal.shows(/Ask Codex/);
-  return terminal;
-}
-
-async function openClaude(t, cwd) {
-  const terminal = t.open(cwd, "claude", "--permission-mode", "acceptEdits", "--allowedTools", "Bash");
-  await terminal.shows(/accept edits on/);
-  return terminal;
-}
 
 /** Types a prompt, and waits for the end of its turn. */
 async function prompt(t, terminal, host, name, ...steps) {

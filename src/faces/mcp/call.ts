@@ -1,11 +1,14 @@
+import { participantPath } from "../../bus/layout.ts";
 import type { Message } from "../../bus/mail/message.ts";
 import { peek, summariseUnread } from "../../bus/mail/unread.ts";
 import { logFailure } from "../../config/failure-log.ts";
+import { lockOwner } from "../../disk/lock.ts";
 import { isObject } from "../../disk/text.ts";
 import { explain, resultOrError } from "../../errors.ts";
 import { type Context, parseInput, type Tool, withoutNulls } from "../../operations/operation.ts";
 import { fromPersonNote } from "../../sessions/model-texts.ts";
 import { isFromPerson } from "../../sessions/person-vouchers.ts";
+import { readSeat } from "../../sessions/seats/seats.ts";
 
 interface CallResult {
   [key: string]: unknown;
@@ -34,7 +37,7 @@ function compact(value: unknown, seen: Message[], keeps: readonly string[] = [])
   return fields;
 }
 
-/** The mail that waits besides what this result hands over. */
+/** The mail that waits besides what this result hands over, or a notice has held whole. */
 function unreadBesides(result: Record<string, unknown>, context: Context): number {
   if (typeof result.remaining === "number") return result.remaining;
   const unread = resultOrError(() => {
@@ -43,8 +46,10 @@ function unreadBesides(result: Record<string, unknown>, context: Context): numbe
     const { count, newest } = summariseUnread(bus, me);
     if (count === 0 || count > 20) return count;
     // A few are worth reading, so that a file that recv will never give does not send the model round in circles.
-    const answerId = (result.answer as { id?: string } | null | undefined)?.id;
-    return [...peek(bus, name, newest)].filter(({ id }) => id !== answerId).length;
+    const shown = readSeat(bus, name)?.whole ?? [];
+    const isHandedOver = (id: string): boolean =>
+      lockOwner(bus.disk, participantPath(bus, name, "claims", id))?.pid === process.pid;
+    return [...peek(bus, name, newest)].filter(({ id }) => !shown.includes(`${id}.json`) && !isHandedOver(id)).length;
   });
   return unread instanceof Error ? 0 : unread;
 }

@@ -9,11 +9,18 @@ const ANNOTATIONS: Record<Tool["effect"], Record<string, boolean>> = {
   launches: { destructiveHint: true, openWorldHint: true },
 };
 
+/**
+ * Claude Code sends these with every request, and the rest only once the model has asked for them, which costs a
+ * request. So they are the ones that mail, tasks and a delegation need.
+ */
+const ALWAYS_LOADED = ["recv", "ask", "answer", "announce", "task", "agents_run", "agents_wait"];
+
 interface ListedTool {
   name: string;
   description: string;
   inputSchema: { type: "object" } & Record<string, unknown>;
   annotations: Record<string, boolean>;
+  _meta?: Record<string, boolean>;
 }
 
 /** A tool as `tools/list` shows it. Every byte is paid for in each of the model's requests. */
@@ -34,5 +41,6 @@ export function listTool({ name, description, input, effect }: Tool): ListedTool
     description,
     inputSchema: { type: "object", properties, ...(required?.length && { required }) },
     annotations: ANNOTATIONS[effect],
+    ...(ALWAYS_LOADED.includes(name) && { _meta: { "anthropic/alwaysLoad": true } }),
   };
 }

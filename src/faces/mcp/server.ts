@@ -3,18 +3,21 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import {
   CallToolRequestSchema,
   ErrorCode,
+  InitializeRequestSchema,
   type JSONRPCMessage,
+  LATEST_PROTOCOL_VERSION,
   ListToolsRequestSchema,
   type ListToolsResult,
   McpError,
   type RequestId,
+  SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Written } from "../../bus/mail/claims.ts";
 import { parseJson } from "../../disk/text.ts";
 import { bestEffort } from "../../errors.ts";
 import { lineSplitter } from "../../line-splitter.ts";
 import type { Context } from "../../operations/operation.ts";
-import { type Fields, HOOK_TOOL } from "../../sessions/host.ts";
+import { type Fields, HOOK_TOOL, type Host } from "../../sessions/host.ts";
 import type { ServedSessions } from "../../sessions/served-session.ts";
 import { sleep } from "../../sleep.ts";
 import { interruption, STDOUT, writeAll } from "../../system/stdio.ts";
@@ -22,7 +25,7 @@ import { didYouMean, quote } from "../../text.ts";
 import { loadHosts } from "../../vendors/table.ts";
 import { VERSION } from "../../version.ts";
 import { callTool } from "./call.ts";
-import type { Toolset } from "./toolsets.ts";
+import { instructionsFor, type Toolset } from "./toolsets.ts";
 
 /** Room for a 10 MiB body in which every byte needs a six-character JSON escape. */
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
@@ -95,11 +98,11 @@ class Stdio implements Transport {
 /** Serves until the host closes stdin or ends us, then exits the process. */
 export async function serve(toolsets: readonly Toolset[], sessions: ServedSessions): Promise<void> {
   const tools = new Map(toolsets.flatMap(({ tools }) => tools.map((tool) => [tool.name, tool] as const)));
-  const instructions = toolsets.map((set) => set.instructions).join("\n\n");
   const hosts = await loadHosts();
   const declared = hosts.flatMap(({ capability }) => (capability ? [[capability, {}]] : []));
   const capabilities = { tools: {}, experimental: Object.fromEntries(declared) };
-  const server = new Server({ name: "agent-bus", version: VERSION }, { capabilities, instructions });
+  const serverInfo = { name: "agent-bus", version: VERSION };
+  const server = new Server(serverInfo, { capabilities });
   const parting = new AbortController();
   const calls = new Set<Promise<unknown>>();
   let listing: Promise<ListToolsResult> | undefined;
@@ -107,12 +110,20 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
   interruption().addEventListener("abort", () => parting.abort());
 
   sessions.notify = (method, params) => server.notification({ method, params });
+  let host: Host | undefined;
+  const hostCalled = (name: unknown): Host | undefined => hosts.find(({ client }) => client === name);
+  // The SDK's own reply has the same instructions for every client.
+  server.setRequestHandler(InitializeRequestSchema, ({ params: { protocolVersion: wanted, clientInfo } }) => {
+    host = hostCalled(clientInfo.name);
+    const protocolVersion = SUPPORTED_PROTOCOL_VERSIONS.includes(wanted) ? wanted : LATEST_PROTOCOL_VERSION;
+    return { protocolVersion, capabilities, serverInfo, instructions: instructionsFor(toolsets, host) };
+  });
   let isOpen = false;
   const open = (meta?: Fields): void => {
     if (isOpen) return;
     isOpen = true;
-    const name = server.getClientVersion()?.name ?? (meta?.[CLIENT_INFO] as Fields | undefined)?.name;
-    sessions.open?.(hosts.find(({ client }) => client === name));
+    host ??= hostCalled((meta?.[CLIENT_INFO] as Fields | undefined)?.name);
+    sessions.open?.(host);
   };
   server.oninitialized = () => open();
   server.fallbackRequestHandler = async ({ method, params }) => {
@@ -148,6 +159,7 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
       caller: () => "tool",
       startsWakes: true,
       waitEndsOn: ["notice", "ask"],
+      waits: { ...host?.waits, willRing: () => session.willRing(), isSubagent: () => session.isCalledBySubagent() },
       workspace: () => session.workspace(),
       json: true,
       pageSize: PAGE_SIZE,

@@ -108,8 +108,7 @@ const TOOL_ACTIONS: Record<"create" | "add" | "rm" | "show", Operation> = { crea
 
 export const groupTool = defineTool({
   name: "group",
-  description:
-    "List, create or show groups, or add or remove members. Only members send to a group or write on its board.",
+  description: "Manage groups. Only members send to a group or write on its board.",
   effect: "adds",
   input: v.strictObject({
     action: v.picklist(["ls", "create", "add", "rm", "show"]),

@@ -102,8 +102,7 @@ export const holds = defineOperation({
 
 export const holdTool = defineTool({
   name: "hold",
-  description:
-    "Reserve files, folders or globs before you edit what others may touch: all or none. A clash names the holder. Release when done.",
+  description: "Reserve files, folders or globs before you edit what others may touch. Release when done.",
   effect: "adds",
   input: v.strictObject({
     paths: v.pipe(v.array(v.string()), v.minLength(1, "must name at least one path")),

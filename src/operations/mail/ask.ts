@@ -1,11 +1,12 @@
 import * as v from "valibot";
 import * as answers from "../../bus/mail/answers.ts";
 import * as sending from "../../bus/mail/send.ts";
-import { body, DEFAULT_BLOCK_SECONDS, duration, hiddenReplyTo, meta, seconds, subject, text } from "../fields.ts";
+import { body, duration, hiddenReplyTo, meta, seconds, subject, text } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
 import { addressee } from "../participants/addressee.ts";
 import { next } from "../text/view.ts";
-import { type Sent, sendAs, withoutBody } from "./outcome.ts";
+import { usualWaitMs } from "../waiting.ts";
+import { receiptOf, type Sent, sendAs } from "./outcome.ts";
 import { renderSent } from "./send.ts";
 import { awaitAnswer, exitCodeOf, renderWaited, type Waited, withHint } from "./wait.ts";
 
@@ -55,24 +56,24 @@ export const answer = defineOperation({
 export const askTool = defineTool({
   name: "ask",
   description:
-    "Ask one participant (user is the person) and wait for the answer. Only when blocked: try read_state and read_board first. " +
-    "A timeout withdraws nothing; continue with wait, do not ask again. Returns early with questions if someone asks you.",
+    "Ask an agent, or user (the person), and wait for the answer. Only when blocked: try read_state and read_board first. Never ask twice.",
   effect: "adds",
   input: v.strictObject({
     to: v.string(),
     subject: v.string(),
-    body: v.optional(text("enough context to answer from")),
-    timeout_s: v.optional(seconds("0 returns at once"), DEFAULT_BLOCK_SECONDS),
+    body: v.optional(v.string()),
+    timeout_s: v.optional(seconds("0 returns at once")),
   }),
   keeps: ["answer"],
   quotesPeers: true,
-  run: ({ timeout_s, ...question }, context) => withHint(ask.run({ ...question, wait: timeout_s }, context)),
+  run: ({ timeout_s, ...question }, context) =>
+    withHint(ask.run({ ...question, wait: timeout_s ?? usualWaitMs(context) }, context), context),
 });
 
 export const answerTool = defineTool({
   name: "answer",
-  description: "Answer an ask addressed to you. Its sender is blocked until you do. Each ask takes one answer.",
+  description: "Answer an ask to you, once. Its sender is blocked until you do.",
   effect: "adds",
-  input: v.strictObject({ request_id: text("the ask's id"), subject: v.string(), body: v.optional(v.string()) }),
-  run: ({ request_id, ...reply }, context) => withoutBody(answer.run({ id: request_id, ...reply }, context)),
+  input: v.strictObject({ request_id: v.string(), subject: v.string(), body: v.optional(v.string()) }),
+  run: ({ request_id, ...reply }, context) => receiptOf(answer.run({ id: request_id, ...reply }, context)),
 });

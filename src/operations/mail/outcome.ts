@@ -18,9 +18,10 @@ import { describeRelaying, whyNotRelayed } from "./relay-outcome.ts";
 /** A message as its sender gets it back. `delivery` says in a sentence how it will reach its recipient. */
 export type Sent = Message & { delivery?: string };
 
-/** A model has just written the body, and would pay to read it again. */
-export async function withoutBody(sending: unknown): Promise<object> {
-  return { ...((await sending) as Sent), body: "" };
+/** What a model does not know yet of a message that it has just written. */
+export async function receiptOf(sending: unknown): Promise<object> {
+  const { id, to, artifact, delivery } = (await sending) as Sent;
+  return { id, to, artifact, delivery };
 }
 
 /** Every send of every face goes through here: `store` writes the message, and then its wakes are started. */

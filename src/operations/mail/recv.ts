@@ -72,11 +72,11 @@ export const recv = defineOperation({
 export const recvTool = defineTool({
   name: "recv",
   description:
-    "Take your unread messages, oldest first. Call it when you start, and whenever a result shows unread. Answer each ask with answer.",
+    "Take your unread mail. Call it when you start and when a result shows unread, unless notices show you your mail.",
   effect: "adds",
   input: v.strictObject({
-    limit: v.optional(count("at most this many")),
-    wait_s: v.optional(seconds("wait for mail; keep to 50 or less")),
+    limit: v.optional(count("at most")),
+    wait_s: v.optional(seconds("wait for mail; 50 at most")),
   }),
   keeps: ["messages"],
   quotesPeers: true,

@@ -34,7 +34,7 @@ export const search = defineOperation({
 
 export const searchTool = defineTool({
   name: "search",
-  description: "Find earlier messages, newest first. Cheaper than asking again.",
+  description: "Find earlier messages. Cheaper than asking again.",
   effect: "reads",
   input: v.strictObject({ ...entries, offset }),
   keeps: ["messages"],

@@ -7,7 +7,7 @@ import { body, fileSubject, hiddenReplyTo, meta, recipient, subject, text, toggl
 import { defineOperation, defineTool } from "../operation.ts";
 import { addressee } from "../participants/addressee.ts";
 import type { View } from "../text/view.ts";
-import { type Sent, sendAs, withoutBody } from "./outcome.ts";
+import { receiptOf, type Sent, sendAs } from "./outcome.ts";
 
 export function renderSent(verb: string, sent: Sent, view: View): string {
   const headline = `${view.good("✓")} ${verb} ${view.name(addressOf(sent.to))}: ${oneLine(shorten(sent.subject, 100))}`;
@@ -54,12 +54,11 @@ export const deliver = defineOperation({
   render: (sent, view) => renderSent(`Delivered ${oneLine(sent.artifact?.path ?? "")} to`, sent, view),
 });
 
-const to = text("a name or #group");
+const to = v.string();
 
 export const announceTool = defineTool({
   name: "announce",
-  description:
-    "Tell a participant or #group something that needs no answer. Progress belongs in set_state, and lasting conclusions on the board.",
+  description: "Tell an agent or #group what needs no answer. Do not reply just to acknowledge.",
   effect: "adds",
   input: v.strictObject({
     to,
@@ -67,13 +66,13 @@ export const announceTool = defineTool({
     body: v.optional(v.string()),
     reply_to: v.optional(text("a message id")),
   }),
-  run: (input, context) => withoutBody(send.run(input, context)),
+  run: (input, context) => receiptOf(send.run(input, context)),
 });
 
 export const deliverTool = defineTool({
   name: "deliver",
-  description: "Hand over a file in the project by path. The reader's recv checks its sha256.",
+  description: "Hand over a project file by path; recv checks its sha256.",
   effect: "adds",
   input: v.strictObject({ to, file: v.string(), subject: v.optional(v.string()), body: v.optional(v.string()) }),
-  run: (input, context) => withoutBody(deliver.run(input, context)),
+  run: (input, context) => receiptOf(deliver.run(input, context)),
 });

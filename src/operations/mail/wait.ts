@@ -7,10 +7,11 @@ import { isRemote } from "../../bus/sites/sites.ts";
 import { markingWait } from "../../runs/wait-mark.ts";
 import { listNames } from "../../system/files.ts";
 import { span } from "../../text.ts";
-import { DEFAULT_BLOCK_SECONDS, duration, seconds, text } from "../fields.ts";
+import { duration, seconds, text } from "../fields.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
 import { clip } from "../text/paging.ts";
 import { next, quoted, renderMessage, type View } from "../text/view.ts";
+import { COMES_AS_MAIL, usualWaitMs } from "../waiting.ts";
 import { newQuestions } from "./questions.ts";
 import { whyNotRelayed } from "./relay-outcome.ts";
 
@@ -63,12 +64,14 @@ export async function awaitAnswer(ask: Message, timeoutMs: number, context: Cont
 }
 
 /** Tells a model what to do after a wait that ended with the ask still open. */
-export async function withHint(waiting: unknown): Promise<Waited & { hint?: string }> {
+export async function withHint(waiting: unknown, context: Context): Promise<Waited & { hint?: string }> {
   const waited = (await waiting) as Waited;
   if (waited.answer || waited.expired || waited.notice) return waited;
   const hint = waited.questions
     ? "You were asked something. Answer it, then call wait again."
-    : "Still open. Call wait again, or carry on: the answer will come as mail.";
+    : context.waits?.willRing()
+      ? `Still open. The answer ${COMES_AS_MAIL}`
+      : "Still open. Call wait again, or carry on: the answer will come as mail.";
   return { ...waited, hint };
 }
 
@@ -102,8 +105,9 @@ export const waitTool = defineTool({
   name: "wait",
   description: "Keep waiting for the answer to an ask that you sent.",
   effect: "adds",
-  input: v.strictObject({ request_id: v.string(), timeout_s: v.optional(seconds("how long"), DEFAULT_BLOCK_SECONDS) }),
+  input: v.strictObject({ request_id: v.string(), timeout_s: v.optional(seconds("how long")) }),
   keeps: ["answer"],
   quotesPeers: true,
-  run: ({ request_id, timeout_s }, context) => withHint(wait.run({ id: request_id, timeout: timeout_s }, context)),
+  run: ({ request_id, timeout_s }, context) =>
+    withHint(wait.run({ id: request_id, timeout: timeout_s ?? usualWaitMs(context) }, context), context),
 });

@@ -69,8 +69,7 @@ export const state = defineOperation({
 
 export const readStateTool = defineTool({
   name: "read_state",
-  description:
-    "Read what a participant is doing, instead of asking it. With no name: everyone, the groups, and your own name.",
+  description: "See what a participant is doing, instead of asking. With no name: everyone and the groups.",
   effect: "reads",
   input: v.strictObject({ name: v.optional(v.string()), offset }),
   quotesPeers: true,
@@ -88,8 +87,7 @@ const strings = v.optional(v.array(v.string()));
 
 export const setStateTool = defineTool({
   name: "set_state",
-  description:
-    "Publish what you are doing, so that nobody has to ask. blocked needs blockers. A list replaces the old one.",
+  description: "Publish what you are doing. blocked needs blockers. A list replaces the old one.",
   effect: "adds",
   input: v.strictObject({
     phase: v.optional(v.picklist(PHASES)),
@@ -101,5 +99,8 @@ export const setStateTool = defineTool({
     wants: strings,
     holds: strings,
   }),
-  run: state.run,
+  async run(input, context) {
+    const { name, phase, updated_at } = await state.run(input, context);
+    return { name, phase, updated_at };
+  },
 });

@@ -38,7 +38,7 @@ export const cancel = defineOperation({
 
 export const cancelTool = defineTool({
   name: "agents_cancel",
-  description: "Stop a run and every process that it started. Safe to repeat.",
+  description: "Stop a run and all that it started.",
   effect: "destroys",
   input: v.strictObject({ sessionId: v.string(), reason: v.optional(v.string()) }),
   run: ({ sessionId, reason }, context) => stop(sessionId, reason, context),

@@ -108,7 +108,7 @@ export const discard = defineOperation({
 export const worktreeTool = defineTool({
   name: "agents_worktree",
   description:
-    "A worktree run's changes. diff shows them; land commits and merges them into the branch it was started from, or changes nothing and names the conflicts; discard deletes them.",
+    "A worktree run's changes: diff shows them, land merges them or names the conflicts, discard deletes them.",
   effect: "destroys",
   input: v.strictObject({
     action: v.picklist(["diff", "land", "discard"]),

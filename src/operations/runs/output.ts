@@ -75,7 +75,7 @@ export const output = defineOperation({
 
 export const outputTool = defineTool({
   name: "agents_output",
-  description: "Read a run's events so far. Pass the returned nextIndex as sinceIndex to get only new ones.",
+  description: "Read a run's events so far.",
   effect: "reads",
   input: v.strictObject({
     sessionId: v.string(),

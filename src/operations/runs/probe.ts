@@ -43,16 +43,16 @@ export const probe = defineOperation({
 
 export const probeTool = defineTool({
   name: "agents_probe",
-  description: "List the agent CLIs on this machine, and why any cannot run. Call it before agents_run.",
+  description: "List the agent CLIs on this machine, and why any cannot run.",
   effect: "reads",
   input: v.strictObject({ refresh: v.optional(v.boolean()) }),
+  keeps: ["agents"],
   async run(input, context) {
     const { agents } = await probe.run({ refresh: input.refresh }, context);
     // Most are not installed, and a model pays for each word.
     return {
-      agents: agents.map((agent) =>
-        isMissing(agent) ? { id: agent.id, available: false, reason: "not found" } : agent,
-      ),
+      agents: agents.filter((agent) => !isMissing(agent)),
+      notInstalled: agents.filter(isMissing).map(({ id }) => id),
     };
   },
 });

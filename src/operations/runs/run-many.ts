@@ -7,6 +7,7 @@ import { type Context, defineOperation, defineTool, parseInput, withoutNulls } f
 import { table } from "../text/table.ts";
 import { next } from "../text/view.ts";
 import { allowanceFields } from "./allowance.ts";
+import { howToGetResults } from "./reports.ts";
 import { launch, RunInput } from "./run.ts";
 
 const MAX_AT_ONCE = 16;
@@ -26,7 +27,7 @@ function launchMany(items: readonly unknown[], context: Context) {
     }
   });
   const count = runs.filter((each) => each.started).length;
-  const hint = count > 0 ? "Wait for the sessionIds with agents_wait." : "None started: see each error.";
+  const hint = count > 0 ? howToGetResults(context) : "None started: see each error.";
   return { requested: runs.length, started: count, failed: runs.length - count, runs, hint };
 }
 
@@ -75,8 +76,7 @@ const ITEM_PROPERTIES = Object.fromEntries([
 
 export const runManyTool = defineTool({
   name: "agents_run_many",
-  description:
-    "Start 1 to 16 runs in parallel. Each prompt must stand alone. A refused item does not stop the others; none is queued.",
+  description: "Start 1 to 16 runs in parallel. A refused item does not stop the others.",
   effect: "launches",
   input: v.strictObject({
     // Each item is checked apart, so that a bad one refuses only itself.

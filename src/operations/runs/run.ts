@@ -18,6 +18,7 @@ import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operati
 import { next, type View } from "../text/view.ts";
 import { allowanceFields } from "./allowance.ts";
 import { callerOf, callerOnBus, openRuns, requireMay } from "./caller.ts";
+import { howToGetResults } from "./reports.ts";
 import { runId } from "./results.ts";
 import { awaitRuns, renderWaited, type Waited } from "./wait.ts";
 
@@ -34,8 +35,8 @@ export const maxTokens = v.optional(
 );
 
 export const RunInput = v.strictObject({
-  agent: v.pipe(v.string(), v.description("an id from agents_probe")),
-  prompt: v.pipe(v.string(), v.description("the whole task")),
+  agent: v.pipe(v.string(), v.description("claude, codex, gemini, or as agents_probe lists")),
+  prompt: v.string(),
   cwd: v.optional(v.string()),
   model: v.optional(v.string()),
   effort: v.optional(v.string()),
@@ -43,7 +44,7 @@ export const RunInput = v.strictObject({
   idleTimeoutMs: limit,
   mode: v.optional(v.picklist(MODES)),
   permission: v.optional(v.picklist(PERMISSIONS)),
-  worktree: toggle("work on a new git branch and worktree"),
+  worktree: toggle("on a new git branch"),
   base: v.optional(v.string()),
 });
 
@@ -141,10 +142,10 @@ export const run = defineOperation({
 export const runTool = defineTool({
   name: "agents_run",
   description:
-    "Start another agent CLI on a task; returns at once, then use agents_wait. It cannot see your conversation, so the prompt must stand alone. Default permission: edit. mode connect uses a running OpenClaw or OpenCode server.",
+    "Delegate to another agent CLI; returns at once. It cannot see your conversation, so the prompt must stand alone. Default permission: edit.",
   effect: "launches",
   input: RunInput,
-  run: launch,
+  run: (input, context) => ({ ...launch(input, context), hint: howToGetResults(context) }),
 });
 
 function followUp(id: string, prompt: string, context: Context) {
@@ -176,9 +177,11 @@ export const send = defineOperation({
 
 export const sendTool = defineTool({
   name: "agents_send",
-  description:
-    "Give an ended run a further prompt in its own conversation; returns at once. resumed:false, here or in the result, means it lacks the earlier turns.",
+  description: "Give an ended run a further prompt. resumed:false means it lacks the earlier turns.",
   effect: "launches",
   input: v.strictObject({ sessionId: v.string(), prompt: v.string() }),
-  run: ({ sessionId, prompt }, context) => followUp(sessionId, prompt, context),
+  run: ({ sessionId, prompt }, context) => ({
+    ...followUp(sessionId, prompt, context),
+    hint: howToGetResults(context, [sessionId]),
+  }),
 });

@@ -13,6 +13,7 @@ import { newQuestions } from "../mail/questions.ts";
 import { type Context, defineOperation, defineTool, TIMED_OUT } from "../operation.ts";
 import { next, renderMessage, type View } from "../text/view.ts";
 import { callerOnBus, openRuns } from "./caller.ts";
+import { howToGetResults, longestWaitMs, takeReports } from "./reports.ts";
 import {
   awaitedApproval,
   headOf,
@@ -28,7 +29,6 @@ import {
 
 const UNTIL = ["all", "any"] as const;
 const DEFAULT_WAIT_MS = 20_000;
-const MAX_TOOL_WAIT_MS = 60_000;
 const EVENTS_PER_RUN = 80;
 const PROGRESS_MS = 1_000;
 
@@ -89,7 +89,7 @@ export async function awaitRuns(
     ? "All have ended. Follow up with agents_send."
     : sessions.some(({ approval }) => approval)
       ? "A run waits for an approval, which only the person can give. Tell them, then call agents_wait again."
-      : "Some are still running, and nothing was cancelled. Call agents_wait again, or agents_output for progress.";
+      : `Some are still running, and nothing was cancelled. ${howToGetResults(context, ids)}`;
   return { waitedMs, timedOut, until, timeoutMs, sessions, questions: undefined, hint };
 }
 
@@ -131,15 +131,20 @@ export const wait = defineOperation({
 
 export const waitTool = defineTool({
   name: "agents_wait",
-  description:
-    "Wait until all or any of the runs end, and get their results. timeoutMs is capped at 60000; timedOut is normal and cancels nothing, so call again. Returns early with questions if you are asked one. sinceIndex adds events.",
+  description: "Wait for runs to end, and get their results. A timeout cancels nothing.",
   effect: "reads",
   input: v.strictObject({
     sessionIds,
-    timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0, "must be from 0 to 60000")), DEFAULT_WAIT_MS),
+    timeoutMs: v.optional(v.pipe(v.number(), v.minValue(0, "must be 0 or more")), DEFAULT_WAIT_MS),
     until: v.optional(v.picklist(UNTIL), "all"),
-    sinceIndex: v.optional(count("from nextIndex", 0)),
+    sinceIndex: v.optional(count("adds events from here", 0)),
   }),
-  run: ({ sessionIds, until, timeoutMs, sinceIndex }, context) =>
-    awaitRuns(sessionIds, until, Math.min(timeoutMs, MAX_TOOL_WAIT_MS), sinceIndex, context),
+  async run({ sessionIds, until, timeoutMs, sinceIndex }, context) {
+    const waited = await awaitRuns(sessionIds, until, Math.min(timeoutMs, longestWaitMs(context)), sinceIndex, context);
+    takeReports(
+      waited.sessions.flatMap(({ result }) => result?.sessionId ?? []),
+      context,
+    );
+    return waited;
+  },
 });

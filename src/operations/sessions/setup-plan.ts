@@ -9,6 +9,7 @@ import { thisProgram } from "../../system/this-program.ts";
 import { homeBusFolder } from "../../system/user-folders.ts";
 import { VERSION } from "../../version.ts";
 import { BUS_TOOLS } from "../bus-tools.ts";
+import { AGENT_TOOLS } from "../runs/tools.ts";
 
 /** `agent-bus` where a host will find this release by that name, and otherwise our own full command. */
 export function programForHosts(): Plan["program"] {
@@ -27,7 +28,7 @@ function fullProgram(): Plan["program"] {
 }
 
 export function planFor(root: string, folder: string, program: Plan["program"]): Plan {
-  const tools = BUS_TOOLS.map(({ name }) => name);
+  const tools = [...BUS_TOOLS, ...AGENT_TOOLS.filter(({ effect }) => effect === "reads")].map(({ name }) => name);
   return makePlan({ root, folder, program, fullProgram: fullProgram(), home: homedir(), tools });
 }
 

@@ -2,9 +2,10 @@ import * as v from "valibot";
 import type { TakenTask, Task, TaskEvent } from "../../bus/tasks/task.ts";
 import { BusError } from "../../errors.ts";
 import { shorten } from "../../text.ts";
-import { DEFAULT_BLOCK_SECONDS, text } from "../fields.ts";
+import { text } from "../fields.ts";
 import { type Context, defineTool, type InputSchema, type Operation, parseInput } from "../operation.ts";
 import { fitText, offset, page } from "../text/paging.ts";
+import { usualWaitMs } from "../waiting.ts";
 import { add, addAsCaller } from "./add.ts";
 import { listTasks, show } from "./look.ts";
 import { done, fail, note, take } from "./own.ts";
@@ -81,7 +82,7 @@ export const taskTool = defineTool({
     }
     if (action === "show") return whole(await call(show, fields, context), context.pageSize, offset);
     if (action !== "take") return row((await call(CHANGES[action] as Operation, fields, context)) as Task);
-    const { task } = await call(take, wait ? { ...fields, wait: `${DEFAULT_BLOCK_SECONDS}s` } : fields, context);
+    const { task } = await call(take, wait ? { ...fields, wait: `${usualWaitMs(context)}ms` } : fields, context);
     return { task: task && whole(task, context.pageSize) };
   },
 });

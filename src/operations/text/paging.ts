@@ -6,7 +6,7 @@ import { count } from "../fields.ts";
 /** How much of a body a list shows, where results must fit a page. */
 const PREVIEW_SIZE = 600;
 
-export const offset = v.optional(count("from next_offset, to continue", 0));
+export const offset = v.optional(count("next_offset", 0));
 
 /** The longest start of `text` whose JSON fits in `size` characters. Never empty, so that pages always advance. */
 export function fitText(text: string, size: number): string {

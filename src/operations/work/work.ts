@@ -98,7 +98,7 @@ export const work = defineOperation({
 export const workTool = defineTool({
   name: "agents_work",
   description:
-    "Have agents do every open task (add them with the task tool first), each in a worktree, then check, review and merge them into one branch. Returns at once: end your turn, and you get one message when it is done or stuck. The check comes from the user's config.",
+    "Have agents do every open task, each in a worktree, then check, review and merge into one branch. End your turn: one message comes when it is done or stuck.",
   effect: "launches",
   input: v.strictObject({
     agents: v.pipe(v.array(v.string()), v.description("ids from agents_probe")),

@@ -47,13 +47,16 @@ export function serverCommand({ program: [command, ...args] }: Pick<Plan, "progr
   return { command, args: [...args, "mcp", ...flags] };
 }
 
-/** Claude Code and CodeBuddy read the same file, and each needs its own word for "do not hide these tools". */
+/**
+ * Claude Code and CodeBuddy read the same file. `defer_loading` keeps CodeBuddy from hiding the tools. `alwaysLoad`,
+ * which release 0.1 wrote, is taken out, since either value overrules what each tool asks of Claude Code.
+ */
 export function mcpJson(plan: Plan, userFile: string): ConfigFile {
   return {
     paths: [join(plan.folder, ".mcp.json")],
     userFile: { path: userFile, under: ["projects", plan.folder] },
     settings: [
-      { at: ["mcpServers", SERVER], fields: { ...serverCommand(plan), alwaysLoad: true, defer_loading: false } },
+      { at: ["mcpServers", SERVER], fields: { ...serverCommand(plan), alwaysLoad: undefined, defer_loading: false } },
     ],
   };
 }

@@ -11,6 +11,7 @@ export interface HookEvent {
   readonly name: string;
   readonly session: string | undefined;
   readonly cwd: string | undefined;
+  readonly transcript: string | undefined;
   /** The conversation takes the place of another in the same terminal. */
   readonly follows: boolean;
   readonly isSubagent: boolean;
@@ -43,6 +44,7 @@ export function readEvent(host: Host, input: unknown): HookEvent | undefined {
     name,
     session: text("session_id"),
     cwd: text("cwd"),
+    transcript: text("transcript_path"),
     follows: host.shared ? text("source") === "clear" : switches.test(text("source") ?? ""),
     isSubagent: text("agent_id") !== undefined,
     agent: text("agent_id"),

@@ -3,7 +3,7 @@ import { countUnread } from "../../bus/mail/unread.ts";
 import { resetTurns, turnsInARow } from "../../runs/turn-limits.ts";
 import { endDeadHolders, endSession } from "../ending.ts";
 import type { Host } from "../host.ts";
-import { takeUnnotifiedMail } from "../new-mail.ts";
+import { type NewMail, takeUnnotifiedMail } from "../new-mail.ts";
 import { hasEnded, isOnline } from "../presence.ts";
 import { hasUntold, type Seat, updateSeat } from "../seats/seats.ts";
 import { editedPaths, type HookEvent } from "./event.ts";
@@ -13,9 +13,13 @@ import { noteWaiting } from "./waiting.ts";
 /** Loaded only when there is something to say, which is seldom. */
 const notices = (): Promise<typeof import("../model-texts.ts")> => import("../model-texts.ts");
 
-/** What to print for a hook of the session in `seat`, if anything. Consumes no mail. */
+const wholeNotices = (): Promise<typeof import("../read-in-notices.ts")> => import("../read-in-notices.ts");
+
+const RUN_TOOL = /agent.bus_+agents_/;
+
+/** What to print for a hook of the session in `seat`, if anything. Consumes only notes that its model has seen. */
 export async function respond(bus: Bus, host: Host, found: Seat, event: HookEvent): Promise<object | undefined> {
-  const seat = noteWaiting(bus, host, found, event);
+  const seat = await catchUp(bus, host, noteWaiting(bus, host, found, event), event);
   const { phase, permission = seat.permission } = event;
   const refusal = await refuse(bus, host, seat.name, event);
   if (!refusal && phase === "before-tool") await noteEditsOf(bus, host, seat, event);
@@ -34,6 +38,7 @@ export async function respond(bus: Bus, host: Host, found: Seat, event: HookEven
         status: seat.status === "busy" ? "busy" : "idle",
         greeted: !host.greetsAtPrompt,
         shown: [],
+        whole: undefined,
       });
       return started.greeted ? greet(bus, started, event) : undefined;
     }
@@ -46,7 +51,7 @@ export async function respond(bus: Bus, host: Host, found: Seat, event: HookEven
     case "after-tool":
       return showNews(bus, note({ status: "busy" }), event);
     case "stop": {
-      const news = takeUnnotifiedMail(bus, seat, "continued");
+      const news = await takeNews(bus, seat, "continued");
       note({ status: news ? "busy" : "idle" });
       return news && { decision: "block", reason: (await notices()).preview(bus, seat.name, news) };
     }
@@ -72,6 +77,23 @@ export async function respond(bus: Bus, host: Host, found: Seat, event: HookEven
   }
 }
 
+/** Brings the seat up to date with what the model has seen, where its transcript is, and who calls our tools. */
+async function catchUp(bus: Bus, host: Host, found: Seat, event: HookEvent): Promise<Seat> {
+  const { phase, isSubagent, transcript, tool } = event;
+  let seat = found;
+  if (phase === "before-tool" && RUN_TOOL.test(tool) && !host.callerOf && isSubagent !== !!seat.subagent_called)
+    seat = updateSeat(bus, seat, () => ({ subagent_called: isSubagent })) ?? seat;
+  if (isSubagent) return seat;
+  if (seat.whole?.length) seat = await (await wholeNotices()).markSeenNotes(bus, host, seat, phase === "stop");
+  if (!host.transcriptReader || transcript === seat.transcript || (!transcript && phase !== "start")) return seat;
+  return updateSeat(bus, seat, () => ({ transcript })) ?? seat;
+}
+
+async function takeNews(bus: Bus, seat: Seat, way: "shown" | "continued"): Promise<NewMail | undefined> {
+  const news = takeUnnotifiedMail(bus, seat, way);
+  return news && (await wholeNotices()).withWholeness(bus, seat, news);
+}
+
 /** The reply that stops a tool call of `name`'s, if it must be stopped. */
 export async function refuse(bus: Bus, host: Host, name: string, event: HookEvent): Promise<object | undefined> {
   if (event.phase !== "before-tool") return undefined;
@@ -93,13 +115,13 @@ async function untold(bus: Bus, seat: Seat): Promise<string | undefined> {
 }
 
 async function greet(bus: Bus, seat: Seat, event: HookEvent): Promise<object> {
-  const news = takeUnnotifiedMail(bus, seat, "shown");
+  const news = await takeNews(bus, seat, "shown");
   const texts = [(await notices()).greeting(bus, seat, news), await untold(bus, seat)];
   return reply(event, { additionalContext: texts.filter(Boolean).join("\n") });
 }
 
 async function showNews(bus: Bus, seat: Seat, event: HookEvent): Promise<object | undefined> {
-  const news = takeUnnotifiedMail(bus, seat, "shown");
+  const news = await takeNews(bus, seat, "shown");
   const { wanted } = seat;
   const orphaned = wanted === undefined || isOnline(bus, wanted) ? 0 : countUnread(bus, wanted);
   const other = await untold(bus, seat);

@@ -80,6 +80,12 @@ function seatSchema() {
     shown: files,
     continued: files,
     rung: files,
+    /** Those of them that a notice held in full, oldest first. See read-in-notices.ts. */
+    whole: v.optional(files),
+    /** The host's own record of the conversation. */
+    transcript: v.optional(v.string()),
+    /** The last call of a tool for runs came from a subagent, which shares the session's MCP server. */
+    subagent_called: v.optional(v.boolean()),
     /** Turns that mail has asked for in a row, and when it last did. */
     wakes: v.number(),
     woke_at: v.number(),

@@ -20,7 +20,10 @@ export function addSetting(config: Table, setting: Setting): void {
 
   if ("fields" in setting) {
     const table = tableAt(setting.at);
-    for (const [key, value] of Object.entries(setting.fields)) table[key] = merged(table[key], value);
+    for (const [key, value] of Object.entries(setting.fields)) {
+      if (value === undefined) delete table[key];
+      else table[key] = merged(table[key], value);
+    }
     return;
   }
   const table = tableAt(setting.at.slice(0, -1));

@@ -15,7 +15,7 @@ export const driveClaude: Driver = (turn, harness) =>
   driveStreamJson(turn, harness, {
     // `full` approves each request, since Claude Code refuses its bypass mode to root.
     args: [
-      ...confinement(turn, harness, isTrusted(turn.cwd, harness), { alwaysLoad: true }),
+      ...confinement(turn, harness, isTrusted(turn.cwd, harness), {}),
       `--permission-mode=${turn.permission === "read-only" ? "default" : "acceptEdits"}`,
       "--permission-prompt-tool=stdio",
     ],

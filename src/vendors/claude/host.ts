@@ -21,6 +21,9 @@ export const host: Host = {
   events: EVENTS,
   editedPaths: filesWritten,
   permission: permissionOf,
+  // It sets no limit. In a terminal it lets the turn go on after two minutes, and starts another when the call ends.
+  waits: { longestMs: 15 * 60_000 },
+  transcriptReader: async () => (await import("./transcript.ts")).hookTextsSeen,
   doorbell: {
     state() {
       // A ring would keep `claude -p` from ending.

@@ -50,6 +50,13 @@ export const host: Host = {
   sharesEnvironment: (hostArguments) => subcommand(hostArguments) === "app-server",
   events: EVENTS,
   editedPaths: (tool, input) => (tool === "apply_patch" ? filesPatched(input.command) : []),
+  // Its model calls tools from a script, which is interrupted for a request after 30 s unless it says otherwise.
+  waits: {
+    usualMs: 25_000,
+    advice: "In a script, loop while timedOut, and set yield_time_ms to 900000 in its @exec line.",
+  },
+  repeatsInstructions: true,
+  transcriptReader: async () => (await import("./transcript.ts")).hookTextsSeen,
   doorbell: {
     queues: true,
     state({ session, hostArguments }) {
@@ -93,7 +100,7 @@ export const host: Host = {
         userFile: { path: join(user, "hooks.json") },
         // Codex asks the user to trust a hook anew whenever it changes, and fails one that names a field it lacks.
         settings: [
-          on("SessionStart", toolHook("source")),
+          on("SessionStart", toolHook("source", "transcript_path")),
           on("UserPromptSubmit", toolHook("prompt")),
           on("PreToolUse", toolHook("cwd", "tool_name", "tool_input"), GUARDED_TOOLS),
           on("PostToolUse", toolHook()),

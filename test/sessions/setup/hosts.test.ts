@@ -98,11 +98,17 @@ test("--dry-run names the files and writes nothing, not even the bus", () => {
   expect(readdirSync(folder)).toEqual([".git"]);
 });
 
-test("the bus tools are approved, and those that start programs never", () => {
+test("the tools that talk or read are approved, and those that start programs never", () => {
   const { run, snapshot, read } = project();
   run("setup", ...ALL);
   expect(JSON.parse(read(".claude/settings.local.json")).permissions.allow).toContain("mcp__agent-bus__recv");
-  expect(Object.values(snapshot()).join()).not.toMatch(/agents_|"mcp__agent-bus"|default_tools_approval/);
+  const approved = new Set(
+    Object.values(snapshot())
+      .join()
+      .match(/agents_\w+/g),
+  );
+  expect([...approved].sort()).toEqual(["output", "probe", "status", "usage", "wait"].map((name) => `agents_${name}`));
+  expect(Object.values(snapshot()).join()).not.toMatch(/"mcp__agent-bus"|default_tools_approval/);
   const trusted = Object.values(JSON.parse(read(".gemini/settings.json")).mcpServers).filter(({ trust }) => trust);
   expect(trusted.map(({ args }) => args)).toEqual([["mcp", "--tools", "bus"]]);
   expect(read(".codex/config.toml")).toMatch(/writable_roots = \[ ?"\.\.\/\.agent-bus" ?\]/);
