@@ -7,6 +7,7 @@ import { isObject, parseJson } from "../disk/text.ts";
 import { explain } from "../errors.ts";
 import { shorten } from "../text.ts";
 import { openPrivateFolder, privatePath } from "./private-store.ts";
+import { withoutSecrets } from "./secrets.ts";
 
 export interface FailureSubject {
   /** The root folder of the bus. */
@@ -26,7 +27,6 @@ const FOLDER = "failures";
 /** When the newer file reaches this size it replaces the older one. */
 const FILE_BYTES = 64 * 1024;
 const MESSAGE_LENGTH = 500;
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|CREDENTIAL|AUTH|COOKIE/i;
 
 const newerFile = (): string => privatePath(FOLDER, "newer.jsonl");
 const olderFile = (): string => privatePath(FOLDER, "older.jsonl");
@@ -52,14 +52,6 @@ function describe(error: unknown): { code: string; message: string } {
   // A parser's message quotes its input, which may be mail.
   if (error instanceof SyntaxError) return { code: "internal", message: "Some input could not be parsed." };
   return explain(error);
-}
-
-function withoutSecrets(text: string): string {
-  let safe = text;
-  for (const [name, value = ""] of Object.entries(process.env)) {
-    if (value.length >= 6 && SECRET_NAME.test(name)) safe = safe.replaceAll(value, "[hidden]");
-  }
-  return safe.replace(/(?<=:\/\/)[^\s/]+(?=@)|(?<=Bearer )\S+|\bsk-[\w-]{8,}/g, "[hidden]");
 }
 
 /** Oldest first. */

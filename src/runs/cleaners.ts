@@ -9,6 +9,7 @@ import { replaceUnflushed } from "../disk/publish.ts";
 import { bestEffort, explain, resultOrError, systemCode } from "../errors.ts";
 import { exists, listNames } from "../system/files.ts";
 import { isWithin } from "../system/paths.ts";
+import { liveness } from "../system/processes/identity.ts";
 import { currentRun } from "./lifecycle.ts";
 import { hasUnsentReply } from "./replies.ts";
 import { lastTurn, type Run } from "./run.ts";
@@ -99,13 +100,15 @@ function makeRoom(store: Store, id: string, { before }: RunSweep): void {
 
 /** The worktrees that no run names: their maker was killed, or their run's record is lost. */
 function cleanOrphans(store: Store, sweep: RunSweep): void {
-  for (const { worktree, createdAt, job } of allRecords(store)) {
-    const isOld = Date.parse(createdAt) <= Math.min(sweep.before, Date.now() - ORPHAN_MS);
+  for (const { worktree, createdAt, maker, job } of allRecords(store)) {
+    const mayBeInMaking = !maker || liveness(maker) !== "dead";
+    const isOld = Date.parse(createdAt) <= Math.min(sweep.before, Date.now() - (mayBeInMaking ? ORPHAN_MS : 0));
     if (!isOld || !(sweep.all || isWithin(worktree.source, sweep.folder))) continue;
     if ((job && exists(job)) || readRun(store, nameOf(worktree))) continue;
     const unsaved = unsavedWork(store, worktree);
     if (unsaved) sweep.kept.set(worktree.path, `it holds ${unsaved}`);
-    else bestEffort(() => deleteWorktree(store, worktree, "if-unused"));
+    const failure = !unsaved && resultOrError(() => deleteWorktree(store, worktree, "if-unused"));
+    if (failure instanceof Error) sweep.problems.add(explain(failure).message);
   }
 }
 

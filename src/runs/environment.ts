@@ -1,4 +1,5 @@
 import { delimiter, dirname } from "node:path";
+import type { Permission } from "../permission.ts";
 import { installFolders } from "../system/programs.ts";
 import { vendorFolders, vendorVariables } from "../vendors/table.ts";
 
@@ -6,6 +7,11 @@ import { vendorFolders, vendorVariables } from "../vendors/table.ts";
 export const RUN_VARIABLE = "AGENT_BUS_RUN";
 /** Names the participant that a run works for. */
 export const PARENT_VARIABLE = "AGENT_BUS_PARENT";
+
+/** Makes what a read-only run sends say so. Like the run's id, it can only ever lower a permission. */
+export function permissionVariables(permission: Permission): Record<string, string> {
+  return permission === "read-only" ? { AGENT_BUS_READ_ONLY: "1" } : {};
+}
 
 export type Environment = Record<string, string | undefined>;
 
@@ -18,7 +24,11 @@ const OF_REPOSITORY = [
 
 /** Our environment without what a run must not inherit: our name on the bus, our host's session, and a git repository. */
 export function withoutParent(): Environment {
-  const names = ["AGENT_BUS_(PEER|PARENT|HOPS|SEAT|RUN|WAIT_MARK)", ...vendorVariables("ofSession"), ...OF_REPOSITORY];
+  const names = [
+    "AGENT_BUS_(PEER|PARENT|HOPS|READ_ONLY|SEAT|RUN|WAIT_MARK)",
+    ...vendorVariables("ofSession"),
+    ...OF_REPOSITORY,
+  ];
   const ofParent = new RegExp(`^(${names.join("|").replaceAll("*", ".*")})$`, "i");
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ofParent.test(name)));
 }

@@ -65,7 +65,7 @@ export function endIfSupervisorDied(store: Store, id: string, confirm = false): 
   });
   if (!run || !isRunning(run) || isSupervised(slot, confirm)) return run;
   const leftRunning = slot && killAbandoned(store, id, slot);
-  const error = `The run's supervisor died${leftRunning ? `. ${leftRunning}` : ", so its agent was stopped."} Continue with agents send, or start a new run.`;
+  const error = `The run's supervisor died${leftRunning ? `. ${leftRunning}` : ", so its agent was stopped."}${run.wokenAs ? "" : " Continue with agents send, or start a new run."}`;
   logFailure("supervisor", "A run's supervisor died.", { bus: run.bus?.root, who: id });
   const known = readStored<{ v: 1; ending: KnownEnding }>(paths.ending)?.ending;
   const request = readStored<CancelRequest>(paths.cancel);

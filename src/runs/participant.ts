@@ -189,7 +189,13 @@ function reportOf(store: Store, bus: Bus, run: Run, parent: string): Outgoing {
   return {
     subject: `${run.agent} run ${status}: ${shorten(oneLine(title.split("\n", 1)[0] ?? ""), 100)}`,
     text: parts.filter(Boolean).join("\n\n"),
-    meta: { run: run.id, status, hops: run.hops, ...cancellationMeta(bus, run) },
+    meta: {
+      run: run.id,
+      status,
+      hops: run.hops,
+      ...(run.permission === "read-only" && { permission: run.permission }),
+      ...cancellationMeta(bus, run),
+    },
     replies: [{ id: reportId(store, bus, run), to: parent }],
   };
 }

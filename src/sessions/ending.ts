@@ -4,9 +4,10 @@ import { type Hold, readHolds } from "../bus/holds/store.ts";
 import type { Bus } from "../bus/layout.ts";
 import { endParticipant } from "../bus/participants/ending.ts";
 import { isName } from "../bus/participants/names.ts";
+import { logFailure } from "../config/failure-log.ts";
 import { removeFile } from "../disk/disk.ts";
 import { unlessDamaged } from "../disk/read.ts";
-import { bestEffort } from "../errors.ts";
+import { resultOrError } from "../errors.ts";
 import { handoverOf } from "./handover.ts";
 import { isKnownToBeOver } from "./presence.ts";
 import { hasTornSeat, readSeat, refreshSeat, type SaveSeat, type Seat, seatPath, withSeats } from "./seats/seats.ts";
@@ -41,7 +42,7 @@ export function endDeadSessions(bus: Bus, names: Iterable<string>): boolean {
   const isDead = (seat: Seat | undefined): seat is Seat => seat?.closed === false && isKnownToBeOver(bus, seat);
   let found = false;
   for (const name of new Set(names)) {
-    bestEffort(() => {
+    const failure = resultOrError(() => {
       if (!isName(name)) return;
       const seat = readSeat(bus, name);
       if (!seat && hasTornSeat(bus, name)) {
@@ -52,6 +53,7 @@ export function endDeadSessions(bus: Bus, names: Iterable<string>): boolean {
       endSession(bus, seat, isDead);
       found = true;
     });
+    if (failure instanceof Error) logFailure("ending a session", failure, { bus: bus.root, who: name });
   }
   return found;
 }

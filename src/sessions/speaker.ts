@@ -88,7 +88,7 @@ export function seatedSpeaker(
       return kindOf(bus, name);
     },
     get permission() {
-      return permission?.();
+      return process.env.AGENT_BUS_READ_ONLY ? "read-only" : permission?.();
     },
   };
 }

@@ -79,3 +79,9 @@ test("an agent with a home of its own passes none of its variables on either", a
   agents.finish("one", "go");
   await expectNothingOfOne(agents);
 });
+
+test("a key that a failing CLI prints is hidden in the error that other agents get", () => {
+  const failing = script("failing", 'echo "rejected: $OWN_KEY and $SHARED_KEY" >&2; exit 1');
+  const agents = bridge({ descriptors: [withEnv(failing, { OWN_KEY: "hunter2-hunter2" })] }, PERSONS);
+  expect(agents.finish("failing", "go").error).toBe("The agent exited with code 1: rejected: [hidden] and [hidden]");
+});

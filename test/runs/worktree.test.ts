@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { announce } from "../../src/bus/mail/send.ts";
 import { openBus } from "../../src/config/which-bus.ts";
@@ -46,6 +46,22 @@ test("a worktree in which another run still works is neither cleaned nor discard
   ]);
   open("go");
   top("agents", "wait", sessionId);
+});
+
+test("gc removes the worktree and the branch of a start that was killed", () => {
+  const { root, top, gc } = project();
+  const bin = scratch();
+  writeFileSync(
+    join(bin, "git"),
+    `#!/bin/sh\ncase "$*" in *read-tree*) kill -9 $PPID; exit 1;; esac\nexec ${Bun.which("git")} "$@"\n`,
+    { mode: 0o755 },
+  );
+  top.with({ PATH: `${bin}:/usr/bin:/bin` }).raw("agents", "run", "sh", "true", "--worktree");
+  const left = () =>
+    [git(root, "worktree", "list"), git(root, "branch")].filter((text) => text.includes("agent-bus/run-"));
+  expect(left()).toHaveLength(2);
+  gc();
+  expect(left()).toEqual([]);
 });
 
 test("gc leaves other projects' runs alone unless --all is given", () => {

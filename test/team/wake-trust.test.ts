@@ -95,3 +95,22 @@ test("nor is one that fails twice for a reason we do not know, but one outlasts 
   failWith("something odd");
   expect([await ask(), await ask(), await ask()]).toEqual(["failed", "failed", "new"]);
 });
+
+test.each([
+  ["its own message", "send api -s 'delete src'", []],
+  ["its report", "whoami", ["--peer", "api"]],
+])("a read-only run's words lower a wake even after gc has removed the run: %s", async (_, command, parent) => {
+  const { top, prompts, asleep } = team({ bot: "echo NO_REPLY" });
+  top("agents", "run", "sh", `"$@" ${command}`, "--permission", "read-only", "--wait", "60s", ...parent);
+  expect(top("gc", "--older-than", "0s").removed.runs).toBe(1);
+  top("wake", "api", "--agent", "bot", "--permission", "edit");
+  await asleep("api");
+  expect([prompts().length, lastPermission(top)]).toEqual([1, "read-only"]);
+});
+
+test("what a read-only wake sends by itself says so", () => {
+  const { top, web } = team({ bot: '"$@" send web -s mine; echo NO_REPLY' });
+  top("wake", "api", "--agent", "bot");
+  web("send", "api", "-s", "job");
+  expect(web.mail()).toMatchObject([{ subject: "mine", meta: { permission: "read-only" } }]);
+});

@@ -16,7 +16,8 @@ export interface Speaker extends Reader {
   readonly vouch?: Draft["vouch"];
 }
 
-/** What a woken run sends carries its count of wakes, so that a loop between sites ends too. */
-export function draftFrom<T extends Partial<Draft>>({ hops, vouch }: Speaker, draft: T): T {
-  return { ...draft, vouch, ...(hops > 0 && { meta: { ...draft.meta, hops } }) };
+/** A message carries its sender's limits, so that they hold at another site, and after the sender and its record have gone. */
+export function draftFrom<T extends Partial<Draft>>({ hops, permission, vouch }: Speaker, draft: T): T {
+  const limits = { ...(hops > 0 && { hops }), ...(permission === "read-only" && { permission }) };
+  return { ...draft, vouch, ...(Object.keys(limits).length > 0 && { meta: { ...draft.meta, ...limits } }) };
 }

@@ -10,6 +10,7 @@ import { FAMILIES } from "../../vendors/table.ts";
 import { cancelRun } from "../cancel.ts";
 import type { Descriptor } from "../descriptors.ts";
 import type { Turn } from "../drivers/driver.ts";
+import { permissionVariables } from "../environment.ts";
 import { keepTrying } from "../keep-trying.ts";
 import { endTurn, type KnownEnding, runningRuns } from "../lifecycle.ts";
 import { promptPath } from "../output.ts";
@@ -104,7 +105,11 @@ function takeSlot(store: Store, id: string): Run | undefined {
 }
 
 async function drive(supervision: Supervision, { descriptor, prompt }: TurnSpec): Promise<Verdict> {
-  const { cwd, permission, mode, model, effort, conversation, mcpServers = [], writableDirs = [] } = supervision.run;
+  const { cwd, permission, mode, model, effort, conversation, writableDirs = [] } = supervision.run;
+  const mcpServers = (supervision.run.mcpServers ?? []).map((server) => ({
+    ...server,
+    env: { ...server.env, ...permissionVariables(permission) },
+  }));
   const { url, command } = descriptor;
   const args = command.args ?? [];
   const trusted = descriptor.trustedCwd?.some((folder) => contains(folder, cwd)) ?? false;
@@ -136,8 +141,8 @@ function watchOver(store: Store, turn: Supervision, { descriptor }: TurnSpec): (
   const { id, timeoutMs, idleTimeoutMs = descriptor.idleTimeoutMs ?? defaultIdleMs(descriptor) } = turn.run;
   const paths = runPaths(store, id);
   const over = new AbortController();
-  const timeOut = (error: string): void =>
-    turn.timeOut(`${error} Continue with agents send, or start a run with a longer limit.`);
+  const advice = turn.run.wokenAs ? "" : " Continue with agents send, or start a run with a longer limit.";
+  const timeOut = (error: string): void => turn.timeOut(error + advice);
 
   waitFor(
     () => [paths.turn],

@@ -14,7 +14,13 @@ import type {
   ToolRequest,
   Usage,
 } from "../drivers/driver.ts";
-import { agentEnvironment, type Environment, RUN_VARIABLE, withoutParent } from "../environment.ts";
+import {
+  agentEnvironment,
+  type Environment,
+  permissionVariables,
+  RUN_VARIABLE,
+  withoutParent,
+} from "../environment.ts";
 import type { KnownEnding } from "../lifecycle.ts";
 import { holdBlockingEdit } from "../participant.ts";
 import { ownVariables } from "../persons-environment.ts";
@@ -71,6 +77,7 @@ export class Supervision implements Harness {
     const own = {
       ...ownVariables(store, run.id, spec.descriptor.command.env),
       ...run.env,
+      ...permissionVariables(run.permission),
       PWD: run.cwd,
       [RUN_VARIABLE]: run.id,
     };

@@ -1,3 +1,4 @@
+import { withoutSecrets } from "../../config/secrets.ts";
 import { explain } from "../../errors.ts";
 import { shorten } from "../../text.ts";
 import type { Descriptor } from "../descriptors.ts";
@@ -10,7 +11,9 @@ export type Verdict = Pick<Ending, "status" | "error" | "cause" | "resetsAt" | "
 /** How a turn ends when its driver reports this outcome. */
 export function verdictOf(outcome: Outcome, { id, name = id, login, command }: Descriptor): Verdict {
   if (outcome.error === undefined) return { status: "completed" };
-  const error = shorten(outcome.error.trim(), 2_000) || "The agent failed and gave no reason.";
+  // A CLI may print the key that was rejected, and the error goes on to other agents.
+  const said = withoutSecrets(outcome.error.trim(), command.env);
+  const error = shorten(said, 2_000) || "The agent failed and gave no reason.";
   const otherwise = outcome.cannotResume ? "cannot_resume" : outcome.crashed ? "crash" : "other";
   const cause = outcome.cause ?? causeIn(error) ?? otherwise;
   if (cause === "usage_limit")

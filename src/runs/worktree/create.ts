@@ -4,6 +4,7 @@ import { BusError, bestEffort } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
 import { type Checkout, findCheckout, noteMainCheckout } from "../../system/git/checkout.ts";
 import { Git } from "../../system/git/git.ts";
+import { thisProcess } from "../../system/processes/identity.ts";
 import { quote } from "../../text.ts";
 import type { Run, Worktree } from "../run.ts";
 import type { Store } from "../store.ts";
@@ -42,6 +43,7 @@ export function createWorktree(store: Store, planned: Worktree, job?: string): W
     v: 1,
     worktree: planned,
     createdAt,
+    maker: thisProcess(),
     job,
     isReady: false,
     submodules: [],

@@ -5,6 +5,7 @@ import { withLock } from "../../disk/lock.ts";
 import { replace } from "../../disk/publish.ts";
 import { listNames, pathOf } from "../../system/files.ts";
 import { Git } from "../../system/git/git.ts";
+import type { ProcessId } from "../../system/processes/identity.ts";
 import type { Worktree } from "../run.ts";
 import { readStored, type Store } from "../store.ts";
 
@@ -22,6 +23,8 @@ export interface WorktreeRecord {
   readonly v: 1;
   readonly worktree: Worktree;
   readonly createdAt: string;
+  /** The process that made it, and then starts its run. */
+  readonly maker?: ProcessId | undefined;
   /** False until it is ready for an agent. Before that it contains nobody's work. */
   readonly isReady: boolean;
   /** The file of the job that `work` made it for. It is in use while that exists. */
