@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { BINARY, compile, PROJECT, run, SIMULATED_FOLDER } from "./compile.ts";
+import { needsPosix } from "./posix-tests.ts";
 import { finish, runSuite, type Tally, testFiles } from "./suite.ts";
 
 /** These have a command of their own, since they install or build large things. */
@@ -15,7 +16,7 @@ const DENO = [
 ];
 
 /** Sessions, runs, wakes, tasks and locks: on Linux these folders run again, on the code for macOS. */
-const ON_MACOS = ["system/", "disk/", "hosts/", "sessions/", "agents/", "team/", "tasks/", "work/"];
+const ON_MACOS = ["system/", "disk/", "hosts/", "sessions/", "agents/", "team/", "tasks/", "work/", "status/"];
 /** Of those, what asks the system for no process and no watch. */
 const SAME_ON_MACOS = /setup\/|streams|peer-text|git-hook|disk\/full|tasks\/(list|limits|library|work-api)/;
 /** What must still work there when all goes wrong at once. */
@@ -35,12 +36,21 @@ function runAsMacos(title: string, prefixes: readonly string[], faults = ""): Ta
 const { values, positionals: named } = parseArgs({ options: { macos: { type: "boolean" } }, allowPositionals: true });
 const folders =
   named.length > 0 ? named : readdirSync(join(PROJECT, "test")).filter((folder) => !ELSEWHERE.includes(folder));
-const onDeno = testFiles(...folders.filter((folder) => END_TO_END.includes(folder)));
 
 function runOnThisSystem(): Tally[] {
   compile("src/main.ts", BINARY);
-  const compiled = runSuite("The compiled binary", testFiles(...folders));
-  return onDeno.length > 0 ? [compiled, runSuite("Deno", onDeno, DENO)] : [compiled];
+  const all = testFiles(...folders);
+  const skipped = process.platform === "win32" ? all.filter(needsPosix) : [];
+  for (const file of skipped) console.log(`Skipped, since it needs a POSIX shell: ${file}`);
+  const files = all.filter((file) => !skipped.includes(file));
+  const onDeno = testFiles(...folders.filter((folder) => END_TO_END.includes(folder))).filter((file) =>
+    files.includes(file),
+  );
+  return [
+    { passed: 0, failed: 0, skipped: skipped.length },
+    ...(files.length > 0 ? [runSuite("The compiled binary", files)] : []),
+    ...(onDeno.length > 0 ? [runSuite("Deno", onDeno, DENO)] : []),
+  ];
 }
 
 finish([

@@ -45,11 +45,9 @@ jobs:
         with: { fetch-depth: 0 }
       - uses: actions/setup-node@v5
         with: { node-version: 20, cache: npm }
-      # Many tests play an agent with a /bin/sh script. Until they are ported, the next steps alone decide on Windows.
       - name: Build, and run the whole suite
         run: npm test
         timeout-minutes: 90
-        continue-on-error: ${{ runner.os == 'Windows' }}
       - run: mkdir built && cp "dist/agent-bus${{ matrix.suffix }}" "$FILE"
       - run: npm run test:release -- --from built executable
       - if: runner.os == 'macOS'

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import manifest from "../../package.json" with { type: "json" };
-import { PROJECT } from "../compile.ts";
+import { PROJECT, run } from "../compile.ts";
 import { runSuite, type Tally, testFiles } from "../suite.ts";
 import { fetchRuntime } from "./runtime.ts";
 import { executableName, isThisSystem, isWindows, TARGETS, type Target } from "./targets.ts";
@@ -104,10 +104,15 @@ export const TRIALS: Readonly<Record<string, Trial>> = {
     needs: "wine",
     // The tests themselves run on Bun for Windows, so that they see the paths and processes that the program does.
     run(release, scratch) {
-      const bun = ["wine", fetchRuntime(TARGETS.find(isWindows) as Target, scratch)];
+      const runtime = fetchRuntime(TARGETS.find(isWindows) as Target, scratch);
+      const bun = ["wine", runtime];
       const command = [`Z:${join(release, "agent-bus-windows-x64.exe")}`];
       const env = { WINEPREFIX: join(scratch, "wine"), WINEDEBUG: "-all", WINEDLLOVERRIDES: "mscoree,mshtml=" };
-      return [runSuite("windows-x64 under Wine", [...END_TO_END, JOURNEY, EVERYWHERE], command, env, bun)];
+      const unlisted = runSuite("windows-x64 under Wine", [...END_TO_END, JOURNEY, EVERYWHERE], command, env, bun);
+      const powerShell = join(env.WINEPREFIX, "drive_c/windows/system32/WindowsPowerShell/v1.0/powershell.exe");
+      const target = ["--target=bun-windows-x64", `--compile-executable-path=${runtime}`, `--outfile=${powerShell}`];
+      run(process.execPath, ["build", "--compile", ...target, "test/support/wine-powershell.ts"]);
+      return [unlisted, runSuite("The same, with a list of processes", [EVERYWHERE], command, env, bun)];
     },
   },
   tarball: {
