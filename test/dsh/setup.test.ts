@@ -53,24 +53,28 @@ test.each([
   const { cli, patch, plugin } = place(before);
   expect(cli(["setup", "dsh"]).status).toBe(0);
   const rows = Bun.YAML.parse(patch().replace("!!js ", "").replace("\uFEFF", ""));
-  const disabled = { __jsExpr: expect.stringContaining(plugin) };
+  const disabled = { __jsExpr: expect.stringContaining(JSON.stringify(plugin).slice(1, -1)) };
   expect(rows.at(-1)).toEqual({ insert: [{ id: "agent-bus-dsh", name: "agent-bus-dsh", disabled }] });
   expect(cli(["setup", "dsh"]).json.files).toEqual([]);
   expect(cli(["setup", "dsh", "--remove"]).status).toBe(0);
   expect(patch()).toBe(before);
 });
 
-test("rows that the user adds later stay, and a linked file is left as an empty list", () => {
-  const { cli, home, path, patch } = place(`${ROW}# later\n${THEIRS}`);
-  cli(["setup", "dsh", "--remove"]);
-  expect(patch()).toBe(`# later\n${THEIRS}`);
+// A symlink takes a privilege on Windows.
+test.skipIf(process.platform === "win32")(
+  "rows that the user adds later stay, and a linked file is left as an empty list",
+  () => {
+    const { cli, home, path, patch } = place(`${ROW}# later\n${THEIRS}`);
+    cli(["setup", "dsh", "--remove"]);
+    expect(patch()).toBe(`# later\n${THEIRS}`);
 
-  rmSync(path);
-  writeFileSync(join(home, "dotfile.yml"), ROW);
-  symlinkSync(join(home, "dotfile.yml"), path);
-  cli(["setup", "dsh", "--remove"]);
-  expect(patch()).toBe("[]\n");
-});
+    rmSync(path);
+    writeFileSync(join(home, "dotfile.yml"), ROW);
+    symlinkSync(join(home, "dotfile.yml"), path);
+    cli(["setup", "dsh", "--remove"]);
+    expect(patch()).toBe("[]\n");
+  },
+);
 
 test.each(["- id: [a\n", "id: a\n", "- id: a\n---\n- id: b\n"])(
   "a patch file that DSH cannot read is left alone: %j",

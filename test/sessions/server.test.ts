@@ -32,19 +32,23 @@ test("a hook that fails says nothing to its host, and doctor tells of it", () =>
   expect(JSON.stringify(failures)).not.toContain("Private");
 });
 
-test("a server whose bus folder is deleted goes on under its name, and is rung again", async () => {
-  const { web, api, path } = newBus("web", "api");
-  await using session = await claudeSession(web.cwd, "one");
-  await session.call("join", { name: "shop" });
-  rmSync(path(), { recursive: true });
-  expect((await session.call("recv")).peer).toBe("shop");
+// Windows deletes no folder that is being watched.
+test.skipIf(process.platform === "win32")(
+  "a server whose bus folder is deleted goes on under its name, and is rung again",
+  async () => {
+    const { web, api, path } = newBus("web", "api");
+    await using session = await claudeSession(web.cwd, "one");
+    await session.call("join", { name: "shop" });
+    rmSync(path(), { recursive: true });
+    expect((await session.call("recv")).peer).toBe("shop");
 
-  rmSync(path(), { recursive: true });
-  api("join", "api");
-  await until(() => participant(api, "shop")?.online);
-  api("send", "shop", "-s", "Again");
-  await until(() => session.rings.length > 0);
-});
+    rmSync(path(), { recursive: true });
+    api("join", "api");
+    await until(() => participant(api, "shop")?.online);
+    api("send", "shop", "-s", "Again");
+    await until(() => session.rings.length > 0);
+  },
+);
 
 test("a sender hears that a session is being woken only once its host has accepted the ring", async () => {
   const { web, api } = newBus("web", "api");

@@ -69,6 +69,20 @@ describe.if(canList)("from the process table", () => {
     expect([daemon.name, terminal.name]).toEqual(["web", "first"]);
   });
 
+  test("Codex is rung through its own program, when no PATH leads to one", async () => {
+    const { web, api } = newBus("web", "api");
+    const program = join(scratch(), isWindows ? "codex.exe" : "codex");
+    copyFileSync(process.execPath, program);
+    // That is Bun, so `codex queue` runs this.
+    const rings = join(scratch(), "rings");
+    writeFileSync(rings, "");
+    const script = `require("node:fs").writeFileSync(${JSON.stringify(rings)}, process.argv.join(" "))`;
+    writeFileSync(join(web.cwd, "queue.js"), script);
+    await using _ = await standInHost(web.cwd, { client: "codex-mcp-client", program, prompted: true });
+    const { id } = api("send", "web", "-s", "Hello");
+    expect(await until(() => readFileSync(rings, "utf8"))).toContain(id);
+  });
+
   test("a command in Gemini CLI's shell speaks as its session, in any folder", async () => {
     const { web, api } = newBus("web", "api");
     await using server = await connect(web.cwd, [], { name: "gemini-cli-mcp-client" });

@@ -4,7 +4,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 
-const { command, client, host } = JSON.parse(process.env.STAND_IN);
+const { command, client, host, prompted } = JSON.parse(process.env.STAND_IN);
 const [program, ...leading] = command;
 const server = spawn(program, [...leading, "mcp"], { stdio: ["pipe", "pipe", "inherit"] });
 const lines = createInterface({ input: server.stdout })[Symbol.asyncIterator]();
@@ -23,6 +23,8 @@ send({ method: "notifications/initialized" });
 const { peer } = JSON.parse((await request("tools/call", { name: "recv", arguments: {} })).content[0].text);
 const start = { hook_event_name: "SessionStart", session_id: `s${process.pid}`, cwd: process.cwd() };
 if (host) spawnSync(program, [...leading, "hook", host], { input: JSON.stringify(start) });
+for (const hook_event_name of prompted ? ["UserPromptSubmit", "Stop"] : [])
+  await request("tools/call", { name: "hook", arguments: { hook_event_name, session_id: start.session_id } });
 console.log(JSON.stringify({ name: peer, server: server.pid }));
 await once(process.stdin.resume(), "end");
 server.kill("SIGKILL");

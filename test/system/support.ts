@@ -23,13 +23,13 @@ export function throughShell(line, options) {
 }
 
 /** A host in a process of its own, with a server and one hooked session. `end` kills it without a word. */
-export async function standInHost(cwd, { client, host = "", subcommand, args = [], env = {}, command = COMMAND }) {
+export async function standInHost(cwd, { subcommand, args = [], env = {}, program = process.execPath, ...play }) {
   const script = join(import.meta.dirname, "stand-in-host.ts");
   // Bun finds a script by its bare name, which is then the first word of the command line.
   if (subcommand) copyFileSync(script, join(cwd, `${subcommand}.ts`));
-  const child = spawn(process.execPath, [subcommand ?? script, ...args], {
+  const child = spawn(program, [subcommand ?? script, ...args], {
     cwd,
-    env: environment({ ...env, STAND_IN: JSON.stringify({ command, client, host }) }),
+    env: environment({ ...env, STAND_IN: JSON.stringify({ command: COMMAND, ...play }) }),
     stdio: ["pipe", "pipe", "inherit"],
   });
   const exit = once(child, "exit");

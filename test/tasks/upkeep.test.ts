@@ -52,6 +52,8 @@ test("a copy of the bus has its tasks, and a symlink in their place leads nowher
   const [copy, outside] = [scratch(), scratch()];
   cpSync(root, copy, { recursive: true });
   expect(shell(copy)("task", "show", "t1").body).toHaveLength(1_000);
+  // A symlink takes a privilege there.
+  if (process.platform === "win32") return;
   rmSync(path("tasks"), { recursive: true });
   symlinkSync(outside, path("tasks"));
   expect(ann.fails("task", "add", "Another").code).toBe("unsafe_path");

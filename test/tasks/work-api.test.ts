@@ -28,7 +28,7 @@ test("a task that work took stays taken, only work ends it, and a later work ado
   lead("leave");
   lead("join", "lead");
   expect(statuses(lead).a).toBe("taken");
-  expect(summariseTasks(second.on).abandoned).toEqual(["a"]);
+  expect(summariseTasks(second.on).abandoned).toMatchObject([{ id: "a" }]);
   expect(takeTask(second.on, second.taker)).toMatchObject({
     id: "a",
     attempts: 2,
