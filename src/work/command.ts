@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { readConfig } from "../config/config.ts";
 import { newToken } from "../disk/disk.ts";
-import { RUN_VARIABLE, withoutParent } from "../runs/environment.ts";
+import { agentEnvironment, RUN_VARIABLE, withoutParent } from "../runs/environment.ts";
 import { Descendants } from "../runs/supervisor/descendants.ts";
 import { sleep } from "../sleep.ts";
 import { thisProcess } from "../system/processes/identity.ts";
@@ -24,7 +24,8 @@ export interface CommandOutcome {
 function environmentFor(run: string, cwd: string): NodeJS.ProcessEnv {
   const logins = new RegExp(`^(${vendorVariables("login").join("|").replaceAll("*", ".*")})$`, "i");
   const kept = Object.entries(withoutParent()).filter(([name]) => !logins.test(name));
-  return { ...Object.fromEntries(kept), PWD: cwd, [RUN_VARIABLE]: run };
+  // With the agent's PATH, since a desktop app that starts the work gives us one that lacks npm.
+  return agentEnvironment({ ...Object.fromEntries(kept), PWD: cwd, [RUN_VARIABLE]: run }, []);
 }
 
 /** Runs a shell command to its end, and stops whatever it leaves running. */

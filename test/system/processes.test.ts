@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { spawn, spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parsePs } from "../../src/system/processes/macos.ts";
 import { parseWindowsProcesses, WINDOWS_QUERY } from "../../src/system/processes/windows.ts";
@@ -9,6 +9,7 @@ import { bridge, isAlive, pidIn } from "../agents/support.ts";
 import { denial, hooks } from "../hosts/support.ts";
 import { COMMAND, environment, IS_SIMULATED, newBus, scratch, until } from "../support/bus.ts";
 import { team } from "../team/support.ts";
+import { project } from "../work/project.ts";
 import { isWindows } from "./support.ts";
 
 test("a row of ps gives the program's name and path, and one that has ended gives nothing", () => {
@@ -75,6 +76,14 @@ test.if(!isWindows)("cancel kills a supervisor that does not answer, and its age
   process.kill(pids[1], "SIGSTOP");
   expect(agents("cancel", sessionId).cancelled).toBe(true);
   await until(() => !pids.some(isAlive));
+});
+
+test.if(!isWindows)("work's check finds a program that a desktop app's PATH lacks", () => {
+  const made = project();
+  mkdirSync(join(made.home, ".volta/bin"), { recursive: true });
+  writeFileSync(join(made.home, ".volta/bin/my-check"), "#!/bin/sh\n", { mode: 0o755 });
+  made.plan({ a: "touch a" });
+  expect(made.work("--check", "my-check").json.done).toEqual(["a"]);
 });
 
 const UNSHARE = ["--user", "--map-root-user", "--pid", "--fork", "--mount-proc"];
