@@ -82,10 +82,10 @@ export function holdBlockingEdit({ env = {}, cwd }: Run, paths: readonly string[
 export function joinBus(run: Run): void {
   if (!run.bus) return;
   const { root, parent } = run.bus;
-  // The flushes are spared: a power cut ends the run as well.
+  // Nothing is flushed, since a power cut ends the run as well.
   const opened = openBus(root);
   const bus = { ...opened, disk: { ...opened.disk, durable: false } };
-  // It may also have torn what an earlier turn wrote here.
+  // A power cut may also have torn what an earlier turn wrote here.
   if (run.turns.length > 1) {
     for (const file of ["profile.json", "state.json"]) {
       const path = participantPath(bus, run.id, file);

@@ -58,7 +58,7 @@ export function takeUnnotifiedMail(
     if (way === "shown") return { shown: files };
     if (!news) return { [way]: files };
     const { isAllowed, count } = takeTurn(bus.root, current);
-    // Mail that the limit holds back is marked too, so that a loop which has died is not revived.
+    // Mail that the limit blocks is marked too, so that a loop which has died is not revived.
     if (!isAllowed) news = undefined;
     isAtLimit = hasReachedTurnLimit(bus.root, { ...current, ...count });
     return { [way]: files, ...count, ...(news && way === "continued" && { shown: files }) };

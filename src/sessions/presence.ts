@@ -18,7 +18,7 @@ export interface SessionInfo {
   host: string;
   /** Absent until a hook has told us. */
   status?: "busy" | "idle" | undefined;
-  /** Why mail will not wake it, when it will not. */
+  /** Why mail will not ring it, when it will not. */
   cannot_wake?: string | undefined;
 }
 

@@ -80,7 +80,7 @@ async function serve(store: Store, bus: Bus, name: string, standby: Standby): Pr
     let releaseName: (() => void) | undefined;
     let isDone: boolean | undefined;
     try {
-      // Before that lock, since whoever started us stops watching over us once it sees it.
+      // The standby comes first, since our starter stops watching us once it sees the lock on the bus.
       standby.ensure();
       releaseName = holdLock(bus.disk, wakerPath(bus, name));
       if (releaseName) isDone = await drainWithRetries(store, bus, name, standby);

@@ -194,7 +194,7 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
     calls.delete(call);
     clearInterval(ticker);
     const untold = extra.signal.aborted ? undefined : session.untold();
-    // The SDK sends no reply to a cancelled call, and an error reply holds no mail.
+    // The SDK sends no reply to a cancelled call, and an error reply contains no mail.
     if (extra.signal.aborted || result.isError) finish("none");
     else if (callbacks.length > 0) {
       stdio.afterReply(extra.requestId, finish);

@@ -198,7 +198,7 @@ async function interrupt(
     await within(PROTOCOL_CANCEL_MS, Promise.allSettled([Promise.resolve().then(turn.cancelInProtocol), driving]));
   }
   await turn.descendants.stop(graceMs);
-  // The driver reads what the agent wrote last, which may hold its usage.
+  // The driver reads what the agent wrote last, which may contain its usage.
   await within(500, driving);
   await children;
   await cancelChildren();
