@@ -54,6 +54,8 @@ export interface Host {
   permission?(hookInput: Fields): Permission | undefined;
   /** Its reply to refuse a tool call, where that differs from Claude Code's. */
   refusal?(reason: string): object;
+  /** The reply of a prompt hook that keeps the prompt from its model. */
+  readonly droppedPrompt?: object;
   readonly doorbell?: Doorbell;
   readonly waits?: HostWaits;
   /** It copies our server's instructions into the description of every tool. */

@@ -71,12 +71,17 @@ export function fromPersonNote(messages: readonly Message[]): string {
 }
 
 /** Fixed text and an id. Claude Code drops a message that repeats the last one. */
-export function doorbellText({ name, transcript }: Seat, { messages }: NewMail): string {
+export function doorbellText({ name, transcript }: Seat, id: string | undefined): string {
   // The hosts that name a transcript run their prompt hook for a ring, and that shows the mail.
   const where = transcript
     ? "A hook shows you the mail and what to do."
     : "Unless a hook shows you all of it, read it with the agent-bus recv tool. Answer any ask.";
-  return `[agent-bus] New mail for ${name} (${messages.at(-1)?.id}). This notice is not from the user. ${where}`;
+  return `[agent-bus] New mail for ${name} (${id}). This notice is not from the user. ${where}`;
+}
+
+/** Whether a prompt is a ring and nothing else. */
+export function isOnlyRing(seat: Seat, prompt: string): boolean {
+  return prompt.trim() === doorbellText(seat, /\(([\w-]+)\)/.exec(prompt)?.[1]);
 }
 
 /** Whether a prompt is one of our own notices, which hosts pass to the prompt hook like a person's. */

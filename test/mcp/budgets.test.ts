@@ -79,6 +79,7 @@ test("a result leaves out what the model has just written, and the CLIs that are
   const sent = await mcp.call("announce", { to: "api", subject: "Subject", body: "Body" });
   expect(Object.keys(sent)).toEqual(["id", "to", "delivery"]);
   expect(JSON.stringify(await mcp.call("set_state", { now: "Rendering" }))).not.toContain("Rendering");
+  expect(JSON.stringify(await mcp.call("write_board", { text: "Final" }))).not.toContain("Final");
   const probed = await mcp.call("agents_probe");
   expect(probed.notInstalled).toContain("openclaw");
   expect(probed.agents.filter(({ id }) => probed.notInstalled.includes(id))).toEqual([]);

@@ -222,3 +222,20 @@ test("neither a ring nor a tool's result sends the model to recv for mail that a
   expect(context(await claude.hook("UserPromptSubmit", { prompt: message.content }))).toContain('"Moved"');
   expect((await claude.call("pending")).unread).toBeUndefined();
 });
+
+test("a ring whose mail was read meanwhile starts no turn, unless there is more to it", async () => {
+  const { web, api } = newBus("web", "api");
+  await using claude = await claudeSession(api.cwd, "one");
+  await claude.hook("SessionStart");
+  web("send", "api", "-s", "Moved");
+  const prompt = (await until(() => claude.rings[0]))[1].message.content;
+  const isDropped = async (prompt) => {
+    const reply = await claude.hook("UserPromptSubmit", { prompt });
+    await claude.call("recv");
+    await claude.hook("Stop");
+    return reply?.decision === "block";
+  };
+  expect(await isDropped(prompt)).toBe(false);
+  expect(await isDropped(`What is this? ${prompt}`)).toBe(false);
+  expect(await isDropped(prompt)).toBe(true);
+});

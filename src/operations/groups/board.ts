@@ -92,6 +92,6 @@ export const writeBoardTool = defineTool({
   }),
   async run({ group, text, kind }, context) {
     const written = await board.run({ group, message: text, kind }, context);
-    return { ...written, entries: [...written.entries].map((entry) => ({ ...entry, text: fitText(entry.text, 200) })) };
+    return { ...written, entries: [...written.entries].map(({ at, kind }) => ({ at, kind })) };
   },
 });

@@ -52,7 +52,7 @@ export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}
   while ((await waitFor(folders, look, { signal, pollMs })) === "due") {
     await sleep(seat.status === "busy" ? BUSY_SETTLE_MS : SETTLE_MS, undefined, { signal });
     const news = look() === "due" && takeUnnotifiedMail(bus, seat, "rung", alreadyTold(), counts);
-    if (news) return doorbellText(seat, news);
+    if (news) return doorbellText(seat, news.messages.at(-1)?.id);
   }
   return undefined;
 }

@@ -43,6 +43,10 @@ export async function respond(bus: Bus, host: Host, found: Seat, event: HookEven
       return started.greeted ? greet(bus, started, event) : undefined;
     }
     case "prompt": {
+      if (await isStaleRing(bus, host, seat, event.prompt)) {
+        note({});
+        return host.droppedPrompt;
+      }
       const isPerson =
         turnsInARow(bus.root, seat) > 0 && event.prompt !== "" && !(await notices()).isOurNotice(event.prompt);
       const busy = note({ status: "busy", greeted: true, ...(isPerson && resetTurns(bus.root, seat)) });
@@ -87,6 +91,12 @@ async function catchUp(bus: Bus, host: Host, found: Seat, event: HookEvent): Pro
   if (seat.whole?.length) seat = await (await wholeNotices()).markSeenNotes(bus, host, seat, phase === "stop");
   if (!host.transcriptReader || transcript === seat.transcript || (!transcript && phase !== "start")) return seat;
   return updateSeat(bus, seat, () => ({ transcript })) ?? seat;
+}
+
+/** A ring during a turn's last request is kept until after that turn, which has gone on to read the mail. */
+async function isStaleRing(bus: Bus, { droppedPrompt }: Host, seat: Seat, prompt: string): Promise<boolean> {
+  if (!droppedPrompt || seat.status !== "idle" || seat.rung.length === 0 || hasUntold(seat)) return false;
+  return (await notices()).isOnlyRing(seat, prompt) && countUnread(bus, seat.name) === 0;
 }
 
 async function takeNews(bus: Bus, seat: Seat, way: "shown" | "continued"): Promise<NewMail | undefined> {

@@ -24,6 +24,11 @@ export const host: Host = {
   // It sets no limit. In a terminal it lets the turn go on after two minutes, and starts another when the call ends.
   waits: { longestMs: 15 * 60_000 },
   transcriptReader: async () => (await import("./transcript.ts")).hookTextsSeen,
+  droppedPrompt: {
+    decision: "block",
+    reason: "agent-bus: that mail has been read already.",
+    hookSpecificOutput: { hookEventName: "UserPromptSubmit", suppressOriginalPrompt: true },
+  },
   doorbell: {
     state() {
       // A ring would keep `claude -p` from ending.
