@@ -83,7 +83,8 @@ function whyKept(store: Store, run: Run): string | undefined {
   if (task && exists(task.job)) return `work has not finished its task ${task.id}. Go on with: agent-bus work`;
   if (hasUnsentReply(store, id)) return "its answer has not reached the bus. See why with: agent-bus doctor";
   const unsaved = worktree && unsavedWork(store, worktree);
-  if (unsaved) return `its worktree holds ${unsaved}. Use agents land ${id}, or agents discard ${id}`;
+  const cure = worktree?.closed ? "Take what you need, then use" : `Use agents land ${id}, or`;
+  if (unsaved) return `its worktree holds ${unsaved}. ${cure} agents discard ${id}`;
   return hasUnreadAnswer(store, run)
     ? `nobody has read its answer. Read it with: agent-bus agents wait ${id}`
     : undefined;

@@ -8,6 +8,8 @@ export type EndStatus = "completed" | "failed" | "cancelled" | "timeout";
 export interface Canceller {
   readonly name?: string | undefined;
   readonly isPerson: boolean;
+  /** By `stop`, which means no run in particular. */
+  readonly isStop?: true | undefined;
 }
 
 /** What `turn/cancel.json` contains. */

@@ -4,7 +4,10 @@ import { join } from "node:path";
 import { removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { BusError, bestEffort } from "../errors.ts";
+import type { Worktree } from "../runs/run.ts";
 import { readStored, type Store } from "../runs/store.ts";
+import { moveBranch } from "../runs/worktree/commit.ts";
+import { gitIn } from "../runs/worktree/record.ts";
 import { checkedOutIn } from "../runs/worktree/remove.ts";
 import { listNames, pathOf } from "../system/files.ts";
 import { findCheckout } from "../system/git/checkout.ts";
@@ -65,6 +68,8 @@ export class WorkBranch {
     const head = this.git.commitOf("HEAD");
     if (!head) throw refused(`${this.git.top} has no commit to start from. Commit once first, or use --in-place.`);
     this.refuseIfCheckedOut();
+    // A git that is too old to land anything says so before any agent is paid for.
+    mergeCommits(this.git, head, head);
     return head;
   }
 
@@ -89,10 +94,29 @@ export class WorkBranch {
     throw refused(`The branch ${this.name} was deleted meanwhile. Run agent-bus work again, to start it at HEAD.`);
   }
 
-  /** The commit that landed this job, if one has. */
-  landing(key: string, tip: string): string | undefined {
-    const search = ["rev-list", "-1", "--fixed-strings", `--grep=${KEY_TRAILER}: ${key}`, tip, "--not", "HEAD", "--"];
+  /** The commit after `since` that landed this job, if one has. */
+  landing(key: string, tip: string, since = "HEAD"): string | undefined {
+    const search = ["rev-list", "-1", "--fixed-strings", `--grep=${KEY_TRAILER}: ${key}`, tip, "--not", since, "--"];
     return this.git.text(search) || undefined;
+  }
+
+  /** An agent may check the branch out in its worktree and commit there, past the check. Those commits become its own. */
+  takeBackFrom(worktree: Worktree): void {
+    const git = gitIn(worktree);
+    const head = git.commitOf("HEAD");
+    if (!head) return;
+    const movesOf = (ref: string): string[] => git.text(["log", "-g", "--format=%H %gs", ref, "--"]).split("\n");
+    const moves = movesOf("HEAD");
+    if (!moves.some((move) => move.endsWith(` to ${this.name}`)) || !this.findTip()) return;
+    if (git.text(["symbolic-ref", "--quiet", "HEAD"], { allow: [1] }) === this.ref) moveBranch(worktree, head);
+    // Git writes a move of the branch that is checked out to both logs.
+    const ofBranch = movesOf(this.ref);
+    const [last] = ofBranch.find((move) => !moves.includes(move))?.split(" ", 1) ?? [];
+    if (last && moves.includes(ofBranch[0] ?? "")) this.move(this.tip(), last);
+  }
+
+  hasUncommittedChanges(): boolean {
+    return this.git.text(["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all"]) !== "";
   }
 
   /** Call under its lock. */

@@ -11,33 +11,43 @@ import { createWorktree, folderIn, planWorktree } from "../runs/worktree/create.
 import { fingerprint, fingerprints, listFiles } from "../runs/worktree/files.ts";
 import { markClosed } from "../runs/worktree/land.ts";
 import { gitIn, nameOf, readRecord, saveRecord } from "../runs/worktree/record.ts";
-import { deleteWorktree, unsavedWork } from "../runs/worktree/remove.ts";
+import { deleteWorktree } from "../runs/worktree/remove.ts";
+import { noteRebuilt, retireWorktree } from "../runs/worktree/retire.ts";
 import { isRegularFile } from "../system/files.ts";
 import { describeFailure, runCommand } from "./command.ts";
 import { type Assignment, setDoing, type Work } from "./context.ts";
 import type { Job, JobRecord } from "./job.ts";
+import type { Command } from "./order.ts";
+
+/** Where a command runs: in its folder, or in the same place in a worktree. */
+function folderFor({ folder }: Command, worktree: Worktree | undefined): string {
+  return worktree ? folderIn({ ...worktree, source: folder }) : folder;
+}
 
 /** Gives what failed, if anything did. */
-async function runPrepare(work: Work, folder: string, run?: string): Promise<string | undefined> {
+async function runPrepare(work: Work, worktree?: Worktree, run?: string): Promise<string | undefined> {
   const { prepare } = work.order;
-  return prepare && describeFailure("prepare command", prepare, await runCommand(work, prepare, folder, run));
+  if (!prepare) return undefined;
+  const outcome = await runCommand(work, prepare.text, folderFor(prepare, worktree), run);
+  return describeFailure("prepare command", prepare.text, outcome);
 }
 
 /** Gives what failed, if anything did. */
 export async function runCheck(
   work: Work,
   { job }: Assignment,
-  command: string,
-  folder: string,
+  check: Command,
+  worktree?: Worktree,
 ): Promise<string | undefined> {
-  const outcome = await runCommand(work, command, folder, job.record.run);
+  const command = check.text;
+  const outcome = await runCommand(work, command, folderFor(check, worktree), job.record.run);
   job.note({ check: { command, passed: outcome.how === undefined, output: outcome.output } });
   return describeFailure("check", command, outcome);
 }
 
 /** Before any agent has worked, a prepare command that fails would fail for every task, so it ends the work. */
-export async function prepareFolder(work: Work, folder: string): Promise<void> {
-  const failure = await runPrepare(work, folder);
+export async function prepareFolder(work: Work, worktree?: Worktree): Promise<void> {
+  const failure = await runPrepare(work, worktree);
   if (failure) throw new BusError("work_refused", failure);
 }
 
@@ -55,7 +65,7 @@ export async function setUpWorktree(work: Work, assignment: Assignment, base: st
   if (!order.prepare) return;
   setDoing(assignment, "prepare");
   const before = fingerprints(worktree.path, listFiles(worktree.path));
-  await prepareFolder(work, folderIn(worktree));
+  await prepareFolder(work, worktree);
   const touched = [...new Set([...Object.keys(before), ...listFiles(worktree.path)])].filter(
     (path) => before[path] !== fingerprint(worktree.path, path),
   );
@@ -95,7 +105,7 @@ export async function checkCommit(
   assignment: Assignment,
   worktree: Worktree,
   commit: string,
-  check: string,
+  check: Command,
 ): Promise<string | undefined> {
   const { job } = assignment;
   const { store, order } = work;
@@ -105,18 +115,17 @@ export async function checkCommit(
   try {
     // Whatever the commands write there is nobody's work, and gc may remove it after a kill.
     saveRecord(store, { ...readRecord(store, fresh), isReady: false });
-    const folder = folderIn(fresh);
-    return (await runPrepare(work, folder, job.record.run)) || (await runCheck(work, assignment, check, folder));
+    const failure = (await runPrepare(work, fresh, job.record.run)) || (await runCheck(work, assignment, check, fresh));
+    if (!failure && job.record.leftOut?.work.length) bestEffort(() => noteRebuilt(store, worktree, fresh.path));
+    return failure;
   } finally {
     bestEffort(() => deleteWorktree(store, fresh, "always"));
   }
 }
 
 /** Removes the worktree of a job that has landed. Gives what it holds instead, if that is nowhere else. */
-export function retireWorktree(store: Store, { record }: Job, worktree: Worktree): string | undefined {
+export function closeWorktree(store: Store, { record }: Job, worktree: Worktree): string | undefined {
   const run = readRun(store, record.run ?? "");
   if (run?.worktree) withRunLock(store, run.id, () => markClosed(store, run, "landed"));
-  const unsaved = unsavedWork(store, worktree);
-  if (!unsaved) bestEffort(() => deleteWorktree(store, worktree, "always"));
-  return unsaved;
+  return retireWorktree(store, worktree, "always");
 }

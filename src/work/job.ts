@@ -46,6 +46,8 @@ export interface JobRecord {
   /** At the end: why it failed, or else the commit of the work branch that has its changes. */
   readonly failure?: string | undefined;
   readonly landed?: string | undefined;
+  /** It had nothing to add to the work branch. */
+  readonly isEmpty?: boolean | undefined;
 }
 
 const jobsFolder = ({ dir }: Store): string => pathOf(dir, "work", "jobs");

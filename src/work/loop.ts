@@ -24,7 +24,8 @@ import { abandon, carryOut } from "./pipeline.ts";
 import { Scope } from "./scope.ts";
 import { Standby } from "./standby.ts";
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+/** Not SIGHUP, since a handler for that would undo `nohup`. */
+const SIGNALS = ["SIGINT", "SIGTERM"] as const;
 
 export class WorkLoop implements Work {
   readonly order: WorkOrder;
@@ -126,6 +127,8 @@ export class WorkLoop implements Work {
     });
     if (continued)
       this.tell({ kind: "note", text: `Continuing ${branch.name}, which has changes that are not in HEAD.` });
+    if (branch.hasUncommittedChanges())
+      this.tell({ kind: "note", text: "Your uncommitted changes are not in the agents' worktrees." });
     return continued;
   }
 

@@ -1,12 +1,18 @@
 import type { Permission } from "../permission.ts";
 import type { RunRequest } from "../runs/start.ts";
 
+/** A check or prepare command, and the folder of the user's checkout that it is meant for. */
+export interface Command {
+  readonly text: string;
+  readonly folder: string;
+}
+
 /** What one `work` is to do, once the policy has passed it. */
 export interface WorkOrder {
   readonly v: 1;
   /** The root of its bus. */
   readonly root: string;
-  /** The folder that it was started in. Runs and commands work there, or in the same place in a worktree. */
+  /** The folder that it was started in. Runs work there, or in the same place in a worktree. */
   readonly source: string;
   /** Absent when the runs work in the folder itself. */
   readonly branch?: string | undefined;
@@ -20,8 +26,8 @@ export interface WorkOrder {
   /** Whether to keep a slot free, so that a run can wake whom it asks. */
   readonly sparesSlot: boolean;
   readonly attempts: number;
-  readonly check?: string | undefined;
-  readonly prepare?: string | undefined;
+  readonly check?: Command | undefined;
+  readonly prepare?: Command | undefined;
   readonly permission: Permission;
   readonly depth: number;
   readonly hops: number;

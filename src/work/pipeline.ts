@@ -7,7 +7,7 @@ import { readRun, type Store } from "../runs/store.ts";
 import { deleteWorktree } from "../runs/worktree/remove.ts";
 import { exists } from "../system/files.ts";
 import { oneLine, shorten } from "../text.ts";
-import { commitWorktree, retireWorktree } from "./checkouts.ts";
+import { closeWorktree, commitWorktree } from "./checkouts.ts";
 import type { Assignment, Work } from "./context.ts";
 import type { Job } from "./job.ts";
 import { messageFor, STEPS } from "./steps.ts";
@@ -51,9 +51,9 @@ function giveBackIfUntouched({ store, tasks, taker }: Work, { task, job }: Assig
 function endAsDone(work: Work, assignment: Assignment): "done" {
   const { task, job } = assignment;
   const { store, tasks, taker } = work;
-  const { worktree, landed, leftOut } = job.record;
+  const { worktree, landed, isEmpty, leftOut } = job.record;
   const run = readRun(store, job.record.run ?? "");
-  const unsaved = worktree && retireWorktree(store, job, worktree);
+  const unsaved = worktree && closeWorktree(store, job, worktree);
   const notes = [
     leftOut && `Left out of its commit: ${leftOut.text}`,
     unsaved && `${worktree.path} stays, since it holds ${unsaved}. To remove it: agent-bus agents discard ${run?.id}`,
@@ -64,7 +64,8 @@ function endAsDone(work: Work, assignment: Assignment): "done" {
   if (landed || job.record.check) showOnTask(work, assignment);
   finishTask(tasks, taker, task.id, "done", [answer?.text.trim(), rest, ...notes].filter(Boolean).join("\n\n"));
   job.remove();
-  const text = `${shorten(oneLine(task.title), 100)}${landed ? ` (${landed.slice(0, 7)})` : ""}`;
+  const commit = isEmpty ? "no file changed" : landed?.slice(0, 7);
+  const text = `${shorten(oneLine(task.title), 100)}${commit ? ` (${commit})` : ""}`;
   work.tell({ kind: "done", task: task.id, text: [text, ...notes].join("\n") });
   return "done";
 }

@@ -74,7 +74,7 @@ export function taskPrompt(work: Work, assignment: Assignment): string {
     work.branch
       ? "This folder is a git worktree of your own. Make your changes in it and leave them there: they are committed and merged for you."
       : "Make your changes in this folder.",
-    check && `Then \`${check}\` must pass${work.branch ? " on the merged result" : ""}.`,
+    check && `Then \`${check.text}\` must pass${work.branch ? " on the merged result" : ""}.`,
     reviewer && "A reviewer reads the changes before they land.",
     `No user is watching. If you cannot go on without an answer, ask ${starter} with the agent-bus tools.`,
     "Do not take or end any task yourself. End your turn with a few sentences on what you did: they are the task's result, and go to those who build on it.",

@@ -8,7 +8,7 @@ import { deleteWorktree, unsavedWork } from "../runs/worktree/remove.ts";
 import { exists } from "../system/files.ts";
 import { commitTree, mergeCommits, patchBetween, treeOf } from "../system/git/commits.ts";
 import { oneLine, shorten } from "../text.ts";
-import { commitMessage, type WorkBranch } from "./branch.ts";
+import { commitMessage, hasChangesOf, type WorkBranch } from "./branch.ts";
 import {
   checkCommit,
   commitWorktree,
@@ -20,12 +20,23 @@ import {
 import { asQuotation } from "./command.ts";
 import { type Assignment, setDoing, type Work } from "./context.ts";
 import type { JobRecord, Step } from "./job.ts";
+import type { Command } from "./order.ts";
 import { APPROVAL, reviewPrompt, taskPrompt } from "./prompts.ts";
 import { showOnTask } from "./task-note.ts";
 import { type EndedTurn, takeTurn } from "./turns.ts";
 
 const MAX_REVIEW_BYTES = 32 * 1024 * 1024;
 const OBJECTION_KEPT = 12_000;
+const IN_NEW_WORKTREE: Partial<JobRecord> = {
+  step: "setup",
+  worktree: undefined,
+  commits: undefined,
+  bringIn: undefined,
+  conflicts: undefined,
+  feedback: undefined,
+  interruption: undefined,
+  isApproved: undefined,
+};
 
 export const STEPS: Record<Exclude<Step, "end">, (work: Work, assignment: Assignment) => void | Promise<void>> = {
   setup,
@@ -76,7 +87,7 @@ async function setup(work: Work, assignment: Assignment): Promise<void> {
     await setUpWorktree(work, assignment, tip);
   } else {
     setDoing(assignment, "prepare");
-    work.prepared ??= prepareFolder(work, work.order.source);
+    work.prepared ??= prepareFolder(work);
     await work.prepared;
   }
   job.note({ step: "run" });
@@ -97,10 +108,11 @@ async function run(work: Work, assignment: Assignment): Promise<void> {
   catchUp(assignment);
   const turn = await takeTurn(work, assignment, "author", () => taskPrompt(work, assignment));
   job.note({ run: turn.run.id, turn: undefined });
-  const { status } = turn.ending;
+  if (worktree && exists(worktree.path)) work.branch?.takeBackFrom(worktree);
+  const { status, cancelledBy } = turn.ending;
   if (status === "completed") job.note({ step: worktree ? "commit" : "land" });
   // Someone chose to stop it, so it is not tried again.
-  else if (status === "cancelled") job.save({ step: "end", failure: howItEnded(turn) });
+  else if (cancelledBy) job.save({ step: "end", failure: howItEnded(turn) });
   else retry(work, assignment, howItEnded(turn), { interruption: howItEnded(turn) });
 }
 
@@ -110,14 +122,7 @@ function commit(work: Work, assignment: Assignment): void {
   const worktree = job.record.worktree as Worktree;
   if (!exists(worktree.path)) {
     if (!unsavedWork(work.store, worktree)) deleteWorktree(work.store, worktree, "if-unused");
-    const fresh = {
-      worktree: undefined,
-      commits: undefined,
-      bringIn: undefined,
-      conflicts: undefined,
-      feedback: undefined,
-    };
-    retry(work, assignment, `Its worktree ${worktree.path} was removed.`, { ...fresh, step: "setup" });
+    retry(work, assignment, `Its worktree ${worktree.path} was removed.`, IN_NEW_WORKTREE);
     return;
   }
   setDoing(assignment, "commit");
@@ -136,13 +141,13 @@ async function land(work: Work, assignment: Assignment): Promise<void> {
   setDoing(assignment, "waits for another task's check");
   await work.lock.hold((wasInherited) => {
     if (wasInherited) branch?.clearGitLock();
-    return branch ? landOnBranch(work, assignment, branch) : checkInPlace(work, assignment, order.check ?? "");
+    return branch ? landOnBranch(work, assignment, branch) : checkInPlace(work, assignment, order.check as Command);
   });
 }
 
-async function checkInPlace(work: Work, assignment: Assignment, check: string): Promise<void> {
+async function checkInPlace(work: Work, assignment: Assignment, check: Command): Promise<void> {
   setDoing(assignment, "check");
-  const reason = await runCheck(work, assignment, check, work.order.source);
+  const reason = await runCheck(work, assignment, check);
   if (reason) retry(work, assignment, reason, { feedback: reason });
   else assignment.job.save({ step: "end" });
 }
@@ -154,8 +159,14 @@ async function landOnBranch(work: Work, assignment: Assignment, branch: WorkBran
   const { key, worktree, commits } = job.record;
   if (!worktree || !commits) throw new BusError("damaged", `${job.path} names no commit. Delete it, then try again.`);
   const tip = branch.tip();
-  const landed = branch.landing(key, tip);
+  const landed = branch.landing(key, tip, worktree.base);
   if (landed) return job.save({ step: "end", landed });
+  // A merge would bring back the commits that someone has taken off the branch.
+  if (!hasChangesOf(branch.git, tip, `${commits.squashed}^`)) {
+    const text = `${branch.name} has lost commits that it was built on, so it starts again. Its changes so far stay on ${worktree.branch}.`;
+    work.tell({ kind: "note", task: assignment.task.id, text });
+    return job.save(IN_NEW_WORKTREE);
+  }
   const { tree, conflicts, isClean } = mergeCommits(branch.git, commits.squashed, tip);
   if (!isClean) {
     const reason = `The changes conflict with ${branch.name} in: ${nameSome(conflicts, 50)}.`;
@@ -164,7 +175,7 @@ async function landOnBranch(work: Work, assignment: Assignment, branch: WorkBran
   }
   const candidate =
     tree === treeOf(branch.git, tip) ? tip : commitTree(branch.git, tree, [tip], messageFor(assignment));
-  const passed = `${tree} ${check}`;
+  const passed = `${tree} ${check?.text}`;
   if (check && job.record.passed !== passed) {
     setDoing(assignment, "check");
     const reason = await checkCommit(work, assignment, worktree, candidate, check);
@@ -178,7 +189,7 @@ async function landOnBranch(work: Work, assignment: Assignment, branch: WorkBran
   if (reviewer && !job.record.isApproved) return job.save({ step: "review", bringIn: tip });
   work.throwIfStopped();
   if (candidate !== tip) branch.advance(work.store, work.bus.root, tip, candidate);
-  job.save({ step: "end", landed: candidate });
+  job.save({ step: "end", landed: candidate, isEmpty: candidate === tip });
 }
 
 async function review(work: Work, assignment: Assignment): Promise<void> {
@@ -194,7 +205,7 @@ async function review(work: Work, assignment: Assignment): Promise<void> {
   if (turn.ending.status !== "completed") {
     // The changes are not at fault, so only the review is tried again.
     const failedReviews = (job.record.failedReviews ?? 0) + 1;
-    const isOver = failedReviews >= order.attempts || turn.ending.status === "cancelled";
+    const isOver = failedReviews >= order.attempts || turn.ending.cancelledBy !== undefined;
     job.save({
       turn: undefined,
       failedReviews,

@@ -49,7 +49,11 @@ export async function takeTurn(
     const run = readRun(store, id);
     const ending = run && lastTurn(run).ending;
     if (!run || !ending) continue;
-    const { status, cause, error = "" } = ending;
+    const { status, cause, cancelledBy, error = "" } = ending;
+    const hadEnded = adopted && !isRunning(adopted);
+    // A `resume` may have ended the pause before we saw it.
+    if (cancelledBy?.isStop && !hadEnded) throw new BusError("paused", "It was stopped with agent-bus stop.");
+    if (status === "completed") pool.noteCompleted(agent);
     if (cause === "usage_limit") {
       const wait = span(pool.noteLimit(agent, ending) - Date.now());
       work.tell({ kind: "note", task: task.id, text: `${agent} has reached its usage limit, and rests for ${wait}` });
@@ -58,7 +62,7 @@ export async function takeTurn(
       work.tell({ kind: "note", task: task.id, text: `${agent} cannot sign in, and gets no further task` });
     } else {
       // What stopped the last `work`, such as a restart of the machine, stopped its runs too.
-      const wasStopped = adopted && !isRunning(adopted) && (status === "cancelled" || cause === "killed");
+      const wasStopped = hadEnded && (status === "cancelled" || cause === "killed");
       if (!wasStopped && !(adopted && (cause === "cannot_start" || cause === "login"))) return { run, ending };
     }
     job.save({ turn: undefined, ...(role === "author" && { run: id, interruption: "It was stopped from outside." }) });
@@ -106,7 +110,8 @@ function start({ order, bus, store }: Work, { task, job }: Assignment, role: Rol
   const isAuthor = role === "author";
   const permission = isAuthor ? lowest(order.permission, limitsOfTask(bus, task).permission) : "read-only";
   const { agents: config } = readConfig();
-  if (isAuthor && findDescriptor(config, agent).permissions?.includes(permission) === false)
+  const descriptor = findDescriptor(config, agent);
+  if (isAuthor && descriptor.permissions?.includes(permission) === false)
     throw new BusError(
       "not_allowed",
       `Its author allows ${permission} at most, and that cannot be enforced for ${agent}. Add the task yourself, or use another agent.`,
@@ -137,6 +142,7 @@ function start({ order, bus, store }: Work, { task, job }: Assignment, role: Rol
   const goesOn =
     earlier?.agent === agent &&
     earlier.permission === permission &&
+    earlier.model === (order.run.model || descriptor.model) &&
     JSON.stringify([earlier.allow, earlier.ask]) === JSON.stringify([order.run.allow, order.run.ask]) &&
     earlier.worktree?.path === worktree?.path &&
     lastTurn(earlier).ending?.cause !== "too_long";

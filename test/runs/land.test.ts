@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { git } from "../support/git.ts";
+import { connect } from "../support/mcp.ts";
 import { addSubmodule, GIT, project } from "./repository.ts";
 
 test("diff shows new files, and land merges beside the user's own commits and uncommitted changes", () => {
@@ -120,4 +121,40 @@ test("a run may remove a submodule, and an ignored file of the user's is never w
   write("a.log", "mine\n");
   const { error } = top.raw("agents", "land", finish("touch b", "--base", "other").id);
   expect([error.message, read("a.log")]).toEqual([expect.stringContaining("a.log"), "mine\n"]);
+});
+
+test("over MCP an agent pages through a diff, lands one run, is told of another's conflict, and discards it", async () => {
+  const { root, env, read, finish } = project();
+  const [first, second] = [finish("seq 30000 > a.txt; echo x > notes.log"), finish("echo two > a.txt")];
+  await using mcp = await connect(root, [], { env });
+  const call = (action, { id }, more = {}) => mcp.call("agents_worktree", { action, sessionId: id, ...more });
+  const pages = [await call("diff", first)];
+  while (pages.at(-1).nextOffset) pages.push(await call("diff", first, { offset: pages.at(-1).nextOffset }));
+  expect([
+    pages.length > 1,
+    pages
+      .map(({ diff }) => diff)
+      .join("")
+      .match(/^\+\d+$/gm).length,
+  ]).toEqual([true, 30_000]);
+  expect(await call("land", first, { message: "Count" })).toMatchObject({
+    files: ["a.txt"],
+    kept: { path: first.path },
+  });
+  expect([git(root, "log", "-1", "--format=%s"), readdirSync(first.path)]).toEqual(["Count\n", ["notes.log"]]);
+  expect(await mcp.fails("agents_worktree", { action: "land", sessionId: second.id })).toContain("in: a.txt");
+  for (const run of [first, second]) expect(await call("discard", run)).toMatchObject({ discarded: true });
+  expect([read("a.txt").endsWith("30000\n"), existsSync(first.path), git(root, "branch")]).toEqual([
+    true,
+    false,
+    "* main\n",
+  ]);
+});
+
+test("over MCP an agent cannot land or discard a run of another project", async () => {
+  const { env, finish } = project();
+  const { id, path } = finish("echo two > a.txt");
+  await using mcp = await connect(project().root, [], { env });
+  for (const action of ["land", "discard"]) await mcp.fails("agents_worktree", { action, sessionId: id });
+  expect(existsSync(path)).toBe(true);
 });

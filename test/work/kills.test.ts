@@ -156,3 +156,51 @@ test.each(["before", "after"])(
   },
   600_000,
 );
+
+test("a stop that is resumed before the work has seen it fails no task", async () => {
+  const p = project();
+  p.plan({ a: `[ $N = 2 ] || ${gate("never")}` });
+  const work = p.startShell('exec "$@" work --agent one --attempts 1 --json > "$OUT/said"');
+  await p.begun(1);
+  await until(() => p.task("a").work.run);
+  work.kill("SIGSTOP");
+  for (const verb of ["stop", "resume"]) p.top(verb);
+  work.kill("SIGCONT");
+  await work.exited;
+  expect(JSON.parse(p.lines("said")[0])).toMatchObject({ failed: [], stopped: { code: "paused" } });
+  expect(p.work("--attempts", "1").json.done).toEqual(["a"]);
+});
+
+test("a run whose supervisor is told to end, as at a shutdown, is tried again", async () => {
+  const p = project();
+  p.plan({ a: `[ $N = 2 ] || ${gate("never")}` });
+  const work = p.startWork();
+  await p.begun(1);
+  const slot = join(p.home, "runs/active", await until(() => p.task("a").work.run));
+  process.kill((await Bun.file(slot).json()).supervisor.pid, "SIGTERM");
+  expect((await work.done).json.done).toEqual(["a"]);
+});
+
+test("under nohup it outlives its terminal", async () => {
+  const p = project();
+  p.plan({ a: gate("go") });
+  const work = p.startShell('exec nohup "$@" work --agent one > "$OUT/said"');
+  await p.begun(1);
+  work.kill("SIGHUP");
+  p.open("go");
+  expect([await work.exited, p.task("a").status]).toEqual([0, "done"]);
+});
+
+test("a task that landed just before a kill is not run again, though the person has merged and changed it since", async () => {
+  const p = project();
+  p.plan({ a: "echo two > a.txt" });
+  mkdirSync(p.out("bin"));
+  const wrapper = `#!/bin/sh\n${Bun.which("git")} "$@" || exit
+    case "$*" in *"agent-bus work"*[0-9a-f]) kill -9 $PPID;; esac`;
+  writeFileSync(p.out("bin/git"), wrapper, { mode: 0o755 });
+  expect((await p.startWork([], { PATH: `${p.out("bin")}:${environment().PATH}` }).done).status).toBeNull();
+  git(p.root, "merge", "-q", "agent-bus/work");
+  writeFileSync(join(p.root, "a.txt"), "three\n");
+  git(p.root, "commit", "-qam", "Three");
+  expect([p.work().json.done, p.turns()]).toEqual([["a"], ["a one"]]);
+});

@@ -1,8 +1,12 @@
 import { expect, test } from "bun:test";
+import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { shellCommand } from "../../src/system/shell.ts";
 import { isAlive, pidIn } from "../agents/support.ts";
+import { COMMAND, environment, until } from "../support/bus.ts";
 import { git } from "../support/git.ts";
+import { gate } from "../team/support.ts";
 import { project } from "./project.ts";
 
 const BOTH_BEGUN = 'while [ -d "$OUT" ] && [ $(wc -l < "$OUT/DO") -lt 2 ]; do sleep 0.05; done';
@@ -212,3 +216,25 @@ test("outside git, runs work in the folder itself, one at a time, with a check a
   expect(readFileSync(join(p.root, "order"), "utf8")).toBe("prepared\na1\na2\nb1\nc1\n");
   expect(p.prompt("c")).not.toContain("elsewhere");
 });
+
+test.if(!!Bun.which("tmux"))(
+  "on a terminal it shows what each task is doing, and leaves only the results",
+  async () => {
+    const p = project();
+    p.plan({ a: `${gate("go")}; touch a` });
+    const env = environment({ ...p.env, LANG: "C.UTF-8" });
+    const tmux = (...args) => spawnSync("tmux", ["-u", "-S", p.out("tmux"), ...args], { env, encoding: "utf8" }).stdout;
+    const shows = (pattern) => until(() => pattern.exec(tmux("capture-pane", "-p"))?.input);
+    const work = shellCommand([...COMMAND, "work", "--agent", "one", "--check", gate("checked")]);
+    tmux("new-session", "-d", "-x", "100", "-c", p.root, "/bin/sh", "-c", `${work}; read -r _`);
+    try {
+      await shows(/0 done · a: one \d/);
+      p.open("go");
+      await shows(/0 done · a: check \d/);
+      p.open("checked");
+      expect(await shows(/git merge agent-bus\/work/)).not.toContain("0 done");
+    } finally {
+      tmux("kill-server");
+    }
+  },
+);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { script } from "../agents/support.ts";
-import { run, start, until } from "../support/bus.ts";
+import { COMMAND, environment, run, start, until } from "../support/bus.ts";
 import { commitAll, git } from "../support/git.ts";
 import { team } from "../team/support.ts";
 
@@ -47,6 +47,8 @@ export function project({ inGit = true, config = {}, agents = {}, files = {} } =
     work: (...flags) => top.raw(...args(flags)),
     workAsText: (...flags) => run(root, args(flags), { env }),
     startWork: (flags = [], more = {}) => start(root, ["--json", ...args(flags)], { env: { ...env, ...more } }),
+    /** `"$@"` in it is this program. */
+    startShell: (text) => Bun.spawn(["/bin/sh", "-c", text, "sh", ...COMMAND], { cwd: root, env: environment(env) }),
     turns: () => lines("DO"),
     begun: (count) => until(() => lines("DO").length >= count),
     prompt: (task, turn = 1, word = "DO") => readFileSync(out(`${word}-${task}-${turn}`), "utf8"),

@@ -102,15 +102,15 @@ test("bad input is refused before any task is taken", () => {
   expect([p.task("a").status, p.branches()]).toEqual(["ready", ["main"]]);
 });
 
-test("a lead starts it with a tool, ends its session, and gets one message; the check comes from the config", async () => {
+test("a lead starts it with a tool, ends its session, and gets one message; the config's check runs in its project's folder", async () => {
   const p = project();
-  p.configure({ projects: { [p.root]: { check: "! test -f bad" } } });
+  p.configure({ projects: { [p.root]: { check: "! test -f web/bad" } } });
   p.plan({ a: `${gate("go")}; touch good`, b: "touch bad" });
   {
     await using mcp = await connect(p.web.cwd, [], { env: p.env });
     expect(await mcp.call("agents_work", { agents: ["one"], attempts: 1 })).toMatchObject({
       started: true,
-      check: "! test -f bad",
+      check: "! test -f web/bad",
     });
   }
   p.open("go");

@@ -56,7 +56,7 @@ async function cancelRuns(root: string | undefined, context: Context) {
   if (exists(store.dir)) withStoreLock(store, () => {});
   const ids = runningRuns(store).flatMap((run) => (root === undefined || busRootOf(run) === root ? [run.id] : []));
   if (ids.length > 0) context.progress(`Stopping ${plural(ids.length, "run")}…`);
-  const by = cancellerOf(context);
+  const by = { ...cancellerOf(context), isStop: true } as const;
   await Promise.allSettled(ids.map((id) => cancelRun(store, id, "all agents were stopped", agents.graceMs, by)));
   const runs = ids.flatMap((id) => currentRun(store, id) ?? []);
   for (const run of runs) {

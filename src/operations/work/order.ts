@@ -1,6 +1,6 @@
 import { readTasks } from "../../bus/tasks/list.ts";
-import { MAX_DELAY_MS, readConfig } from "../../config/config.ts";
-import { projectSettings } from "../../config/projects.ts";
+import { type Config, MAX_DELAY_MS, readConfig } from "../../config/config.ts";
+import { projectCommand } from "../../config/projects.ts";
 import { BusError } from "../../errors.ts";
 import type { Permission } from "../../permission.ts";
 import { checkAllowance } from "../../runs/allowance.ts";
@@ -12,9 +12,10 @@ import { programFor } from "../../runs/start.ts";
 import { findStore } from "../../runs/store.ts";
 import { tasksOn } from "../../sessions/task-owners.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
+import { isWithin } from "../../system/paths.ts";
 import { quote } from "../../text.ts";
 import { DEFAULT_BRANCH, WorkBranch } from "../../work/branch.ts";
-import type { WorkOrder } from "../../work/order.ts";
+import type { Command, WorkOrder } from "../../work/order.ts";
 import type { Context } from "../operation.ts";
 import { requireCallerMay } from "../participants/who-may.ts";
 import { callerOf } from "../runs/caller.ts";
@@ -70,8 +71,8 @@ export function orderFor(request: WorkRequest, context: Context): WorkOrder {
   const agents = [...new Set(request.agent.map((id) => usable(id, permission)))];
   const [allowance] = agents.map((id) => checkAllowance(findDescriptor(config, id), permission, request));
   const branch = chooseBranch(request, source, context);
-  const project = projectSettings(whole, source);
-  const { check = project.check, prepare = project.prepare } = request;
+  const check = chooseCommand(whole, "check", request, source);
+  const prepare = chooseCommand(whole, "prepare", request, source);
   if (caller.ceiling === "read-only" && (check || prepare))
     throw refused("A read-only session cannot start work that runs a check or prepare command. Ask the user to.");
   const me = speakerOrPerson(context);
@@ -99,6 +100,20 @@ export function orderFor(request: WorkRequest, context: Context): WorkOrder {
       timeoutMs: request.timeout && Math.min(request.timeout, MAX_DELAY_MS),
     },
   };
+}
+
+/** One from the config was written for its project's folder, wherever in that the work is started. */
+function chooseCommand(
+  config: Config,
+  key: "check" | "prepare",
+  request: WorkRequest,
+  source: string,
+): Command | undefined {
+  const given = request[key];
+  if (given) return { text: given, folder: source };
+  const command = projectCommand(config, source, key);
+  const top = findCheckout(source)?.top ?? source;
+  return command && (isWithin(command.folder, top) ? command : { ...command, folder: top });
 }
 
 function chooseBranch({ in_place, branch, review }: WorkRequest, source: string, context: Context): string | undefined {

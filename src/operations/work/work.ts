@@ -2,6 +2,8 @@ import * as v from "valibot";
 import { readConfig } from "../../config/config.ts";
 import { bestEffort } from "../../errors.ts";
 import { PERMISSIONS } from "../../permission.ts";
+import { waitingApprovals } from "../../runs/approvals.ts";
+import { maxTokensNote } from "../../runs/budget.ts";
 import { createStore } from "../../runs/store.ts";
 import { oneLine, printable, span } from "../../text.ts";
 import { DEFAULT_BRANCH } from "../../work/branch.ts";
@@ -39,12 +41,31 @@ function progressOf({ active, ended }: WorkLoop): string {
   return oneLine([...counts, ...(jobs.length > 0 ? jobs : ["waiting for another work"])].join(" · "));
 }
 
+/** Or the person would watch a run that seems to work, while it waits for them. */
+function tellOfApprovals({ store, active, tell }: WorkLoop, told: Set<string>): void {
+  for (const { id, sessionId, agent, text, next } of waitingApprovals(store)) {
+    const task = [...active].find(({ job }) => job.record.turn?.run === sessionId)?.task.id;
+    if (!task || told.has(id)) continue;
+    told.add(id);
+    tell({ kind: "note", task, text: `${agent} waits for your approval of: ${text}\n${next}` });
+  }
+}
+
 async function workHere(order: WorkOrder, context: Context): Promise<WorkResult> {
-  const loop = new WorkLoop(context.bus(), createStore(readConfig().agents), order, (event) => {
+  const config = readConfig().agents;
+  const loop = new WorkLoop(context.bus(), createStore(config), order, (event) => {
     // The work goes on when its terminal or pipe has gone.
     if (!context.json) bestEffort(() => context.emit(event, (view) => renderEvent(event, view)));
   });
-  const redraw = setInterval(() => bestEffort(() => context.progress(progressOf(loop))), REDRAW_MS);
+  for (const agent of order.agents) {
+    const text = maxTokensNote(config, { agent, mode: "spawn", maxTokens: order.run.maxTokens });
+    if (text) loop.tell({ kind: "note", text });
+  }
+  const told = new Set<string>();
+  const redraw = setInterval(() => {
+    bestEffort(() => tellOfApprovals(loop, told));
+    bestEffort(() => context.progress(progressOf(loop)));
+  }, REDRAW_MS);
   try {
     return await loop.run();
   } finally {
@@ -55,9 +76,9 @@ async function workHere(order: WorkOrder, context: Context): Promise<WorkResult>
 
 function workDetached(order: WorkOrder) {
   startDetached(createStore(readConfig().agents), order);
-  const { branch = null, check = null, starter } = order;
+  const { branch = null, check, starter } = order;
   const hint = `The work goes on by itself. End your turn: ${starter} gets one message when it is done or stuck.`;
-  return { started: true, branch, check, hint };
+  return { started: true, branch, check: check?.text ?? null, hint };
 }
 
 export const work = defineOperation({

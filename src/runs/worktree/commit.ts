@@ -14,7 +14,7 @@ import { gitIn, readRecord } from "./record.ts";
 /** A worktree's files, stored in git. */
 export interface Content extends Inspection {
   readonly tree: string;
-  /** What `changed` is measured from: the base, or as much of the target as the worktree has taken in since. */
+  /** What `changed` is measured from: the base, or as much of the target as the worktree's history has by now. */
   readonly from: string;
   /** What the worktree has checked out, and what it is merging. */
   readonly parents: readonly string[];
@@ -27,7 +27,9 @@ export function contentOf(store: Store, worktree: Worktree, target: string | und
   const merging = git.commitOf("MERGE_HEAD");
   const parents = merging && merging !== head ? [head, merging] : [head];
   const shared = target && git.text(["merge-base", target, ...parents], { allow: [1] });
-  const from = shared && isAncestor(git, worktree.base, shared) ? shared : worktree.base;
+  const hasBase = (commit: string): boolean => isAncestor(git, worktree.base, commit);
+  // An agent that went to an older branch has not deleted what was committed since.
+  const from = shared && (hasBase(shared) || !parents.some(hasBase)) ? shared : worktree.base;
   return { ...snapshot(readRecord(store, worktree), from), from, parents };
 }
 

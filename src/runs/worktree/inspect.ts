@@ -9,6 +9,7 @@ import { ABSENT, exists } from "../../system/files.ts";
 import { pathList } from "../../system/git/commits.ts";
 import { Git, type GitOptions } from "../../system/git/git.ts";
 import { asSystemCompares } from "../../system/paths.ts";
+import { cacheTest } from "./caches.ts";
 import { fingerprint, foldersOf, listFiles } from "./files.ts";
 import { gitIn, type Submodule, type WorktreeRecord } from "./record.ts";
 
@@ -18,7 +19,7 @@ const MAX_FILE_BYTES = 10 * 1024 * 1024;
 export interface LeftOut {
   readonly path: string;
   readonly why: "copied or prepared" | "ignored" | "nested repository" | "over 10 MiB" | "in a submodule";
-  /** False for what we put there and nobody has changed since. */
+  /** False for a cache, and for what we put there and nobody has changed since. */
   readonly isWork: boolean;
 }
 
@@ -26,6 +27,13 @@ export interface Inspection {
   /** The files that were added, changed or removed, and that a commit would take. */
   readonly changed: string[];
   readonly leftOut: LeftOut[];
+  /** The files for which `isStray` holds, which `leftOut` may name by their folder. */
+  readonly strays: string[];
+}
+
+/** Someone's work that git was never meant to track, such as a log or an edited `.env`. */
+export function isStray({ why, isWork }: LeftOut): boolean {
+  return isWork && (why === "ignored" || why === "copied or prepared");
 }
 
 /** Writes nothing to the worktree or the repository. */
@@ -105,18 +113,20 @@ function compare(index: Index, record: WorktreeRecord, prefix: string): Inspecti
     index,
     added.filter((path) => !wasSupplied(path)),
   );
+  const isCache = cacheTest(git.top, added);
   const whyLeftOut = (path: string): LeftOut | undefined => {
     if (wasSupplied(path)) {
-      const isWork = record.supplied[prefix + path] !== fingerprint(git.top, path);
-      if (!isWork || !entries.has(path)) return { path, why: "copied or prepared", isWork };
+      const isChanged = record.supplied[prefix + path] !== fingerprint(git.top, path);
+      if (!isChanged || !entries.has(path))
+        return { path, why: "copied or prepared", isWork: isChanged && !isCache(path) };
     }
     const repository = !entries.has(path) && [...foldersOf(path), path].find((part) => nested.has(part));
     if (repository) return { path: repository, why: "nested repository", isWork: true };
-    if (ignored.has(path)) return { path, why: "ignored", isWork: true };
+    if (ignored.has(path)) return { path, why: "ignored", isWork: !isCache(path) };
     const size = ignoreCodes(ABSENT, () => lstatSync(join(git.top, path)).size) ?? 0;
     return size > MAX_FILE_BYTES ? { path, why: "over 10 MiB", isWork: true } : undefined;
   };
-  const found: Inspection = { changed: [], leftOut: [] };
+  const found: Inspection = { changed: [], leftOut: [], strays: [] };
   for (const path of [...modifiedFiles(index), ...respelledFiles(index, added), ...added]) {
     const leftOut = whyLeftOut(path);
     if (leftOut) found.leftOut.push(leftOut);
@@ -124,7 +134,8 @@ function compare(index: Index, record: WorktreeRecord, prefix: string): Inspecti
   }
   for (const [path, { isSubmodule, id }] of entries) if (isSubmodule) compareSubmodule(record, prefix, path, id, found);
   const used = new Set([...trackedFolders, ...found.changed.flatMap(foldersOf)]);
-  return { changed: [...new Set(found.changed)].sort(), leftOut: byFolder(found.leftOut, used) };
+  const strays = found.leftOut.filter(isStray).map(({ path }) => path);
+  return { changed: [...new Set(found.changed)].sort(), leftOut: byFolder(found.leftOut, used), strays };
 }
 
 function modifiedFiles({ git, options, files }: Index): string[] {

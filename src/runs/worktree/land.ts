@@ -11,8 +11,9 @@ import { readRun, type Store, saveRun, withRunLock } from "../store.ts";
 import { nameSome } from "./changes.ts";
 import { commitOf, contentOf, historyHasLeftOut, moveBranch, squashOf } from "./commit.ts";
 import { foldersOf } from "./files.ts";
-import { commonDirOf, gitIn } from "./record.ts";
-import { deleteWorktree, runWorkingIn, unsavedWork } from "./remove.ts";
+import { commonDirOf, gitIn, readRecord } from "./record.ts";
+import { deleteWorktree, runWorkingIn } from "./remove.ts";
+import { retireWorktree } from "./retire.ts";
 
 const refused = (message: string): BusError => new BusError("land_refused", message);
 
@@ -24,8 +25,13 @@ function worktreeOf({ id, worktree }: Run): Worktree {
   );
 }
 
-function existingWorktreeOf(run: Run): Worktree {
+function existingWorktreeOf(store: Store, run: Run): Worktree {
   const worktree = worktreeOf(run);
+  if (readRecord(store, worktree).isStripped)
+    throw new BusError(
+      "no_worktree",
+      `The worktree of ${run.id} was landed. What was left out is in ${worktree.path}.`,
+    );
   if (exists(worktree.path)) return worktree;
   const why = worktree.closed ? `was ${worktree.closed}` : `is gone. Its commits, if any, are on ${worktree.branch}`;
   throw new BusError("no_worktree", `The worktree of ${run.id} ${why}.`);
@@ -38,7 +44,7 @@ function sourceOf(worktree: Worktree): Git | undefined {
 }
 
 export function diffRun(store: Store, run: Run) {
-  const worktree = existingWorktreeOf(run);
+  const worktree = existingWorktreeOf(store, run);
   const source = sourceOf(worktree);
   const { from, tree, changed, leftOut } = contentOf(store, worktree, source?.commitOf("HEAD"));
   // By the user's attributes, since the run's own could pass any file off as binary.
@@ -48,7 +54,7 @@ export function diffRun(store: Store, run: Run) {
 /** Commits the worktree's files and merges them into the branch of the folder that the run was started from. */
 export function landRun(store: Store, id: string, message: string | undefined) {
   return withRun(store, id, (run) => {
-    const worktree = existingWorktreeOf(run);
+    const worktree = existingWorktreeOf(store, run);
     const target = sourceOf(worktree);
     if (!target)
       throw refused(
@@ -69,11 +75,8 @@ export function landRun(store: Store, id: string, message: string | undefined) {
     const failure = resultOrError(() => target.run(["merge", ...flags, commit], { settings }));
     if (failure instanceof Error) throw refused(`${id} was not landed. ${explain(failure).message}`);
     moveBranch(worktree, own);
-    let kept = unsavedWork(store, worktree);
     markClosed(store, run, "landed");
-    // It has landed, even if Windows keeps the folder for an editor or a terminal that is in it.
-    const stuck = !kept && resultOrError(() => deleteWorktree(store, worktree, taken === own ? "always" : "if-unused"));
-    if (stuck instanceof Error) kept = `files that could not be removed (${explain(stuck).message})`;
+    const kept = retireWorktree(store, worktree, taken === own ? "always" : "if-unused");
     return { into, commit, files, leftOut: content.leftOut, kept: kept && { path: worktree.path, holds: kept } };
   });
 }

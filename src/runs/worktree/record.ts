@@ -27,6 +27,8 @@ export interface WorktreeRecord {
   readonly maker?: ProcessId | undefined;
   /** False until it is ready for an agent. Before that it contains nobody's work. */
   readonly isReady: boolean;
+  /** It has landed, and is now a plain folder with only the files that no commit took. */
+  readonly isStripped?: boolean | undefined;
   /** The file of the job that `work` made it for. It is in use while that exists. */
   readonly job?: string | undefined;
   readonly submodules: readonly Submodule[];

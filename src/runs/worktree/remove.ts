@@ -10,12 +10,17 @@ import { asSystemCompares, isWithin } from "../../system/paths.ts";
 import { isRunning, type Worktree } from "../run.ts";
 import { activeFolder, readRun, type Store } from "../store.ts";
 import { nameSome } from "./changes.ts";
-import { hasOwnCommits, inspect } from "./inspect.ts";
+import { listFiles } from "./files.ts";
+import { hasOwnCommits, inspect, isStray } from "./inspect.ts";
 import { commonDirOf, readRecord, recordPath, withRepositoryLock } from "./record.ts";
 
+/** `if-unused` keeps a worktree's branch when that has a commit that no other has. */
+export type BranchToo = "always" | "if-unused";
+type Extent = "all" | "apart-from-strays";
+
 /** What removing the worktree would lose, or undefined when we have seen that all of it is elsewhere. */
-export function unsavedWork(store: Store, worktree: Worktree): string | undefined {
-  const unsaved = resultOrError(() => findUnsaved(store, worktree));
+export function unsavedWork(store: Store, worktree: Worktree, extent: Extent = "all"): string | undefined {
+  const unsaved = resultOrError(() => findUnsaved(store, worktree, extent));
   return unsaved instanceof Error ? `whatever is in it, since ${explain(unsaved).message}` : unsaved;
 }
 
@@ -27,13 +32,18 @@ export function runWorkingIn(store: Store, { path }: Worktree): string | undefin
   });
 }
 
-function findUnsaved(store: Store, worktree: Worktree): string | undefined {
+function inNoCommit(files: readonly string[]): string | undefined {
+  return files.length > 0 ? `files that no commit has: ${nameSome(files)}` : undefined;
+}
+
+function findUnsaved(store: Store, worktree: Worktree, extent: Extent): string | undefined {
   const { path, gitDir } = worktree;
   const record = readRecord(store, worktree);
   const hasFolder = lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   if (!record.isReady || (!hasFolder && !exists(gitDir))) return undefined;
   const user = runWorkingIn(store, worktree);
   if (user) return `whatever ${user} writes, which still runs in it`;
+  if (record.isStripped) return inNoCommit(hasFolder ? listFiles(path) : []);
   if (exists(join(gitDir, "locked"))) return "a worktree that is locked in git";
   // `git worktree move` leaves the git folder where it was.
   const movedTo = hasFolder ? undefined : readText(join(gitDir, "gitdir"))?.trim();
@@ -41,8 +51,9 @@ function findUnsaved(store: Store, worktree: Worktree): string | undefined {
   const git = new Git(hasFolder ? path : gitDir, gitDir);
   const { changed, leftOut } = hasFolder ? inspect(record, "HEAD") : { changed: [], leftOut: [] };
   const staged = git.list(["diff-index", "--cached", "-z", "--name-only", "HEAD", "--"]);
-  const files = new Set([...changed, ...staged, ...leftOut.flatMap((file) => (file.isWork ? file.path : []))]);
-  if (files.size > 0) return `files that no commit has: ${nameSome([...files])}`;
+  const work = leftOut.filter((file) => file.isWork && (extent === "all" || !isStray(file)));
+  const files = inNoCommit([...new Set([...changed, ...staged, ...work.map((file) => file.path)])]);
+  if (files) return files;
   const submodule = record.submodules.find(hasOwnCommits);
   if (submodule) return `commits in the submodule ${submodule.path}`;
   if (record.submodules.length === 0 && listNames(join(gitDir, "modules")).length > 0) return "a submodule's history";
@@ -63,9 +74,8 @@ function looseCommit(git: Git): string | undefined {
   return fromHead || git.text(["rev-list", "-1", "--stdin", ...others], { input }) || undefined;
 }
 
-/** Removes a worktree, whatever is in it. `if-unused` keeps its branch when that has a commit that no other has. */
-export function deleteWorktree(store: Store, worktree: Worktree, branchToo: "always" | "if-unused"): void {
-  const commonDir = commonDirOf(worktree);
+/** Removes a worktree, whatever is in it. */
+export function deleteWorktree(store: Store, worktree: Worktree, branchToo: BranchToo): void {
   const grave = temporaryPath(store);
   // In one step, so that a kill leaves no half of it to be taken for an agent's changes.
   const failure = resultOrError(() => ignoreCodes(["ENOENT", "EXDEV"], () => rename(worktree.path, grave)));
@@ -73,15 +83,20 @@ export function deleteWorktree(store: Store, worktree: Worktree, branchToo: "alw
     throw new BusError("run_busy", `A program has ${worktree.path} open, so it stays. Close that, then try again.`);
   if (failure instanceof Error) throw failure;
   removeTree(worktree.path);
-  if (exists(commonDir)) {
-    withRepositoryLock(store, commonDir, () => removeTree(worktree.gitDir));
-    deleteBranch(commonDir, worktree.branch, branchToo);
-  }
+  removeFromGit(store, worktree, branchToo);
   removeFile(recordPath(store, worktree));
   bestEffort(() => removeTree(grave));
 }
 
-function deleteBranch(commonDir: string, branch: string, when: "always" | "if-unused"): void {
+/** Makes the repository forget the worktree, and touches none of its files. */
+export function removeFromGit(store: Store, worktree: Worktree, branchToo: BranchToo): void {
+  const commonDir = commonDirOf(worktree);
+  if (!exists(commonDir)) return;
+  withRepositoryLock(store, commonDir, () => removeTree(worktree.gitDir));
+  deleteBranch(commonDir, worktree.branch, branchToo);
+}
+
+function deleteBranch(commonDir: string, branch: string, when: BranchToo): void {
   const git = new Git(commonDir, commonDir);
   const ref = `refs/heads/${branch}`;
   const tip = git.commitOf(ref);
