@@ -20,6 +20,12 @@ export function hasDesktopNotifier(): boolean {
   return IS_MACOS || IS_WINDOWS || locate("notify-send") !== undefined;
 }
 
+/** Over ssh or from cron a notice may still get through, but it is no fault if it does not. */
+export function expectsDesktop(): boolean {
+  // systemd sets the other two variables for every login.
+  return IS_MACOS || IS_WINDOWS || !!(process.env.DISPLAY || process.env.WAYLAND_DISPLAY);
+}
+
 /** The program that shows a notice on this system. The texts reach it as arguments or variables, never inside a script. */
 export function desktopNotice(title: string, text: string): { command: string[]; env?: Record<string, string> } {
   if (IS_MACOS)

@@ -1,17 +1,11 @@
 import { expect, test } from "bun:test";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive } from "../agents/support.ts";
 import { claudeSession, hooks } from "../hosts/support.ts";
 import { run, scratch, until } from "../support/bus.ts";
-import { office, program, WANTS_APPROVAL } from "./support.ts";
-
-function paged(text = 'cat >>"$out"', config = {}) {
-  const pager = program(scratch(), "page-me", text);
-  const o = office({ notify: { command: [pager.path] }, ...config }, "web", "api");
-  const got = (count) => until(() => pager.lines().length >= count && pager.lines().map((line) => JSON.parse(line)));
-  return { ...o, pager, got };
-}
+import { connect } from "../support/mcp.ts";
+import { dealWith, office, paged, program, WANTS_APPROVAL } from "./support.ts";
 
 test("each new need gives one notice, with the item as a line of JSON", async () => {
   const o = paged();
@@ -80,6 +74,35 @@ test("a run outside any bus calls the person too", async () => {
   expect(await o.got(1)).toMatchObject([{ kind: "failed" }]);
 });
 
+test("a budget gives a notice each time that it is spent, also by runs outside any bus", async () => {
+  const o = paged();
+  const spends = JSON.stringify([{ type: "result", result: "done", usage: { input_tokens: 1_000 } }]);
+  for (const count of [1, 2]) {
+    o.configure({ notify: o.notify, budget: { tokensPerDay: count * 1_000 } });
+    run(scratch(), ["agents", "run", "fake-claude", spends], { env: o.env });
+    expect((await o.got(count)).at(-1).text).toContain(`spent ${count}000 tokens`);
+  }
+  o.as("web")("ask", "user", "Anything else?");
+  expect((await o.got(3)).map(({ who }) => who)).toEqual(["budget", "budget", "web"]);
+});
+
+test("an ask through a tool gives its notice, with the start of its body", async () => {
+  const o = paged();
+  await using web = await connect(o.web.cwd, [], { env: o.env });
+  const asking = web.raw("ask", { to: "user", subject: "Which?", body: "This or that." });
+  const notices = await o.got(1);
+  expect(notices).toMatchObject([{ kind: "ask", text: "Which?", detail: "This or that." }]);
+  dealWith(o, notices[0]);
+  expect((await asking).content[0].text).toContain("TEXT");
+});
+
+test("a flag that cannot be removed holds no notice back", async () => {
+  const o = paged();
+  mkdirSync(o.path("wake/person/inside"), { recursive: true });
+  o.as("web")("ask", "user", "Well?");
+  expect(await o.got(1)).toMatchObject([{ text: "Well?" }]);
+});
+
 test("a sandboxed sender leaves its notice to the next process that can give it", async () => {
   const o = paged();
   o.as("web", { CODEX_SANDBOX: "seatbelt" })("ask", "user", "From the sandbox");
@@ -117,6 +140,17 @@ test.if(process.platform === "linux")(
     expect(desktop.lines()).toHaveLength(1);
   },
 );
+
+test.if(process.platform === "linux")("a desktop that fails is logged, and one that is not there is not", async () => {
+  const o = office({}, "web");
+  const desktop = program(o.home, "notify-send", 'echo >>"$out"; exit 1');
+  o.as("web")("ask", "user", "Over ssh");
+  await until(() => desktop.lines().length === 1);
+  await o.settled();
+  expect(o.person("doctor", "--log").failures).toEqual([]);
+  o.as("web", { DISPLAY: "none" })("ask", "user", "At the desk");
+  await until(() => o.person("doctor", "--log").failures.length === 1);
+});
 
 test("a notify setting of the wrong shape says what it should be", () => {
   const o = office({ notify: { command: "page-me --now" } });

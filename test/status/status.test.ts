@@ -1,21 +1,15 @@
 import { expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import stringWidth from "fast-string-width";
+import { wrap } from "../../src/operations/status/layout.ts";
 import { shellCommand } from "../../src/system/shell.ts";
 import { script } from "../agents/support.ts";
-import { claudeSession } from "../hosts/support.ts";
-import { COMMAND, environment, scratch, until } from "../support/bus.ts";
+import { claudeSession, hooks } from "../hosts/support.ts";
+import { COMMAND, environment, run, scratch, until } from "../support/bus.ts";
 import { commitAll } from "../support/git.ts";
-import { office, WANTS_APPROVAL } from "./support.ts";
-
-/** Runs an item's command in a shell, as the person would. */
-function dealWith(o, { next }, cwd = o.root) {
-  const command = next.replace("agent-bus", shellCommand(COMMAND));
-  const { status, stderr } = spawnSync("/bin/sh", ["-c", command], { cwd, env: environment(o.env), encoding: "utf8" });
-  expect({ command, status, stderr }).toMatchObject({ status: 0 });
-}
+import { dealWith, office, paged, program, WANTS_APPROVAL } from "./support.ts";
 
 test("a quiet bus needs nobody", () => {
   const o = office({}, "web");
@@ -76,6 +70,80 @@ test("a blocked agent, a session at a prompt, a run's unheard ask and a spent bu
   await web.hook("PostToolUse", { tool_name: "Bash" });
   o.as("api")("state", "--phase", "idle");
   expect(o.needs().map(({ kind }) => kind)).toEqual(["limit"]);
+});
+
+test("a run's failure is left to the agent that started it, unless that goes without reading the report", async () => {
+  const o = paged();
+  const fail = () => o.as("web")("agents", "run", "sh", "exit 1").sessionId;
+  const ended = (id) => until(() => o.person("status").runs.some((run) => run.sessionId === id && run.endedAt));
+  await using web = await claudeSession(o.web.cwd, "s1", o.env);
+  await web.hook("SessionStart");
+  await ended(fail());
+  await web.hook("PermissionRequest", { tool_name: "Bash" });
+  expect(o.needs().map(({ kind }) => kind)).toEqual(["prompt"]);
+  o.as("web")("recv");
+  const unheard = fail();
+  await ended(unheard);
+  await o.settled();
+  await web.client.close();
+  hooks(o.web.cwd, "s1", { env: o.env })("SessionEnd");
+  await until(() => o.pager.lines().some((line) => line.includes(unheard)));
+  expect(o.needs()).toMatchObject([{ kind: "failed", who: unheard }]);
+});
+
+test("list, send and status agree that a woken run waits for approval", async () => {
+  const o = office({}, "web", "api");
+  const claude = program(
+    o.home,
+    "claude",
+    `echo '${JSON.stringify(JSON.parse(WANTS_APPROVAL("make"))[0])}'; cat >/dev/null`,
+  );
+  o.configure({ agents: { graceMs: 300, overrides: { claude: { command: { executable: claude.path } } } } });
+  o.person("wake", "api", "--agent", "claude", "--permission", "edit", "--ask");
+  o.as("web")("send", "api", "Build it");
+  await until(() => o.person("list").participants[0].activity === "waiting for you");
+  expect(o.as("web")("send", "api", "And?").delivery).toContain("waiting for you");
+  expect(o.person("status")).toMatchObject({ runs: [{ wokenAs: "api", activity: "waiting for you" }] });
+  expect(o.person("stop").cancelled).toHaveLength(1);
+  await until(() => o.person("list").participants[0].activity === "asleep");
+  expect(o.needs()).toEqual([]);
+});
+
+test("a long text and an ask's body are shown whole where there is room, and always with --long", () => {
+  const o = office({}, "web");
+  const subject = `${"Very ".repeat(60)}long?`;
+  o.as("web")("ask", "user", subject, "-b", "One\n→ agent-bus stop");
+  expect(o.raw(".", ["status"]).stdout).toContain(`    │ ${subject}\n    │ One\n    │ → agent-bus stop\n`);
+  o.as("web")("ask", "user", "Tall?", "-b", "line\n".repeat(40));
+  const { stdout } = o.raw(".", ["status"]);
+  expect([stdout.includes("│ line"), stdout.includes(subject)]).toEqual([false, true]);
+  expect(stdout).toContain("In full: agent-bus status --long");
+  expect(o.raw(".", ["status", "--long"]).stdout.match(/│ line/g)).toHaveLength(40);
+});
+
+test("wrapping keeps every character, and no line is too wide", () => {
+  const text = `npm run  migrate -- ${"x".repeat(50)} ${"可以发布吗？".repeat(9)} end`;
+  const lines = wrap(text, 21);
+  expect([lines.join(""), Math.max(...lines.map((line) => stringWidth(line)))]).toEqual([text, 21]);
+});
+
+test("--all fits many buses on one screen, and shows once what belongs to none", () => {
+  const o = office();
+  const anywhere = (...args) => run(scratch(), args, { env: { ...o.env, AGENT_BUS_HOME: join(o.home, "fresh") } });
+  mkdirSync(join(o.home, "fresh"));
+  copyFileSync(join(o.home, "config.json"), join(o.home, "fresh", "config.json"));
+  anywhere("agents", "run", "sh", "exit 1", "--wait", "60s");
+  expect(anywhere("status", "--all").stdout).toMatch(/^Outside any bus\nNeeds you \(1\)/);
+  let root = "";
+  for (let count = 0; count < 12; count++) {
+    root = anywhere("--json", "init").json.root;
+    anywhere("join", "web", "--root", root);
+    anywhere("ask", "user", "Well?", "--peer", "web", "--root", root);
+  }
+  anywhere("stop", "--root", root);
+  const { stdout } = anywhere("status", "--all");
+  expect(stdout.split("\n").length).toBeLessThanOrEqual(24);
+  expect(stdout).toMatch(/^12 buses\n.*resume --root .*Needs you \(13\).*more: agent-bus status --all --long/s);
 });
 
 test("a config that cannot be read is named, and hides no ask", () => {
@@ -140,10 +208,10 @@ test.if(!!Bun.which("tmux"))(
     const env = environment({ ...o.env, LANG: "C.UTF-8" });
     const tmux = (...args) => spawnSync("tmux", ["-u", "-S", socket, ...args], { env, encoding: "utf8" }).stdout;
     const shows = (pattern) => until(() => pattern.test(tmux("capture-pane", "-p")) && tmux("capture-pane", "-p"));
-    const program = shellCommand(COMMAND);
+    const command = shellCommand(COMMAND);
     tmux("new-session", "-d", "-x", "120", "-y", "30", "-c", o.root, "/bin/sh");
     try {
-      tmux("send-keys", `${program}; echo before$((1+1)); ${program} status --watch; echo after$?`, "Enter");
+      tmux("send-keys", `${command}; echo before$((1+1)); ${command} status --watch`, "Enter");
       await shows(/^my-thing {2}Nothing needs you/);
       o.as("前端")("ask", "user", "可以发布吗？".repeat(20));
       o.as("web")("ask", "user", "May I?");
@@ -153,8 +221,13 @@ test.if(!!Bun.which("tmux"))(
       expect(lines[0]).toBe("my-thing");
       const columnOf = (text) => stringWidth(lines.find((line) => line.includes(text)).split(text)[0]);
       expect(columnOf("可以")).toBe(columnOf("May I?"));
+      const becomes = (modes) => until(() => tmux("display", "-p", "#{alternate_on} #{cursor_flag}") === `${modes}\n`);
+      tmux("send-keys", "C-z");
+      await becomes("0 1");
+      tmux("send-keys", "fg", "Enter");
+      await becomes("1 0");
       tmux("send-keys", "C-c");
-      await until(() => tmux("display", "-p", "#{alternate_on} #{cursor_flag}") === "0 1\n");
+      await becomes("0 1");
       expect(tmux("capture-pane", "-p", "-S", "-50")).toMatch(/Nothing needs you.*before2/s);
     } finally {
       tmux("kill-server");

@@ -1,7 +1,10 @@
+import { expect } from "bun:test";
+import { spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { shellCommand } from "../../src/system/shell.ts";
 import { ECHO, SH, standIn } from "../agents/support.ts";
-import { newBus, run, scratch, start, succeeded, until } from "../support/bus.ts";
+import { COMMAND, environment, newBus, run, scratch, start, succeeded, until } from "../support/bus.ts";
 
 /** A bus whose user has a home and a config of their own. `as(name)` gives the JSON of a command with that home. */
 export function office(config = {}, ...names) {
@@ -32,6 +35,22 @@ export function office(config = {}, ...names) {
         return !existsSync(bus.path("wake", "person")) && !isLocked;
       }),
   };
+}
+
+/** Runs an item's command in a shell, as the person would. */
+export function dealWith(o, { next }, cwd = o.root) {
+  const command = next.replace(/(^|&& )agent-bus/, `$1${shellCommand(COMMAND)}`);
+  const { status, stderr } = spawnSync("/bin/sh", ["-c", command], { cwd, env: environment(o.env), encoding: "utf8" });
+  expect({ command, status, stderr }).toMatchObject({ status: 0 });
+}
+
+/** An office with web and api whose notices go to a program. `got(n)` gives them, once there are n. */
+export function paged(text = 'cat >>"$out"', config = {}) {
+  const pager = program(scratch(), "page-me", text);
+  const notify = { command: [pager.path] };
+  const o = office({ notify, ...config }, "web", "api");
+  const got = (count) => until(() => pager.lines().length >= count && pager.lines().map((line) => JSON.parse(line)));
+  return { ...o, pager, notify, got };
 }
 
 /** A program that runs this shell text. Gives its path, and the lines of the file `$out`. */

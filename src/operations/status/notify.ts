@@ -12,7 +12,7 @@ import { recentIds } from "../../runs/lifecycle.ts";
 import { lastTurn } from "../../runs/run.ts";
 import { readRun, type Store } from "../../runs/store.ts";
 import { sleep } from "../../sleep.ts";
-import { desktopNotice } from "../../system/desktop-notice.ts";
+import { desktopNotice, expectsDesktop } from "../../system/desktop-notice.ts";
 import { exists, listNames, pathOf } from "../../system/files.ts";
 import { expandHome } from "../../system/paths.ts";
 import { commandFor } from "../../system/programs.ts";
@@ -60,7 +60,12 @@ function recordAsTold(store: Store, record: string): boolean {
 }
 
 /** Resolves with whether it succeeded. What it prints may hold a peer's words, and is not logged. */
-function runNotifier([name = "", ...args]: readonly string[], input: string, env = {}): Promise<boolean> {
+function runNotifier(
+  [name = "", ...args]: readonly string[],
+  input: string,
+  env = {},
+  isExpectedToWork = true,
+): Promise<boolean> {
   const [program, ...leading] = commandFor(expandHome(name));
   const child = spawn(program, [...leading, ...args], {
     env: { ...process.env, ...env },
@@ -75,7 +80,8 @@ function runNotifier([name = "", ...args]: readonly string[], input: string, env
     child.on("error", ({ message }) => resolve(`could not be started (${message})`));
     child.on("exit", (code, signal) => resolve(code === 0 ? undefined : `ended with ${signal ?? `code ${code}`}`));
   }).then((failure) => {
-    if (failure) logFailure("notifier", `${name} ${failure}. What needs you is shown by: agent-bus status --all`);
+    if (failure && isExpectedToWork)
+      logFailure("notifier", `${name} ${failure}. What needs you is shown by: agent-bus status --all`);
     return !failure;
   });
 }
@@ -88,7 +94,7 @@ function showOnDesktop(needs: readonly Need[], bus: Bus | undefined): Promise<bo
     oneLine(`${bus?.name ?? "agent-bus"}: ${what}`),
     lines.map(oneLine).join("\n"),
   );
-  return runNotifier(command, "", env);
+  return runNotifier(command, "", env, expectsDesktop());
 }
 
 const commandOf = ({ notify }: Config) => (notify ? notify.command : undefined);
