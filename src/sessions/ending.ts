@@ -2,8 +2,11 @@
 
 import { type Hold, readHolds } from "../bus/holds/store.ts";
 import type { Bus } from "../bus/layout.ts";
+import { inboxFiles } from "../bus/mail/mailbox.ts";
+import { askEntries } from "../bus/mail/open-asks.ts";
 import { endParticipant } from "../bus/participants/ending.ts";
 import { isName } from "../bus/participants/names.ts";
+import { flagPerson } from "../bus/participants/person-flag.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { removeFile } from "../disk/disk.ts";
 import { unlessDamaged } from "../disk/read.ts";
@@ -20,6 +23,8 @@ export function closeSeat(bus: Bus, seat: Seat, save: SaveSeat): void {
   if (left_off) save({ ...seat, left_off }, seat);
   endParticipant(bus, seat.name, seat.taken_at);
   save({ ...seat, left_off, closed: true }, seat);
+  // It may leave a run's ask unanswered, or the report of a failure unread.
+  if (askEntries(bus, seat.name).length > 0 || inboxFiles(bus, seat.name).length > 0) flagPerson(bus);
 }
 
 /** As `closeSeat`, for a session of which a power cut has left no readable record. */

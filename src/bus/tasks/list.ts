@@ -229,9 +229,9 @@ function lastDoing(bus: Bus, { name, since }: TaskOwner): string | undefined {
 /** For a status line: reads no ended task. */
 export function summariseTasks(on: TaskBus): {
   counts: Record<"waiting" | "ready" | "taken" | "failed", number>;
-  failed: { id: string; title: string; why: string; by: string; since: string }[];
-  /** Those that a stopped `work` has, and that only the next `work` goes on with. */
-  abandoned: { id: string; since: string }[];
+  failed: { id: string; number: number; title: string; why: string; by: string; since: string }[];
+  /** Those that a stopped `work` has, and that only the next `work` goes on with. `work` is that one's token. */
+  abandoned: { id: string; since: string; workspace: string | undefined; work: string }[];
 } {
   const list = readTasks(on);
   const summary: ReturnType<typeof summariseTasks> = {
@@ -243,11 +243,12 @@ export function summariseTasks(on: TaskBus): {
     const status = list.statusOf(record);
     if (status === "done" || status === "cancelled") continue;
     summary.counts[status]++;
-    if (list.workOf(record) === "stopped")
-      summary.abandoned.push({ id: record.id, since: record.owner?.since ?? record.added_at });
+    const { id, number, title, owner, workspace } = record;
+    if (owner?.tenure.by === "work" && list.workOf(record) === "stopped")
+      summary.abandoned.push({ id, since: owner.since, workspace, work: owner.tenure.token });
     if (status !== "failed") continue;
     const { at = record.added_at, by = record.author } = record.history?.at(-1) ?? {};
-    summary.failed.push({ id: record.id, title: record.title, why: list.text(record.result ?? ""), by, since: at });
+    summary.failed.push({ id, number, title, why: list.text(record.result ?? ""), by, since: at });
   }
   return summary;
 }

@@ -59,7 +59,7 @@ export function checkTasks(on: TaskBus): readonly Finding[] {
     findings.push({
       status: "warn",
       detail: `an agent-bus work that has stopped still has ${plural(abandoned.length, "task")}`,
-      cure: `Start it again, or offer each to others: agent-bus task reopen ${abandoned[0]}`,
+      cure: `Start it again, or offer each to others: agent-bus task reopen ${abandoned[0]?.id}`,
     });
   const open = counts.waiting + counts.ready + counts.taken + counts.failed;
   return findingsOrOk(findings, `${plural(open, "open task")} can be read`);

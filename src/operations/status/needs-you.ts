@@ -1,5 +1,6 @@
 // The one function that works out what needs the person. `status`, notices and the panel all show its result.
 
+import { resolve } from "node:path";
 import { type Bus, participantPath, RUN_ID } from "../../bus/layout.ts";
 import { firstIdAt } from "../../bus/mail/ids.ts";
 import { inboxFiles } from "../../bus/mail/mailbox.ts";
@@ -159,19 +160,20 @@ function asks(bus: Bus, { name, activity }: Participant, participants: readonly 
 }
 
 function stuckTasks(bus: Bus, { failed, abandoned }: Omit<ReturnType<typeof summariseTasks>, "counts">): Need[] {
-  const failures = failed.map(({ id, title, why, since }): Need => {
+  const failures = failed.map(({ id: who, number, title, why, since }): Need => {
     const text = shorten(`${shorten(title, 100)}: ${why}`, TEXT_CHARS);
-    return { kind: "failed", who: id, text, since, next: `agent-bus task reopen ${shellWord(id)}`, about: "task", id };
+    // On the home bus two projects may each have a task of this id.
+    const id = bus.isHome ? `${who}#${number}` : who;
+    return { kind: "failed", who, text, since, next: `agent-bus task reopen ${shellWord(id)}`, about: "task", id };
   });
-  const [first] = abandoned;
-  if (!first) return failures;
-  const text = `It stopped with ${plural(abandoned.length, "task")} under way. Started again with the same flags, it goes on with them.`;
-  const next = "agent-bus work --agent AGENT";
-  const folder = bus.isHome ? undefined : bus.root;
-  return [
-    ...failures,
-    { kind: "failed", who: "work", text, since: first.since, next, folder, about: "work", id: first.id },
-  ];
+  const firstOfEach = new Map(abandoned.toReversed().map((task) => [task.work, task]));
+  const works = [...firstOfEach.values()].map(({ work: id, since, workspace }): Need => {
+    const count = abandoned.filter(({ work }) => work === id).length;
+    const text = `It stopped with ${plural(count, "task")} under way. Started again with the same flags, it goes on.`;
+    const [next, folder] = ["agent-bus work --agent AGENT", resolve(bus.root, workspace ?? ".")];
+    return { kind: "failed", who: "work", text, since, next, folder, about: "work", id };
+  });
+  return [...failures, ...works];
 }
 
 function limits(config: Config, bus: Bus): Need[] {

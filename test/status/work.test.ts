@@ -1,0 +1,36 @@
+import { expect, test } from "bun:test";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { run, scratch, succeeded } from "../support/bus.ts";
+import { commitAll } from "../support/git.ts";
+import { dealWith, paged } from "./support.ts";
+
+/** Its agent `maker` writes a file. */
+function withMaker(o) {
+  const command = { executable: "/bin/sh", args: ["-c", "cat >/dev/null; echo new >made"] };
+  o.configure({ notify: o.notify, agents: { descriptors: [{ id: "maker", family: "generic", command }] } });
+  return o;
+}
+
+test("on the home bus each command acts on the right project, from any folder", async () => {
+  const o = withMaker(paged());
+  const inFolder = (cwd, ...args) => succeeded(args, run(cwd, ["--json", ...args], { env: o.env }));
+  inFolder(o.home, "setup", "--global", "claude");
+  const [one, two] = ["one", "two"].map((name) => {
+    const folder = join(scratch(), name);
+    mkdirSync(folder);
+    writeFileSync(join(folder, "a.txt"), "");
+    commitAll(folder);
+    inFolder(folder, "join", name);
+    inFolder(folder, "task", "add", `Parse ${name}`, "--id", "parse");
+    return folder;
+  });
+  inFolder(one, "task", "take");
+  inFolder(one, "task", "fail", "parse", "-m", "No grammar");
+  inFolder(two, "work", "--agent", "maker");
+  expect((await o.got(2)).map(({ kind }) => kind)).toEqual(["failed", "unlanded"]);
+  const elsewhere = scratch();
+  for (const need of inFolder(elsewhere, "status").needs_you) dealWith(o, need, elsewhere);
+  expect(inFolder(one, "task", "show", "parse").status).toBe("ready");
+  expect([existsSync(join(two, "made")), inFolder(elsewhere, "status").needs_you]).toEqual([true, []]);
+});
