@@ -1,7 +1,7 @@
 import { expect } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { SH } from "../agents/support.ts";
+import { SH, script } from "../agents/support.ts";
 import { newBus, until } from "../support/bus.ts";
 import { commitAll } from "../support/git.ts";
 import { click, inBrowser, newHome, sees, startPanel, tidyUp } from "./support.ts";
@@ -69,4 +69,18 @@ inBrowser("a run is started here, and its changes are shown, then landed or disc
     expect((await panel.call("agents/start", { agent: "sh", prompt: "true", ...more })).error.code).toBe(
       "invalid_input",
     );
+});
+
+inBrowser("a task that work has failed leads to its check's output and its run", async () => {
+  const bus = newBus();
+  commitAll(bus.root);
+  const home = newHome(bus, { descriptors: [script("coder", "cat >/dev/null; echo new >file; echo Wrote the file")] });
+  home.json("task", "add", "Parse");
+  home.json("work", "--agent", "coder", "--attempts", "1", "--check", "echo $((40+2)) failures; false");
+  const page = await (await startPanel(bus, { env: home.env })).open("tasks");
+  await page.getByRole("link", { name: "Parse" }).click();
+  await sees(page.locator("details"), "42 failures");
+  await page.getByRole("link", { name: "Open the run" }).click();
+  await sees(page, "Wrote the file");
+  await sees(page.getByRole("region", { name: "Changes" }), "+new");
 });

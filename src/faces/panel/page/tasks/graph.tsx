@@ -5,6 +5,7 @@ import type { Task } from "../../../../bus/tasks/task.ts";
 import { oneLine } from "../../../../text.ts";
 import { linkTo } from "../place.ts";
 import { t } from "../words.ts";
+import { referenceTo } from "./reference.ts";
 
 /** With more, the picture cannot be read. */
 export const MOST_DRAWN = 40;
@@ -21,10 +22,11 @@ function arrange(tasks: readonly Task[]) {
   const graph = new Graph();
   graph.setGraph({ rankdir: "LR", nodesep: 12, ranksep: 36, marginx: 2, marginy: 2 });
   // An id is the user's word, and some words mean something to an object.
-  const keyOf = (id: string): string => `task ${id}`;
-  for (const { id } of tasks) graph.setNode(keyOf(id), { ...BOX });
-  for (const { id, waits_for } of tasks)
-    for (const before of waits_for) if (graph.hasNode(keyOf(before))) graph.setEdge(keyOf(before), keyOf(id), {});
+  const keyOf = ({ workspace }: Task, id: string): string => `task ${id} ${workspace}`;
+  for (const task of tasks) graph.setNode(keyOf(task, task.id), { ...BOX });
+  for (const task of tasks)
+    for (const before of task.waits_for.map((id) => keyOf(task, id)))
+      if (graph.hasNode(before)) graph.setEdge(before, keyOf(task, task.id), {});
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
   const lines = graph.edges().map((edge) => {
@@ -34,7 +36,7 @@ function arrange(tasks: readonly Task[]) {
       .filter(({ x }) => x > from.x + BOX.width && x < to.x - BOX.width);
     return curve([{ x: from.x + BOX.width / 2, y: from.y }, ...between, { x: to.x - BOX.width / 2 - 2, y: to.y }]);
   });
-  return { width, height, lines, centres: tasks.map(({ id }) => graph.node(keyOf(id)) as Point) };
+  return { width, height, lines, centres: tasks.map((task) => graph.node(keyOf(task, task.id)) as Point) };
 }
 
 function curve(points: readonly Point[]): string {
@@ -68,12 +70,19 @@ export function TaskGraph({ tasks }: { tasks: readonly Task[] }): VNode {
             <path key={line} d={line} marker-end="url(#arrow)" />
           ))}
         </svg>
-        {tasks.map(({ id, title, status }, index) => {
+        {tasks.map((task, index) => {
+          const { id, title, status } = task;
           const { x = 0, y = 0 } = centres[index] ?? {};
           const box = { left: x - BOX.width / 2, top: y - BOX.height / 2, ...BOX };
           const style = Object.fromEntries(Object.entries(box).map(([side, size]) => [side, `${size}px`]));
           return (
-            <a key={id} class={status} style={style} href={linkTo("tasks", id)} title={oneLine(title)}>
+            <a
+              key={task.number}
+              class={status}
+              style={style}
+              href={linkTo("tasks", referenceTo(task))}
+              title={oneLine(title)}
+            >
               <span class="clip">{oneLine(title)}</span>
               <small class="clip">{`${id} · ${t(status)}`}</small>
             </a>

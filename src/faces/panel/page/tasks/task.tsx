@@ -9,6 +9,7 @@ import { IconButton, Loaded, Page, View } from "../parts/frame.tsx";
 import { Code, Markdown } from "../parts/markdown.tsx";
 import { go, linkTo } from "../place.ts";
 import { age, t } from "../words.ts";
+import { referenceTo } from "./reference.ts";
 import { aboutTask, isOpen } from "./tasks.tsx";
 
 type Shown = Result<"task/show">;
@@ -20,7 +21,7 @@ export function Reopen({ id }: { id: string }): VNode {
     form.forget("note");
   };
   return (
-    <FormDialog title={t("Offer {} again?", id)} action={t("Reopen")} onSubmit={reopen}>
+    <FormDialog title={t("Offer {} again?", id.replace(/#\d+$/, ""))} action={t("Reopen")} onSubmit={reopen}>
       <Field form={form} name="note" label={t("A note for its next owner")} placeholder={t("Optional")} long />
     </FormDialog>
   );
@@ -30,14 +31,14 @@ function Controls({ task }: { task: Shown }): VNode {
   const { id, status } = task;
   const cancel = (): void =>
     confirmThen(t("Cancel {}?", id), t("The tasks that come after it are cancelled too."), t("Cancel the task"), () =>
-      act("task/cancel", { id }),
+      act("task/cancel", { id: referenceTo(task) }),
     );
   return (
     <>
       <button
         type="button"
         disabled={status === "ready" || status === "waiting"}
-        onClick={() => showDialog(<Reopen id={id} />)}
+        onClick={() => showDialog(<Reopen id={referenceTo(task)} />)}
       >
         {t("Reopen")}
       </button>
@@ -124,7 +125,7 @@ export function TaskPage({ id }: { id: string }): VNode {
   const live = useLive("task/show", { id });
   const back = <IconButton icon={ArrowLeft} label={t("All tasks")} onClick={() => go("tasks")} />;
   return (
-    <View title={t("Task {}", id)} icon={back} tools={live.data && <Controls task={live.data} />}>
+    <View title={t("Task {}", live.data?.id ?? id)} icon={back} tools={live.data && <Controls task={live.data} />}>
       <Loaded live={live}>{(task) => <Details task={task} />}</Loaded>
     </View>
   );

@@ -12,6 +12,7 @@ import { linkTo } from "../place.ts";
 import { rememberedChoice } from "../remembered.ts";
 import { listOf, t } from "../words.ts";
 import { MOST_DRAWN, TaskGraph } from "./graph.tsx";
+import { referenceTo } from "./reference.ts";
 
 const PAGE = 200;
 const form = new RememberedForm("task");
@@ -65,7 +66,7 @@ function List({ tasks, more }: { tasks: readonly Task[]; more: boolean }): VNode
         {tasks.map((task) => (
           <li key={task.number}>
             <div>
-              <a class="clip" href={linkTo("tasks", task.id)}>
+              <a class="clip" href={linkTo("tasks", referenceTo(task))}>
                 {oneLine(task.title)}
               </a>
               <span class="clip">{aboutTask(task)}</span>
