@@ -16,7 +16,9 @@ import { Git } from "../system/git/git.ts";
 import { confirmedLiveness, type ProcessId, thisProcess } from "../system/processes/identity.ts";
 import { quote } from "../text.ts";
 
-export const DEFAULT_BRANCH = "agent-bus/work";
+export const OUR_BRANCHES = "agent-bus/";
+export const DEFAULT_BRANCH = `${OUR_BRANCHES}work`;
+const MOVE_MESSAGE = "agent-bus work";
 const KEY_TRAILER = "Agent-Bus-Job";
 /** How many of the user's commits are tried as the one that squashed the branch. */
 const MOST_SQUASHES = 50;
@@ -79,7 +81,9 @@ export class WorkBranch {
     const tip = this.findTip();
     if (tip === head) return false;
     // A job under way has the old tip in its history, and would bring that along.
-    if (tip && !(hasJobsUnderWay ? isAncestor(this.git, tip, head) : hasChangesOf(this.git, head, tip))) return true;
+    const canStartAgain = (from: string): boolean =>
+      hasJobsUnderWay ? isAncestor(this.git, from, head) : hasChangesOf(this.git, head, from) || this.isUnused(head);
+    if (tip && !canStartAgain(tip)) return true;
     this.move(tip ?? "", head);
     return false;
   }
@@ -94,7 +98,7 @@ export class WorkBranch {
     throw refused(`The branch ${this.name} was deleted meanwhile. Run agent-bus work again, to start it at HEAD.`);
   }
 
-  /** The commit after `since` that landed this job, if one has. */
+  /** The commit after `since` that landed this job, if one has. An empty key stands for any job. */
   landing(key: string, tip: string, since = "HEAD"): string | undefined {
     const search = ["rev-list", "-1", "--fixed-strings", `--grep=${KEY_TRAILER}: ${key}`, tip, "--not", since, "--"];
     return this.git.text(search) || undefined;
@@ -151,9 +155,16 @@ export class WorkBranch {
     removeFile(join(this.commonDir, `${this.ref}.lock`));
   }
 
+  /** Whether it only stands where we started it, on a commit that the user has since amended or switched away from. */
+  private isUnused(head: string): boolean {
+    if (!this.name.startsWith(OUR_BRANCHES)) return false;
+    const lastMove = this.git.text(["log", "-g", "-1", "--format=%gs", this.ref, "--"]);
+    return lastMove === MOVE_MESSAGE && !this.landing("", this.ref, head);
+  }
+
   private move(from: string, to: string): void {
     try {
-      this.git.run(["update-ref", "--create-reflog", "-m", "agent-bus work", this.ref, to, from]);
+      this.git.run(["update-ref", "--create-reflog", "-m", MOVE_MESSAGE, this.ref, to, from]);
     } catch (error) {
       if (!(error instanceof BusError) || error.code !== "exec_failed") throw error;
       throw refused(`The branch ${this.name} could not be moved: ${error.message}`);

@@ -108,6 +108,6 @@ export function reviewPrompt({ task }: Assignment, diff: string, leftOut: string
       : "The agent changed no file.",
     ...(diff.length > ROOM.diff ? section("The diff is cut short. Read the rest in the changed files:", files) : []),
     ...(leftOut ? [`These files are in the folder, but will not land: ${leftOut}`] : []),
-    `If the changes do the task and are sound, end with a last line that is exactly ${APPROVAL}. Otherwise say what must change, and do not end with that word.`,
+    `If the changes do the task and are sound, end with a last line that is exactly ${APPROVAL}, with no markup or full stop. Otherwise say what must change, and do not end with that word.`,
   ].join("\n\n");
 }

@@ -115,3 +115,21 @@ test("of a landed worktree only the files that are nowhere else stay, in a plain
   p.top("gc", "--older-than", "0");
   expect(existsSync(folder)).toBe(false);
 });
+
+test("a branch on which nothing landed does not bring the person's earlier branch along, and one of their own is kept", () => {
+  const p = project();
+  const commitOn = (branch) => {
+    git(p.root, "checkout", "-qB", branch);
+    writeFileSync(join(p.root, "mine"), branch);
+    git(p.root, "add", "mine");
+    git(p.root, "commit", "-qm", "Mine");
+  };
+  commitOn("feature");
+  p.work();
+  git(p.root, "checkout", "-q", "main");
+  p.plan({ a: "touch a" });
+  expect([p.work().json.continued, landedFiles(p)]).toEqual([undefined, ["a"]]);
+  commitOn("agent-bus/work");
+  git(p.root, "checkout", "-q", "main");
+  expect([p.work().json.continued, landedFiles(p)]).toEqual([true, ["mine"]]);
+});

@@ -14,7 +14,7 @@ import { tasksOn } from "../../sessions/task-owners.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
 import { isWithin } from "../../system/paths.ts";
 import { quote } from "../../text.ts";
-import { DEFAULT_BRANCH, WorkBranch } from "../../work/branch.ts";
+import { DEFAULT_BRANCH, OUR_BRANCHES, WorkBranch } from "../../work/branch.ts";
 import type { Command, WorkOrder } from "../../work/order.ts";
 import type { Context } from "../operation.ts";
 import { requireCallerMay } from "../participants/who-may.ts";
@@ -126,9 +126,9 @@ function chooseBranch({ in_place, branch, review }: WorkRequest, source: string,
     throw refused(`${why} runs work in the folder itself, with no ${unusable}. Leave --${unusable} out, or ${cure}.`);
   }
   const name = branch ?? DEFAULT_BRANCH;
-  if (context.caller() !== "person" && !name.startsWith("agent-bus/"))
+  if (context.caller() !== "person" && !name.startsWith(OUR_BRANCHES))
     throw refused(
-      `An agent's work goes to a branch under agent-bus/, such as ${DEFAULT_BRANCH}, and not to ${quote(name)}.`,
+      `An agent's work goes to a branch under ${OUR_BRANCHES}, such as ${DEFAULT_BRANCH}, and not to ${quote(name)}.`,
     );
   new WorkBranch(source, name).check();
   return name;
