@@ -31,8 +31,9 @@ const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<
   async work(store, [order = ""]) {
     await (await import("../work/detached.ts")).runDetached(store, order);
   },
-  async "work-standby"(store) {
+  async "work-standby"(store, [root = ""]) {
     await (await import("../work/detached.ts")).runStandby(store);
+    callPerson(openBus(root));
   },
   async supervise(store, [id = ""]) {
     await (await import("../runs/supervisor/supervise.ts")).supervise(store, id);

@@ -63,7 +63,7 @@ export class WorkLoop implements Work {
       this.branch?.id ?? createHash("sha256").update(order.source).digest("hex").slice(0, 16),
       this.interrupted,
     );
-    this.standby = new Standby(store);
+    this.standby = new Standby(store, bus.root);
     this.owner = new Owner(bus.disk).keepRenewing();
     this.taker = { name: order.starter, hops: order.hops, tenure: { by: "work", token: this.owner.token } };
   }

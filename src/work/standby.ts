@@ -1,4 +1,4 @@
-// A `work` that is killed can neither stop its check nor tell its starter. A second process waits to do both.
+// A `work` that is killed can neither stop its check nor tell anyone. A second process waits to do both.
 import type { ChildProcess } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parseJson } from "../disk/text.ts";
@@ -18,11 +18,13 @@ interface Duties {
 
 export class Standby {
   private readonly store: Store;
+  private readonly root: string;
   private duties: Duties = { work: thisProcess(), commands: [] };
   private child: ChildProcess | undefined;
 
-  constructor(store: Store) {
+  constructor(store: Store, root: string) {
     this.store = store;
+    this.root = root;
   }
 
   /** Calls `onWatched` once the standby will learn of it. Gives the function to call when the command has ended. */
@@ -42,7 +44,7 @@ export class Standby {
   private update(change: Partial<Duties>, onWritten = () => {}): void {
     this.duties = { ...this.duties, ...change };
     if (!this.child) {
-      this.child = spawnBackground("work-standby", this.store);
+      this.child = spawnBackground("work-standby", this.store, this.root);
       // The work goes on without a standby that has died.
       this.child.stdin?.on("error", () => {});
     }

@@ -103,6 +103,14 @@ test("a flag that cannot be removed holds no notice back", async () => {
   expect(await o.got(1)).toMatchObject([{ text: "Well?" }]);
 });
 
+test.each(["page-me", "~/.local/bin/page-me"])("%s is found in the home folder, whatever the PATH", async (name) => {
+  const o = office({ notify: { command: [name] } }, "web");
+  mkdirSync(join(o.home, ".local", "bin"), { recursive: true });
+  const pager = program(join(o.home, ".local", "bin"), "page-me", 'cat >>"$out"');
+  o.as("web")("ask", "user", "Well?");
+  expect(await until(() => pager.lines()[0])).toContain("Well?");
+});
+
 test("a sandboxed sender leaves its notice to the next process that can give it", async () => {
   const o = paged();
   o.as("web", { CODEX_SANDBOX: "seatbelt" })("ask", "user", "From the sandbox");

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { run, scratch, succeeded } from "../support/bus.ts";
+import { run, scratch, start, succeeded, until } from "../support/bus.ts";
 import { commitAll } from "../support/git.ts";
 import { dealWith, paged } from "./support.ts";
 
@@ -33,4 +33,21 @@ test("on the home bus each command acts on the right project, from any folder", 
   for (const need of inFolder(elsewhere, "status").needs_you) dealWith(o, need, elsewhere);
   expect(inFolder(one, "task", "show", "parse").status).toBe("ready");
   expect([existsSync(join(two, "made")), inFolder(elsewhere, "status").needs_you]).toEqual([true, []]);
+});
+
+test("a work that is killed in its check gives a notice each time", async () => {
+  const o = withMaker(paged());
+  commitAll(o.root);
+  o.person("task", "add", "Parse");
+  for (const count of [1, 2]) {
+    const began = join(o.home, `check-${count}`);
+    const args = ["work", "--agent", "maker", "--check", `touch '${began}'; sleep 600`];
+    const work = start(o.root, args, { env: o.env });
+    await until(() => existsSync(began));
+    await o.settled();
+    work.kill("SIGKILL");
+    await work.done;
+    await until(() => o.pager.lines().filter((line) => JSON.parse(line).who === "work").length === count);
+  }
+  expect(o.raw(".", ["doctor"]).stdout).toContain("agent-bus task reopen t1");
 });

@@ -15,7 +15,7 @@ import { sleep } from "../../sleep.ts";
 import { desktopNotice, expectsDesktop } from "../../system/desktop-notice.ts";
 import { exists, listNames, pathOf } from "../../system/files.ts";
 import { expandHome } from "../../system/paths.ts";
-import { commandFor } from "../../system/programs.ts";
+import { commandFor, locate } from "../../system/programs.ts";
 import { oneLine, shorten } from "../../text.ts";
 import { holdLock } from "../../wake/hold-lock.ts";
 import { notifierLock, shortHash, wantsNotices } from "../../wake/notifier.ts";
@@ -66,7 +66,8 @@ function runNotifier(
   env = {},
   isExpectedToWork = true,
 ): Promise<boolean> {
-  const [program, ...leading] = commandFor(expandHome(name));
+  // A desktop app gives its servers a PATH that lacks the usual install folders.
+  const [program, ...leading] = commandFor(locate(expandHome(name)) ?? expandHome(name));
   const child = spawn(program, [...leading, ...args], {
     env: { ...process.env, ...env },
     stdio: ["pipe", "ignore", "ignore"],

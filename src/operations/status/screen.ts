@@ -14,7 +14,7 @@ import type { Status } from "./report.ts";
 
 const ACTIVITIES = ["waiting for you", "working", "idle", "asleep", "gone"];
 /** Off a terminal nothing says how wide a line may be. */
-const TEXT_CHARS = 200;
+const TEXT_CHARS = 100;
 /** Up to this length a command to approve is shown whole even on a crowded screen. */
 const COMMAND_CHARS = 600;
 const PROBLEMS_SHOWN = 2;
