@@ -47,6 +47,15 @@ export function logFailure(source: string, error: unknown, { bus, who }: Failure
   }
 }
 
+/** For a step that the rest can do without. */
+export function logIfFails(source: string, action: () => unknown, subject?: FailureSubject): void {
+  try {
+    action();
+  } catch (error) {
+    logFailure(source, error, subject);
+  }
+}
+
 function describe(error: unknown): { code: string; message: string } {
   if (typeof error === "string") return { code: "failed", message: error };
   // A parser's message quotes its input, which may be mail.

@@ -7,10 +7,9 @@ import { askEntries } from "../bus/mail/open-asks.ts";
 import { endParticipant } from "../bus/participants/ending.ts";
 import { isName } from "../bus/participants/names.ts";
 import { flagPerson } from "../bus/participants/person-flag.ts";
-import { logFailure } from "../config/failure-log.ts";
+import { logIfFails } from "../config/failure-log.ts";
 import { removeFile } from "../disk/disk.ts";
 import { unlessDamaged } from "../disk/read.ts";
-import { resultOrError } from "../errors.ts";
 import { handoverOf } from "./handover.ts";
 import { isKnownToBeOver } from "./presence.ts";
 import { hasTornSeat, readSeat, refreshSeat, type SaveSeat, type Seat, seatPath, withSeats } from "./seats/seats.ts";
@@ -47,7 +46,7 @@ export function endDeadSessions(bus: Bus, names: Iterable<string>): boolean {
   const isDead = (seat: Seat | undefined): seat is Seat => seat?.closed === false && isKnownToBeOver(bus, seat);
   let found = false;
   for (const name of new Set(names)) {
-    const failure = resultOrError(() => {
+    const end = (): void => {
       if (!isName(name)) return;
       const seat = readSeat(bus, name);
       if (!seat && hasTornSeat(bus, name)) {
@@ -57,8 +56,8 @@ export function endDeadSessions(bus: Bus, names: Iterable<string>): boolean {
       if (!isDead(seat)) return;
       endSession(bus, seat, isDead);
       found = true;
-    });
-    if (failure instanceof Error) logFailure("ending a session", failure, { bus: bus.root, who: name });
+    };
+    logIfFails("ending a session", end, { bus: bus.root, who: name });
   }
   return found;
 }

@@ -3,7 +3,8 @@ import type { Message } from "../bus/mail/message.ts";
 import { callsFor, isWaking } from "../bus/mail/wake-flags.ts";
 import { wantsApproval } from "../bus/participants/approval-mark.ts";
 import type { Config } from "../config/config.ts";
-import { BusError, bestEffort } from "../errors.ts";
+import { logIfFails } from "../config/failure-log.ts";
+import { BusError } from "../errors.ts";
 import { lowest, type Permission } from "../permission.ts";
 import { runningRuns } from "../runs/lifecycle.ts";
 import { isPaused, PAUSED } from "../runs/pause.ts";
@@ -76,7 +77,11 @@ export async function wakeFor(bus: Bus, message: Message, names: readonly string
   const run = callingRun(store);
   const limits = { hops: run?.hops ?? 0, permission: lowest("full", ceiling, run?.permission) };
   // Also for recipients that it does not call on, since a later wake may be given this message.
-  for (const name of names) bestEffort(() => recordSenderLimits(store, bus, name, message, limits));
+  for (const name of names)
+    logIfFails("vouching for mail", () => recordSenderLimits(store, bus, name, message, limits), {
+      bus: bus.root,
+      who: name,
+    });
   const sentences = called
     .flatMap((name) => findBinding(config, bus, name) ?? [])
     .map(async (binding) => {

@@ -3,11 +3,17 @@ import { spawnSync } from "node:child_process";
 import { chmodSync, chownSync, copyFileSync, mkdirSync, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { COMMAND, environment, newBus, scratch, shell } from "../support/bus.ts";
+import { COMMAND, environment, newBus, run, scratch, shell } from "../support/bus.ts";
 
 const modeOf = (path) => statSync(path).mode & 0o7777;
 
 describe.skipIf(process.platform === "win32")("who may enter the bus folder", () => {
+  test("a run cannot open the bus to other users", () => {
+    const { root, path } = newBus();
+    const { error } = run(root, ["--json", "init", "--shared"], { env: { AGENT_BUS_RUN: "run-1a2b3c4d" } });
+    expect([error.code, modeOf(path())]).toEqual(["not_allowed", 0o700]);
+  });
+
   test("a new bus is private, in a folder that was made for a sandbox too, and bus.json is not", () => {
     const root = scratch();
     mkdirSync(join(root, ".agent-bus"), 0o755);

@@ -34,6 +34,9 @@ test("collect with a callback marks mail read only after it succeeds", async () 
   };
   expect(() => bus.collect(root, "api", fail)).toThrow("handler failed");
   await expect(bus.collect(root, "api", async () => fail())).rejects.toThrow("handler failed");
+  // biome-ignore lint/suspicious/noThenProperty: a query builder is such an object
+  const thenable = { then: (_, reject) => reject(new Error("query failed")) };
+  await expect(bus.collect(root, "api", () => thenable)).rejects.toThrow("query failed");
   expect(await bus.collect(root, "api", async ({ messages }) => messages.length)).toBe(1);
   expect(bus.collect(root, "api").messages).toEqual([]);
 });

@@ -13,8 +13,8 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from "@modelcontextprotocol/sdk/types.js";
 import type { Written } from "../../bus/mail/claims.ts";
+import { logIfFails } from "../../config/failure-log.ts";
 import { parseJson } from "../../disk/text.ts";
-import { bestEffort } from "../../errors.ts";
 import { lineSplitter } from "../../line-splitter.ts";
 import type { Context } from "../../operations/operation.ts";
 import { type Fields, HOOK_TOOL, type Host } from "../../sessions/host.ts";
@@ -149,7 +149,7 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
     const session = sessions.of(params._meta);
     const callbacks: AfterOutput[] = [];
     const finish: AfterOutput = (written) => {
-      for (const each of callbacks.splice(0)) bestEffort(() => each(written));
+      for (const each of callbacks.splice(0)) logIfFails("MCP server", () => each(written));
     };
     const progressToken = params._meta?.progressToken;
     let ticker: ReturnType<typeof setInterval> | undefined;
@@ -212,6 +212,6 @@ export async function serve(toolsets: readonly Toolset[], sessions: ServedSessio
   await Promise.race([Promise.all(calls), sleep(PARTING_MS)]);
   await sleep(0);
   await server.close();
-  bestEffort(() => sessions.close());
+  logIfFails("MCP server", () => sessions.close());
   process.exit(0);
 }

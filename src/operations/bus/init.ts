@@ -8,6 +8,7 @@ import { resultOrError } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
 import { text, toggle } from "../fields.ts";
 import { defineOperation } from "../operation.ts";
+import { requireCallerMay } from "../participants/who-may.ts";
 import { next } from "../text/view.ts";
 
 export const init = defineOperation({
@@ -17,7 +18,9 @@ export const init = defineOperation({
     name: v.optional(text("what to call the bus; the folder's name by default", { value: "NAME" })),
     shared: toggle("let your Unix group use the bus too; it is private to you by default"),
   }),
-  run({ name, shared }, { cwd, root }) {
+  run({ name, shared }, context) {
+    if (shared) requireCallerMay(context, "share");
+    const { cwd, root } = context;
     const named = namedRoot(root);
     const found = named === undefined ? resultOrError(() => findBus(undefined, cwd)) : undefined;
     const outer = found instanceof Error ? undefined : found;

@@ -13,6 +13,7 @@ const ACTS = {
   "change-settings": [PERSON, "change the settings"],
   resume: [PERSON, "end a pause"],
   "grant-wake": [PERSON_OR_SESSION, "grant a wake"],
+  share: [PERSON_OR_SESSION, "open a bus to other users"],
   ui: [PERSON_OR_SESSION, "start the panel"],
   setup: [PERSON_OR_SESSION, "run setup"],
   allow: [PERSON_OR_SESSION, "give --allow"],
