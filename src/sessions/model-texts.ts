@@ -130,6 +130,6 @@ function few<T>(items: readonly T[], describe: (item: T) => string, areAll = tru
   return items.slice(0, OTHERS_SHOWN).map(describe).join(", ") + more;
 }
 
-export function vacancy(name: string, unread: number): string {
+export function endedSessionText(name: string, unread: number): string {
   return `[agent-bus] The session that was ${peerWord(name)} has ended, with ${plural(unread, "message")} unread. If you carry on its work, take that name with the agent-bus join tool, then call recv.`;
 }

@@ -1,5 +1,5 @@
 import { BUS_FOLDER, type Bus } from "../bus/layout.ts";
-import { hasPresence, presenceHolder } from "../bus/participants/online.ts";
+import { hasPresence, presenceOwner } from "../bus/participants/online.ts";
 import { isRemote, readRelayStatus, remotePresence } from "../bus/sites/sites.ts";
 import { isPaused } from "../runs/pause.ts";
 import { hasReachedTurnLimit, TURN_LIMIT } from "../runs/turn-limits.ts";
@@ -75,7 +75,7 @@ function runs(bus: Bus, seat: Seat, process: ProcessId | undefined): boolean {
   if (life === "unknown") return hasPresence(bus, seat.name);
   if (life !== "pid-in-use") return life === "alive";
   // The pid may be another's by now. The server's lease answers that far sooner than the process table.
-  if (seat.server && presenceHolder(bus, seat.name)?.pid === seat.server.pid) return true;
+  if (seat.server && presenceOwner(bus, seat.name)?.pid === seat.server.pid) return true;
   const confirmed = confirmedLiveness(process);
   return confirmed === "pid-in-use" ? !seat.server || hasPresence(bus, seat.name) : confirmed === "alive";
 }

@@ -11,7 +11,7 @@ export function hasPresence(bus: Bus, name: string): boolean {
   return isLocked(bus.disk, participantPath(bus, name, "presence"));
 }
 
-export function presenceHolder(bus: Bus, name: string): OwnerCard | undefined {
+export function presenceOwner(bus: Bus, name: string): OwnerCard | undefined {
   return lockOwner(bus.disk, participantPath(bus, name, "presence"));
 }
 

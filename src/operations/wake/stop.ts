@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Bus, wakerPath } from "../../bus/layout.ts";
-import { presenceHolder } from "../../bus/participants/online.ts";
+import { presenceOwner } from "../../bus/participants/online.ts";
 import { listParticipants } from "../../bus/participants/participants.ts";
 import { relayPath } from "../../bus/sites/sites.ts";
 import { parseConfig, readConfig } from "../../config/config.ts";
@@ -37,7 +37,7 @@ function chosenBuses(all: boolean | undefined, context: Context): Bus[] {
 /** The live processes of release 0.1 on a bus. Their locks name no release. */
 function oldServers(bus: Bus) {
   const holders = listParticipants(bus).flatMap((name) => [
-    { name, card: presenceHolder(bus, name) },
+    { name, card: presenceOwner(bus, name) },
     { name, card: lockOwner(bus.disk, wakerPath(bus, name)) },
   ]);
   return [...holders, { name: "the relay", card: lockOwner(bus.disk, relayPath(bus, "lock")) }].flatMap(

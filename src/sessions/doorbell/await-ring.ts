@@ -13,13 +13,13 @@ import { refreshSeat, type Seat } from "../seats/seats.ts";
 import { readerOf } from "../speaker.ts";
 
 /** Lets a burst share one ring, and a reader that is already waiting take the mail first. */
-const SETTLE_MS = 100;
+const RING_DELAY_MS = 100;
 /** A busy session will soon run a hook, but one that was interrupted looks busy too, and runs none. */
-const BUSY_SETTLE_MS = 1_500;
-/** A session waits for hours, and one process may hold hundreds. Mail itself is seen at once, by its change. */
+const BUSY_RING_DELAY_MS = 1_500;
+/** A session waits for hours, and one process may serve hundreds. Mail itself is seen at once, by its change. */
 const POLL_MS = 5_000;
-/** The end of what holds back a ring, such as a tool call, may change no file. */
-const HELD_POLL_MS = 1_000;
+/** The end of what blocks a ring, such as a tool call, may change no file. */
+const BLOCKED_POLL_MS = 1_000;
 
 interface RingOptions {
   readonly signal?: AbortSignal;
@@ -28,19 +28,19 @@ interface RingOptions {
   readonly sleeps?: boolean | undefined;
 }
 
-/** Waits until the session should be woken, and gives the text for it. Undefined once the seat is no longer its. */
+/** Waits until the session should be rung, and gives the text for it. Undefined once the seat is no longer its. */
 export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}): Promise<string | undefined> {
   const { signal, sleeps, mayRing = () => true } = options;
   let seat = taken;
-  let isHeld = false;
-  const pollMs = (): number => (isHeld ? HELD_POLL_MS : POLL_MS);
+  let isBlocked = false;
+  const pollMs = (): number => (isBlocked ? BLOCKED_POLL_MS : POLL_MS);
   const alreadyTold = (): NoticeKind[] => (seat.status === "busy" ? ["continued", "shown"] : ["continued"]);
   const look = (): "due" | "gone" | undefined => {
     const current = refreshSeat(bus, seat);
     if (!current || !isLive(bus, current)) return "gone";
     seat = current;
-    isHeld = !mayRing(seat) || isPaused(bus.root);
-    if (isHeld) return undefined;
+    isBlocked = !mayRing(seat) || isPaused(bus.root);
+    if (isBlocked) return undefined;
     const unread = resultOrError(() => summariseUnread(bus, readerOf(bus, seat.name)).newest);
     return unread instanceof Error || unnotified(seat, unread, ["rung", ...alreadyTold()]).length === 0
       ? undefined
@@ -50,7 +50,7 @@ export async function awaitRing(bus: Bus, taken: Seat, options: RingOptions = {}
     message.meta?.wake !== false && (!sleeps || "direct" in message.to || callsFor(message, seat.name));
   const folders = (): string[] => [participantPath(bus, seat.name), ...mailFolders(bus, seat.name)];
   while ((await waitFor(folders, look, { signal, pollMs })) === "due") {
-    await sleep(seat.status === "busy" ? BUSY_SETTLE_MS : SETTLE_MS, undefined, { signal });
+    await sleep(seat.status === "busy" ? BUSY_RING_DELAY_MS : RING_DELAY_MS, undefined, { signal });
     const news = look() === "due" && takeUnnotifiedMail(bus, seat, "rung", alreadyTold(), counts);
     if (news) return doorbellText(seat, news.messages.at(-1)?.id);
   }

@@ -136,9 +136,13 @@ async function showNews(bus: Bus, seat: Seat, event: HookEvent): Promise<object 
   const orphaned = wanted === undefined || isOnline(bus, wanted) ? 0 : countUnread(bus, wanted);
   const other = await untold(bus, seat);
   if (!news && !other && orphaned === 0) return undefined;
-  const { preview, vacancy } = await notices();
+  const { preview, endedSessionText } = await notices();
   if (orphaned > 0) updateSeat(bus, seat, () => ({ wanted: undefined }));
-  const texts = [other, news && preview(bus, seat.name, news), wanted && orphaned > 0 && vacancy(wanted, orphaned)];
+  const texts = [
+    other,
+    news && preview(bus, seat.name, news),
+    wanted && orphaned > 0 && endedSessionText(wanted, orphaned),
+  ];
   return reply(event, { additionalContext: texts.filter(Boolean).join("\n") });
 }
 
