@@ -5,6 +5,7 @@ import { pageAssets } from "../src/faces/panel/bundle-page.ts";
 
 export const PROJECT = join(import.meta.dirname, "..");
 export const BINARY = join(PROJECT, "dist", process.platform === "win32" ? "agent-bus.exe" : "agent-bus");
+export const ORDER_FOLDER = join(PROJECT, "scripts", "order");
 export const SIMULATED_FOLDER = join(PROJECT, ".cache", "simulated-macos");
 
 /** Runs a program in the project folder, and ends this script if it fails. */

@@ -1,6 +1,7 @@
 // bun scripts/executable.ts ENTRY OUTFILE [TARGET RUNTIME]: `bun build --compile`, with settings that have no flag.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { embedPage } from "./compile.ts";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { embedPage, ORDER_FOLDER } from "./compile.ts";
 
 /**
  * Parts of Bun that src/ never reaches. Some of our libraries look names up at run time, so trimming alone must keep
@@ -25,13 +26,20 @@ const withoutAjv: Bun.BunPlugin = {
 
 const [entry = "", outfile = "", target, runtime] = process.argv.slice(2);
 
+/** The functions that common commands run lie together, so that they touch fewer pages. See order.ts. */
+const records = (): string[] =>
+  readdirSync(ORDER_FOLDER)
+    .sort()
+    .map((file) => join(ORDER_FOLDER, file));
+const layout = process.env.RECORD_ORDER ? { aotRecordOrder: true } : { aotOrder: entry === "src/main.ts" && records() };
+
 /**
  * Machine code starts fastest and is smallest, but Bun makes it only for the system that it runs on. The others get
  * bytecode, which needs some of UNUSED; and since we may be unable to run them, Bun alone decides what they keep.
  */
 const system = target
   ? { target: `bun-${target}` as Bun.Build.CompileTarget, executablePath: runtime, trim: { locales: ["en"] } }
-  : { aot: true, functionSource: false, trim: { locales: ["en"], remove: UNUSED } };
+  : { aot: true, ...layout, functionSource: false, trim: { locales: ["en"], remove: UNUSED } };
 
 const compile = {
   ...system,

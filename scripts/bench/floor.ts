@@ -2,6 +2,7 @@
 //   floor send FOLDER [-]   write, link and flush one message, with its body from stdin after `-`
 //   floor recv FOLDER       print and archive whatever is there
 //   floor state FOLDER      read one small file, and replace it durably
+//   floor list FOLDER       count the files in its inbox
 //   floor                   start and print a line
 import {
   appendFileSync,
@@ -92,5 +93,6 @@ if (import.meta.main) {
   if (job === "send") print(bareSend(folder, dash ? readFileSync(0, "utf8") : "A body"));
   else if (job === "recv") bareRecv(folder, (messages) => print(JSON.stringify(messages)));
   else if (job === "state") print(bareState(folder));
+  else if (job === "list") print(String(readdirSync(`${folder}/inbox`).length));
   else print("ok");
 }

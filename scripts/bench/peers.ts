@@ -1,6 +1,6 @@
 // Other tools that do the same job. Each is timed only when its executable is given:
 //   --peer amq=PATH        avivsinai/agent-message-queue
-//   --peer NAME=PATH       under a name that task-peers.ts does not use, a program that serves MCP on stdio
+//   --peer NAME=PATH       under a name that task-peers.ts and start.ts do not use, a program that serves MCP on stdio
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -153,7 +153,7 @@ async function againstMcp(shared: Bench, name: string, program: string): Promise
 
 export default async function peers(bench: Bench): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const [name, program] of [...bench.peers].filter(([name]) => !TASK_PEERS.includes(name)))
+  for (const [name, program] of [...bench.peers].filter(([name]) => ![...TASK_PEERS, "released"].includes(name)))
     rows.push(...(name === "amq" ? await againstAmq(bench, program) : [await againstMcp(bench, name, program)]));
   return rows;
 }

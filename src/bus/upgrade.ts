@@ -8,6 +8,7 @@ import { publishOnce, replace } from "../disk/publish.ts";
 import { readObject, unlessDamaged } from "../disk/read.ts";
 import { formatJson, parseJson } from "../disk/text.ts";
 import { BusError, bestEffort } from "../errors.ts";
+import { lazySchema } from "../lazy-schema.ts";
 import { exists, isRegularFile, pathOf } from "../system/files.ts";
 import { readEditedFile } from "./edited-file.ts";
 import { type Group, readGroup, saveGroup } from "./groups/groups.ts";
@@ -31,13 +32,15 @@ import { allParticipants, findParticipant } from "./participants/participants.ts
 import { keepCopy } from "./quarantine.ts";
 
 const FormatSchema = v.looseObject({ v: v.literal(1) });
-const OriginalCursor = v.union([
-  v.string(),
-  v.pipe(
-    v.object({ id: v.string() }),
-    v.transform(({ id }) => id),
-  ),
-]);
+const OriginalCursor = lazySchema(() =>
+  v.union([
+    v.string(),
+    v.pipe(
+      v.object({ id: v.string() }),
+      v.transform(({ id }) => id),
+    ),
+  ]),
+);
 
 /**
  * Brings the bus folder to our format, once. A bus that the original agent-bus wrote gets the indexes that it lacks.

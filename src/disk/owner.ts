@@ -1,6 +1,7 @@
 import { closeSync, openSync, rmdirSync } from "node:fs";
 import * as v from "valibot";
 import { bestEffort, ignoreCodes } from "../errors.ts";
+import { lazySchema } from "../lazy-schema.ts";
 import { ABSENT, exists, isFileInUse, pathOf } from "../system/files.ts";
 import { FOLLOWS_LINKS_BEFORE_DOTS } from "../system/platform.ts";
 import { thisProcess } from "../system/processes/identity.ts";
@@ -24,19 +25,21 @@ const RENEW_MS = 2_500;
 /** File systems cap the links to one file; NTFS has the lowest cap, at 1,023. */
 const LINKS_PER_CARD = 1_000;
 
-const CardSchema = v.object({
-  token: v.pipe(v.string(), v.regex(/^[0-9a-f]{8,64}$/)),
-  space: v.string(),
-  machine: v.optional(v.string()),
-  pid: v.number(),
-  start: v.string(),
-  started_by: v.optional(v.number()),
-  at: v.number(),
-  /** The tree that it works in. A copy of that tree has the card too, and its locks must lapse. */
-  dir: v.optional(v.string()),
-  /** The release of agent-bus that it runs. 0.1 wrote none. */
-  release: v.optional(v.string()),
-});
+const CardSchema = lazySchema(() =>
+  v.object({
+    token: v.pipe(v.string(), v.regex(/^[0-9a-f]{8,64}$/)),
+    space: v.string(),
+    machine: v.optional(v.string()),
+    pid: v.number(),
+    start: v.string(),
+    started_by: v.optional(v.number()),
+    at: v.number(),
+    /** The tree that it works in. A copy of that tree has the card too, and its locks must lapse. */
+    dir: v.optional(v.string()),
+    /** The release of agent-bus that it runs. 0.1 wrote none. */
+    release: v.optional(v.string()),
+  }),
+);
 
 /** What a lock file says about its owner. */
 export type OwnerCard = v.InferOutput<typeof CardSchema>;

@@ -44,6 +44,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 /** JSON as people write it, with comments and trailing commas. Undefined when it contains no value. Throws on a mistake. */
 export function parseLenientJson(text: string): unknown {
+  if (text === "") return undefined;
   const strict = parseJson(text);
   if (strict !== undefined) return strict;
   const { evaluate, parse, tokenize } = loadJsonParser();

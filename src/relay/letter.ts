@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { tooNew } from "../bus/edited-file.ts";
 import { BUS_FOLDER } from "../bus/layout.ts";
 import { findId } from "../bus/mail/ids.ts";
-import { HEAD_ENTRIES, MAX_BODY_BYTES, MAX_SUBJECT_LENGTH, type Message } from "../bus/mail/message.ts";
+import { headEntries, MAX_BODY_BYTES, MAX_SUBJECT_LENGTH, type Message } from "../bus/mail/message.ts";
 import { fold, isName, sameName } from "../bus/participants/names.ts";
 import { isRemote, nameOf, siteOf } from "../bus/sites/sites.ts";
 import { parseJson } from "../disk/text.ts";
@@ -39,7 +39,7 @@ const LetterSchema = v.object({
   /** Which of its parts are in the object store. */
   parts: v.array(v.picklist(["text", "file"])),
   message: v.object({
-    ...HEAD_ENTRIES,
+    ...headEntries(),
     ...TextSchema.entries,
     in_reply_to: v.nullable(v.string()),
     artifact: v.nullable(

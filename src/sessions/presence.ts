@@ -80,7 +80,7 @@ function runs(bus: Bus, seat: Seat, process: ProcessId | undefined): boolean {
   return confirmed === "pid-in-use" ? !seat.server || hasPresence(bus, seat.name) : confirmed === "alive";
 }
 
-export function sessionInfo(bus: Bus, name: string): SessionInfo | undefined {
+function sessionInfo(bus: Bus, name: string): SessionInfo | undefined {
   const seat = liveSeat(bus, name);
   if (!seat) return undefined;
   const status = seat.status === "busy" || seat.status === "idle" ? seat.status : undefined;

@@ -34,7 +34,7 @@ export function isHomeOrAbove(realFolder: string): boolean {
 }
 
 /** node:os is slow to load, and most commands never need it. */
-function homeFolder(): string {
+export function homeFolder(): string {
   const { homedir }: typeof import("node:os") = createRequire(import.meta.url)("node:os");
   return homedir();
 }

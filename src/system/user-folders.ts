@@ -1,6 +1,5 @@
-import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
-import { expandHome } from "./paths.ts";
+import { expandHome, homeFolder } from "./paths.ts";
 import { IS_MACOS, IS_WINDOWS } from "./platform.ts";
 
 export function configPath(): string {
@@ -23,5 +22,5 @@ function userFolder(xdgVariable: string, xdgDefault: string, windowsVariable: st
   const chosen = env[IS_WINDOWS ? windowsVariable : xdgVariable];
   // A relative path would let the current folder, perhaps a cloned repository, supply the config.
   if (chosen && isAbsolute(chosen)) return join(chosen, "agent-bus");
-  return join(homedir(), IS_MACOS ? "Library/Application Support" : xdgDefault, "agent-bus");
+  return join(homeFolder(), IS_MACOS ? "Library/Application Support" : xdgDefault, "agent-bus");
 }

@@ -41,3 +41,41 @@ test("sending, receiving and waiting take the same system calls at any length of
   expect(costs.map(([, status]) => status)).not.toContain("failed");
   expect(costsAfter(50)).toEqual(costs);
 });
+
+/** The system calls of one command, on a bus that `setup` has made. A listing is one call. */
+function callsOf(setup, look) {
+  const machine = prepare(product, { setup: [act.init, act.join("web"), act.join("api"), ...setup] });
+  const { steps, status, error } = machine.spawn(act.action("look", look)).run();
+  expect([status, error]).toEqual(["done", undefined]);
+  return steps.length;
+}
+
+const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat();
+
+test("a summary of unread mail takes the same system calls at any length of backlog", () => {
+  const callsBehind = (count) =>
+    callsOf(
+      [
+        ...[act.createGroup("team"), act.addMember("web"), act.addMember("api")],
+        ...times(count, (index) => [
+          act.send("web", "#team", `broadcast ${index}`),
+          act.send("api", "#team", `own ${index}`),
+          act.send("web", "api", `note ${index}`),
+        ]),
+      ],
+      (product, bus) => expect(product.summariseUnread(bus, { name: "api", marking: "archive" }).count).toBe(2 * count),
+    );
+  expect(callsBehind(150)).toBe(callsBehind(2));
+});
+
+test("a session's start takes the same system calls in a large team as in a far larger one", () => {
+  const callsAmong = (count) =>
+    callsOf(
+      times(count, (index) => [act.join(`agent-${index}`), act.createGroup(`group-${index}`)]),
+      (product, bus) => {
+        const seat = product.takeSeat(bus, { host: "claude", folder: bus.root, session: "one" });
+        expect(product.greeting(bus, seat)).toContain("You are project");
+      },
+    );
+  expect(callsAmong(120)).toBe(callsAmong(30));
+});

@@ -8,14 +8,15 @@ import { claudeSession, participant } from "./support.ts";
 const textOf = ([, { message }]) => message.content;
 
 test("an idle session is rung once a message, with an id and no body, and the mail stays unread", async () => {
-  const { web, api } = newBus("web", "api");
+  const { web, api, path } = newBus("web", "api");
   await using session = await claudeSession(api.cwd, "one");
   const ids = [];
   for (const count of [1, 2]) {
     const sent = web("send", "api", "-s", "Secret subject", "-b", "Secret body");
-    expect(sent.delivery).toContain("being woken");
+    expect(sent.delivery).toContain(count === 1 ? "its doorbell will be tried" : "is being woken");
     ids.push(sent.id);
     await until(() => session.rings.length >= count);
+    await until(() => JSON.parse(readFileSync(path("participants", "api", "seat.json"), "utf8")).ring === "accepted");
   }
   expect(session.rings[0][0]).toEqual({ type: "auth", token: "test-token" });
   expect(session.rings.map(textOf)).toEqual(ids.map((id) => expect.stringContaining(id)));

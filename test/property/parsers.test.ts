@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
 import { formatEntry, parseBoard } from "../../src/bus/groups/board.ts";
-import { overlaps } from "../../src/bus/holds/overlap.ts";
+import { overlappingPairs, overlaps } from "../../src/bus/holds/overlap.ts";
 import { findId, firstIdAt, ID_PATTERN, newId, timeOfId } from "../../src/bus/mail/ids.ts";
 import { compose, parseMessage } from "../../src/bus/mail/message.ts";
 import { fold, isAddress, isName, nameFrom } from "../../src/bus/participants/names.ts";
@@ -239,4 +239,26 @@ holds("two globs that match one file are found to overlap", steps, blurs, blurs,
   const glob = (blurs) => ({ path: path.map((step, index) => blurs[index](step)).join("/"), kind: "glob", repo: null });
   expect(overlaps(glob(first), { path: path.join("/"), kind: "file", repo: null })).toBe(true);
   expect(overlaps(glob(first), glob(second))).toBe(true);
+});
+
+const places = fc.array(
+  fc.oneof(
+    fc.record({
+      path: fc.oneof(
+        fc.constantFrom(".", "..", "../a", "../../b.ts", "/a", "/a/ab"),
+        steps.map((path) => path.join("/")),
+      ),
+      kind: fc.constantFrom("file", "folder"),
+    }),
+    fc.tuple(fc.constantFrom("", "", "a/", "../", "/a/"), steps, blurs).map(([start, path, blurs]) => ({
+      path: start + path.map((step, index) => blurs[index](step)).join("/"),
+      kind: "glob",
+    })),
+  ),
+  { maxLength: 12 },
+);
+
+holds("comparing only the places that begin alike finds what comparing all would", places, places, (wanted, held) => {
+  const all = wanted.flatMap((place) => held.filter((hold) => overlaps(place, hold)).map((hold) => [place, hold]));
+  expect(overlappingPairs(wanted, held)).toEqual(all);
 });

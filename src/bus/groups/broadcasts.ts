@@ -4,6 +4,7 @@ import { replaceUnflushed } from "../../disk/publish.ts";
 import { DamagedFile, readObject, readText, unlessDamaged } from "../../disk/read.ts";
 import { formatJson, parseJson } from "../../disk/text.ts";
 import { BusError, bestEffort, systemCode } from "../../errors.ts";
+import { lazySchema } from "../../lazy-schema.ts";
 import { isRegularFile } from "../../system/files.ts";
 import { type Bus, groupPath, orderPath, participantPath } from "../layout.ts";
 import { findId } from "../mail/ids.ts";
@@ -16,7 +17,7 @@ import { lastNumber, markOf, numbersAfter } from "./order.ts";
 import { sentByOthers } from "./senders.ts";
 
 /** The last broadcast that has been linked into the inbox. */
-const CursorSchema = v.object({ number: v.pipe(v.number(), v.safeInteger()), mark: v.string() });
+const CursorSchema = lazySchema(() => v.object({ number: v.pipe(v.number(), v.safeInteger()), mark: v.string() }));
 
 /** By group id. Losing them costs only work. */
 type Cursors = Map<string, v.InferOutput<typeof CursorSchema>>;

@@ -5,6 +5,7 @@ import type { Owner } from "../../disk/owner.ts";
 import { replace } from "../../disk/publish.ts";
 import { formatJson } from "../../disk/text.ts";
 import { BusError, resultOrError } from "../../errors.ts";
+import { lazySchema } from "../../lazy-schema.ts";
 import { listNames } from "../../system/files.ts";
 import { cut, didYouMean, oneLine, quote } from "../../text.ts";
 import { readEditedFile } from "../edited-file.ts";
@@ -30,17 +31,19 @@ export interface Group extends GroupInfo {
   floor: number;
 }
 
-const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
-const GroupSchema = v.looseObject({
-  v: v.optional(v.literal(1), 1),
-  name: v.optional(v.string()),
-  purpose: v.nullish(v.string(), ""),
-  members: v.array(v.pipe(v.string(), v.trim())),
-  created_at: v.optional(v.string(), ""),
-  id: v.optional(v.pipe(v.string(), v.check(isAddress))),
-  starts: v.optional(v.record(v.string(), Count)),
-  floor: v.optional(v.pipe(Count, v.minValue(1)), 1),
-});
+const wholeFrom = (least: number) => v.pipe(v.number(), v.safeInteger(), v.minValue(least));
+const GroupSchema = lazySchema(() =>
+  v.looseObject({
+    v: v.optional(v.literal(1), 1),
+    name: v.optional(v.string()),
+    purpose: v.nullish(v.string(), ""),
+    members: v.array(v.pipe(v.string(), v.trim())),
+    created_at: v.optional(v.string(), ""),
+    id: v.optional(v.pipe(v.string(), v.check(isAddress))),
+    starts: v.optional(v.record(v.string(), wholeFrom(0))),
+    floor: v.optional(wholeFrom(1), 1),
+  }),
+);
 
 export function groupInfo({ v, name, purpose, members, created_at }: Group): GroupInfo {
   return { v, name, purpose, members, created_at };

@@ -3,6 +3,7 @@ import { isInTree } from "../../disk/disk.ts";
 import { withLock } from "../../disk/lock.ts";
 import { replace } from "../../disk/publish.ts";
 import { unlessDamaged } from "../../disk/read.ts";
+import { lazySchema } from "../../lazy-schema.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, busPath } from "../layout.ts";
 import { logEvents } from "../log.ts";
@@ -16,20 +17,22 @@ export interface Hold extends Place {
   readonly expires_at: string;
 }
 
-const HoldsSchema = v.object({
-  v: v.literal(1),
-  holds: v.array(
-    v.object({
-      path: v.string(),
-      kind: v.picklist(["file", "folder", "glob"]),
-      repo: v.nullable(v.string()),
-      holder: v.string(),
-      why: v.string(),
-      created_at: v.string(),
-      expires_at: v.string(),
-    }),
-  ),
-});
+const HoldsSchema = lazySchema(() =>
+  v.object({
+    v: v.literal(1),
+    holds: v.array(
+      v.object({
+        path: v.string(),
+        kind: v.picklist(["file", "folder", "glob"]),
+        repo: v.nullable(v.string()),
+        holder: v.string(),
+        why: v.string(),
+        created_at: v.string(),
+        expires_at: v.string(),
+      }),
+    ),
+  }),
+);
 
 export function holdsPath(bus: Bus): string {
   return busPath(bus, "holds", "holds.json");

@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { DamagedFile, readText } from "../../disk/read.ts";
 import { parseJson } from "../../disk/text.ts";
 import { BusError, resultOrError } from "../../errors.ts";
+import { lazySchema } from "../../lazy-schema.ts";
 import { tooNew } from "../edited-file.ts";
 import { isAddress } from "../participants/names.ts";
 import { ID_PATTERN, newId } from "./ids.ts";
@@ -38,26 +39,30 @@ export interface Message {
   redelivered?: true;
 }
 
-const Address = v.pipe(v.string(), v.check(isAddress));
 /** What says which message it is and between whom, on disk and between sites. */
-export const HEAD_ENTRIES = {
-  id: v.pipe(v.string(), v.regex(ID_PATTERN)),
-  kind: v.picklist(["announce", "ask", "answer", "delivery"]),
-  from: Address,
-  to: v.union([v.object({ direct: Address }), v.object({ group: Address })]),
-};
+export function headEntries() {
+  const address = v.pipe(v.string(), v.check(isAddress));
+  return {
+    id: v.pipe(v.string(), v.regex(ID_PATTERN)),
+    kind: v.picklist(["announce", "ask", "answer", "delivery"]),
+    from: address,
+    to: v.union([v.object({ direct: address }), v.object({ group: address })]),
+  };
+}
 
-const MessageSchema = v.looseObject({
-  v: v.literal(1),
-  ...HEAD_ENTRIES,
-  subject: v.string(),
-  body: v.nullish(v.string(), ""),
-  in_reply_to: v.optional(v.nullable(v.string()), null),
-  artifact: v.optional(v.nullable(v.object({ path: v.string(), sha256: v.string(), bytes: v.number() })), null),
-  created_at: v.string(),
-  expires_at: v.optional(v.nullable(v.string()), null),
-  meta: v.optional(v.record(v.string(), v.unknown())),
-});
+const MessageSchema = lazySchema(() =>
+  v.looseObject({
+    v: v.literal(1),
+    ...headEntries(),
+    subject: v.string(),
+    body: v.nullish(v.string(), ""),
+    in_reply_to: v.optional(v.nullable(v.string()), null),
+    artifact: v.optional(v.nullable(v.object({ path: v.string(), sha256: v.string(), bytes: v.number() })), null),
+    created_at: v.string(),
+    expires_at: v.optional(v.nullable(v.string()), null),
+    meta: v.optional(v.record(v.string(), v.unknown())),
+  }),
+);
 
 /** What a sender writes. */
 export interface Draft {

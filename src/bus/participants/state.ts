@@ -5,6 +5,7 @@ import { replace } from "../../disk/publish.ts";
 import { DamagedFile } from "../../disk/read.ts";
 import { formatJson } from "../../disk/text.ts";
 import { BusError } from "../../errors.ts";
+import { lazySchema } from "../../lazy-schema.ts";
 import { cut, inWords, quote } from "../../text.ts";
 import { readEditedFile } from "../edited-file.ts";
 import { type Bus, participantPath } from "../layout.ts";
@@ -31,20 +32,22 @@ export interface State extends Record<(typeof STATE_LISTS)[number], StateItem[]>
 /** Lists are replaced, not merged. */
 export type StatePatch = { [Field in keyof Omit<State, "v" | "name" | "updated_at">]?: State[Field] | undefined };
 
-const Items = v.nullish(v.array(v.union([v.string(), v.record(v.string(), v.unknown())])), () => []);
-const StateSchema = v.looseObject({
-  v: v.optional(v.literal(1), 1),
-  name: v.optional(v.string(), ""),
-  role: v.nullish(v.string(), ""),
-  phase: v.pipe(v.string(), v.trim(), v.toLowerCase(), v.picklist(PHASES)),
-  now: v.nullish(v.string(), ""),
-  produces: Items,
-  consumes: Items,
-  holds: Items,
-  blockers: Items,
-  wants: Items,
-  updated_at: v.optional(v.string(), ""),
-});
+const items = () => v.nullish(v.array(v.union([v.string(), v.record(v.string(), v.unknown())])), () => []);
+const StateSchema = lazySchema(() =>
+  v.looseObject({
+    v: v.optional(v.literal(1), 1),
+    name: v.optional(v.string(), ""),
+    role: v.nullish(v.string(), ""),
+    phase: v.pipe(v.string(), v.trim(), v.toLowerCase(), v.picklist(PHASES)),
+    now: v.nullish(v.string(), ""),
+    produces: items(),
+    consumes: items(),
+    holds: items(),
+    blockers: items(),
+    wants: items(),
+    updated_at: v.optional(v.string(), ""),
+  }),
+);
 
 export function newState(name: string, role = ""): State {
   return checkState({ name, role, phase: "idle", updated_at: new Date().toISOString() });

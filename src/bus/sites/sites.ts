@@ -4,6 +4,7 @@ import * as v from "valibot";
 import { isLeaseFresh } from "../../disk/lease.ts";
 import { isLocked } from "../../disk/lock.ts";
 import { BusError, resultOrError } from "../../errors.ts";
+import { lazySchema } from "../../lazy-schema.ts";
 import { listNames } from "../../system/files.ts";
 import { oneLine } from "../../text.ts";
 import { readEditedFile } from "../edited-file.ts";
@@ -13,22 +14,25 @@ import { fold, isAddress, sameName } from "../participants/names.ts";
 /** A relay that has not been heard from for this long counts as gone. */
 export const SITE_LEASE_MS = 15_000;
 
-const LinkSchema = v.object({ site: v.string(), bus: v.string() });
-const SiteSchema = v.object({ seen_at: v.string(), linked: v.boolean(), online: v.array(v.string()) });
-const StatusSchema = v.object({
-  /** The name that the relay was last started with, even if it never linked. */
-  site: v.optional(v.string()),
-  connected: v.boolean(),
-  problem: v.optional(v.string()),
-  /** The messages from other sites that the server may still send again: these ids, and all from that one on. */
-  unsettled: v.optional(v.array(v.string())),
-  unsettled_from: v.optional(v.string()),
-  sites: v.array(v.object({ name: v.string(), ...SiteSchema.entries })),
-});
+const LinkSchema = lazySchema(() => v.object({ site: v.string(), bus: v.string() }));
+const StatusSchema = lazySchema(() =>
+  v.object({
+    /** The name that the relay was last started with, even if it never linked. */
+    site: v.optional(v.string()),
+    connected: v.boolean(),
+    problem: v.optional(v.string()),
+    /** The messages from other sites that the server may still send again: these ids, and all from that one on. */
+    unsettled: v.optional(v.array(v.string())),
+    unsettled_from: v.optional(v.string()),
+    sites: v.array(
+      v.object({ name: v.string(), seen_at: v.string(), linked: v.boolean(), online: v.array(v.string()) }),
+    ),
+  }),
+);
 
 /** Which site of which bus this folder is. */
 export type Link = v.InferOutput<typeof LinkSchema>;
-export type Site = v.InferOutput<typeof SiteSchema>;
+export type Site = Omit<RelayStatus["sites"][number], "name">;
 export type RelayStatus = v.InferOutput<typeof StatusSchema>;
 
 export function relayPath(bus: Bus, file: "site.json" | "status.json" | "lock" | "read" | "read.old"): string {

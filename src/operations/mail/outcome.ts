@@ -7,7 +7,6 @@ import { draftFrom, type Speaker } from "../../bus/participants/speaker.ts";
 import { isRemote } from "../../bus/sites/sites.ts";
 import { bestEffort, explain } from "../../errors.ts";
 import { hasReachedTurnLimit, resetTurns, turnsInARow } from "../../runs/turn-limits.ts";
-import { awaitReceipt, expectsRing } from "../../sessions/doorbell/receipt.ts";
 import { readSeat, updateSeat } from "../../sessions/seats/seats.ts";
 import { isAttended } from "../../wake/due.ts";
 import type { Context } from "../operation.ts";
@@ -38,15 +37,7 @@ export function sendAs<T extends Partial<Draft>>(
   if (isLocal) bestEffort(() => restartTurnCounts(message, context));
   const sent = { ...message, delivery: describeDelivery(message, context) };
   const bound = isLocal ? boundRecipients(context.bus(), message) : [];
-  const { to } = message;
-  const withReceipt = (sent: Sent) =>
-    isLocal && "direct" in to && expectsRing(context.bus(), to.direct) ? afterRing(sent, to.direct, context) : sent;
-  return bound.length > 0 ? wake(sent, bound, context).then(withReceipt) : withReceipt(sent);
-}
-
-async function afterRing(sent: Sent, name: string, context: Context): Promise<Sent> {
-  const outcome = await awaitReceipt(context.bus(), name, sent).catch(() => "unread");
-  return { ...sent, delivery: outcome === "read" ? `${name} has read it.` : describeDelivery(sent, context) };
+  return bound.length > 0 ? wake(sent, bound, context) : sent;
 }
 
 /** Mail from the person counts as a prompt. Only the sending process can tell, since a file can claim any sender. */

@@ -22,6 +22,7 @@ export function describeRecipient(name: string, context: Context): string {
   if (!session) return `${name} is ${activity}${online ? ", and online" : ""}.`;
   if (session.status === "busy") return `${name} is ${activity}, and will be shown it after its current step.`;
   if (session.cannot_wake) return `${name} is ${activity}, and will see it on its next turn: ${session.cannot_wake}.`;
+  // A sender does not wait for the ring, so this one is for earlier mail, and the turn that it starts sees both.
   const isRung = readSeat(bus, name)?.ring === "accepted";
-  return `${name} is ${activity}, and ${isRung ? "is being woken" : "its host has yet to accept the ring"}.`;
+  return `${name} is ${activity}, and ${isRung ? "is being woken" : "its doorbell will be tried now"}.`;
 }

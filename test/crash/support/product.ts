@@ -27,3 +27,5 @@ export * from "../../../src/bus/tasks/upkeep.ts";
 export * from "../../../src/bus/upkeep/folder-upkeep.ts";
 export * from "../../../src/bus/upkeep/sweep.ts";
 export * from "../../../src/config/which-bus.ts";
+export { greeting } from "../../../src/sessions/model-texts.ts";
+export { takeSeat } from "../../../src/sessions/seats/assign.ts";
