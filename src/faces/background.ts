@@ -10,7 +10,7 @@ import { keepTrying } from "../runs/keep-trying.ts";
 import { waitForRuns } from "../runs/lifecycle.ts";
 import { sendUnsentReport } from "../runs/participant.ts";
 import { busRootOf } from "../runs/run.ts";
-import { readRun, type Store } from "../runs/store.ts";
+import { readRun, runPaths, type Store } from "../runs/store.ts";
 import { exists } from "../system/files.ts";
 import { startDueWakes } from "../wake/due.ts";
 import { launchNotifier } from "../wake/notifier.ts";
@@ -42,7 +42,9 @@ const ROLES: Record<string, (store: Store, about: readonly string[]) => Promise<
   async guard(store, [id = ""]) {
     // Blocks until the supervisor dies. Looking at the run then ends it.
     readFileSync(0);
-    await waitForRuns(store, [id], "all", { timeoutMs: 15_000 });
+    await keepTrying({ source: "guard", bus: undefined, who: id, needs: [runPaths(store, id).record] }, async () => {
+      await waitForRuns(store, [id], "all", { timeoutMs: 15_000 });
+    });
     await afterRun(store, id);
   },
 };

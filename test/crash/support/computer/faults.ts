@@ -75,8 +75,8 @@ export const FAULTS = {
   },
   "a dead supervisor that counts as alive": {
     file: "runs/lifecycle.ts",
-    replace: '!== "dead"',
-    with: "!== undefined",
+    replace: /^function isSupervised.*/m,
+    with: "$& return slot !== undefined;",
     found: ["a run$", KILL],
     complaint: /got no report/,
   },
