@@ -158,3 +158,15 @@ test("over MCP an agent cannot land or discard a run of another project", async 
   for (const action of ["land", "discard"]) await mcp.fails("agents_worktree", { action, sessionId: id });
   expect(existsSync(path)).toBe(true);
 });
+
+test.if(process.platform === "linux")(
+  "an ignored file whose name is not UTF-8 is kept, and holds up no landing",
+  () => {
+    const { top, finish } = project({ ".gitignore": "node_modules\n" });
+    const { id, path } = finish(
+      `mkdir node_modules; touch n node_modules/.package-lock.json "node_modules/$(printf '\\377')"`,
+    );
+    expect(top("agents", "land", id)).toMatchObject({ files: ["n"], kept: { path } });
+    expect(readdirSync(join(path, "node_modules"))).toHaveLength(1);
+  },
+);

@@ -2,6 +2,7 @@
 import { lstatSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readText } from "../../disk/read.ts";
+import { isRegularFile } from "../../system/files.ts";
 import { foldersOf } from "./files.ts";
 
 /** The Cache Directory Tagging Specification, which Cargo, uv, pytest, mypy and Ruff follow. */
@@ -13,10 +14,12 @@ const INSTALL_RECORD = /(^|\/)node_modules\/\.(package-lock\.json|modules\.yaml|
 
 /** Gives a test for the untracked `files` below `top`. A package that was edited after its install is no cache. */
 export function cacheTest(top: string, files: readonly string[]): (path: string) => boolean {
-  const writtenAt = (path: string): number => lstatSync(join(top, path)).mtimeMs;
+  // A file that is gone, or whose name is not UTF-8, is neither older nor newer than any other.
+  const writtenAt = (path: string): number =>
+    lstatSync(join(top, path), { throwIfNoEntry: false })?.mtimeMs ?? Number.NaN;
   const isTag = (path: string): boolean =>
     path.endsWith(CACHE_TAG.name) &&
-    lstatSync(join(top, path)).isFile() &&
+    isRegularFile(join(top, path)) &&
     !!readText(join(top, path))?.startsWith(CACHE_TAG.start);
   const tagged = new Set(files.filter(isTag).map((path) => `${dirname(path)}/`));
   const installs = files.filter((path) => INSTALL_RECORD.test(path)).map(writtenAt);
