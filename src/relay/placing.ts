@@ -13,7 +13,7 @@ import { addToHistory, store, storeDirect } from "../bus/mail/send.ts";
 import { flagRecipients } from "../bus/mail/wake-flags.ts";
 import { isEndedRun } from "../bus/participants/ended-runs.ts";
 import { sameName } from "../bus/participants/names.ts";
-import { allParticipants, findParticipant } from "../bus/participants/participants.ts";
+import { allParticipants, ensurePerson, findParticipant, isPersonsAddress } from "../bus/participants/participants.ts";
 import { quarantine } from "../bus/quarantine.ts";
 import { nameOf, siteOf } from "../bus/sites/sites.ts";
 import { BusError } from "../errors.ts";
@@ -46,7 +46,7 @@ async function placeMail(
   sent: Message,
   fetchParts: FetchParts,
 ): Promise<Placed> {
-  const reader = findParticipant(bus, typed);
+  const reader = isPersonsAddress(bus, typed) ? ensurePerson(bus) : findParticipant(bus, typed);
   if (isEndedRun(bus, typed) && !(reader && readFromMailbox(bus, reader, sent.id))) {
     if ("direct" in sent.to && sent.meta?.notice === undefined)
       tellSender(bus, { ...sent, from: ensureMirror(bus, sent.from) }, "That run has ended.");

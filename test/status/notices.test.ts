@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive } from "../agents/support.ts";
 import { claudeSession, hooks } from "../hosts/support.ts";
+import { asSite, introduce, NATS_SERVER, natsServer, newSite } from "../relay/sites.ts";
 import { run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { dealWith, office, paged, program, WANTS_APPROVAL } from "./support.ts";
@@ -94,6 +95,19 @@ test("an ask through a tool gives its notice, with the start of its body", async
   expect(notices).toMatchObject([{ kind: "ask", text: "Which?", detail: "This or that." }]);
   dealWith(o, notices[0]);
   expect((await asking).content[0].text).toContain("TEXT");
+});
+
+test.if(!!NATS_SERVER)("an ask from another site gives its notice, and its command answers it", async () => {
+  await using server = await natsServer();
+  const o = paged();
+  const [laptop, ci] = [asSite(server, "laptop", o), newSite(server, "ci", "bot")];
+  introduce(laptop, ci);
+  await Promise.all([laptop.link(), ci.link()]);
+  const asking = ci.bot.start("ask", "user@laptop", "Ship it?", "--wait", "60s", "--json");
+  const notices = await o.got(1);
+  expect(notices).toMatchObject([{ kind: "ask", who: "bot@ci" }]);
+  dealWith(o, notices[0]);
+  expect((await asking.done).json.answer.from).toBe("user@laptop");
 });
 
 test("a flag that cannot be removed holds no notice back", async () => {

@@ -14,7 +14,7 @@ import { type Bus, busPath, groupPath, orderPath, participantPath } from "../lay
 import { findParticipant, requireParticipant } from "../participants/participants.ts";
 import type { Workspace } from "../participants/workspace.ts";
 import { keepForRelay } from "../sites/outgoing-files.ts";
-import { isRemote, uncheckedAddress, withoutOwnSite } from "../sites/sites.ts";
+import { isRemote, personAtSite, uncheckedAddress, withoutOwnSite } from "../sites/sites.ts";
 import { afterSend } from "./after-send.ts";
 import { describeFile } from "./artifacts.ts";
 import { requireMessage } from "./history.ts";
@@ -67,7 +67,10 @@ export function resolveRecipient(bus: Bus, address: string): Recipient {
   if (typed.startsWith("#")) return { group: uncheckedAddress(bus, typed.slice(1)) ?? requireGroup(bus, typed).name };
   const direct = uncheckedAddress(bus, typed) ?? resultOrError(() => requireParticipant(bus, typed));
   if (typeof direct === "string") return { direct };
-  const group = findParticipant(bus, typed) ? undefined : findGroupName(bus, typed);
+  const isKnown = findParticipant(bus, typed) !== undefined;
+  const person = isKnown ? undefined : personAtSite(bus, typed);
+  if (person) return { direct: person };
+  const group = isKnown ? undefined : findGroupName(bus, typed);
   if (group)
     throw new BusError(
       "unknown_participant",

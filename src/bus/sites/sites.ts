@@ -85,6 +85,13 @@ export function uncheckedAddress(bus: Bus, typed: string): string | undefined {
   return outboxes(bus).find((known) => sameName(known, typed)) ?? `${nameOf(typed).normalize("NFC")}@${fold(site)}`;
 }
 
+/** The stored spelling of `user` at a known site, which lists its person only once that address has been used. */
+export function personAtSite(bus: Bus, typed: string): string | undefined {
+  const site = siteOf(typed);
+  if (site === undefined || !isAddress(typed) || !sameName(nameOf(typed), "user")) return undefined;
+  return readRelayStatus(bus).sites.some(({ name }) => sameName(name, site)) ? `user@${fold(site)}` : undefined;
+}
+
 /** What the relay last wrote, and whether it still runs. */
 export function readRelayStatus(bus: Bus): RelayStatus & { running: boolean } {
   const running = isLocked(bus.disk, relayPath(bus, "lock"));
