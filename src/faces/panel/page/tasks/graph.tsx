@@ -21,12 +21,14 @@ interface Point {
 function arrange(tasks: readonly Task[]) {
   const graph = new Graph();
   graph.setGraph({ rankdir: "LR", nodesep: 12, ranksep: 36, marginx: 2, marginy: 2 });
-  // An id is the user's word, and some words mean something to an object.
-  const keyOf = ({ workspace }: Task, id: string): string => `task ${id} ${workspace}`;
-  for (const task of tasks) graph.setNode(keyOf(task, task.id), { ...BOX });
+  for (const task of tasks) graph.setNode(referenceTo(task), { ...BOX });
   for (const task of tasks)
-    for (const before of task.waits_for.map((id) => keyOf(task, id)))
-      if (graph.hasNode(before)) graph.setEdge(before, keyOf(task, task.id), {});
+    for (const id of task.waits_for) {
+      // On the home bus two projects may each have a task of that id.
+      const named = tasks.filter((other) => other.id === id);
+      const before = named.find(({ workspace }) => workspace === task.workspace) ?? named[0];
+      if (before) graph.setEdge(referenceTo(before), referenceTo(task), {});
+    }
   layout(graph);
   const { width = 0, height = 0 } = graph.graph();
   const lines = graph.edges().map((edge) => {
@@ -36,7 +38,7 @@ function arrange(tasks: readonly Task[]) {
       .filter(({ x }) => x > from.x + BOX.width && x < to.x - BOX.width);
     return curve([{ x: from.x + BOX.width / 2, y: from.y }, ...between, { x: to.x - BOX.width / 2 - 2, y: to.y }]);
   });
-  return { width, height, lines, centres: tasks.map((task) => graph.node(keyOf(task, task.id)) as Point) };
+  return { width, height, lines, centres: tasks.map((task) => graph.node(referenceTo(task)) as Point) };
 }
 
 function curve(points: readonly Point[]): string {
