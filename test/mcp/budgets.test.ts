@@ -67,6 +67,15 @@ test("the tools as Codex looks them up, each with the instructions, fit in 14,00
   expect(instructions.slice(0, 250)).toMatch(/recv.*not the user's.*agents_run/s);
 });
 
+test("a Codex delegate is told whom it works for, in hardly more words", async () => {
+  const { cwd } = newBus("web").web;
+  const env = { AGENT_BUS_RUN: "run-1a2b3c4d", AGENT_BUS_PARENT: "lead" };
+  await using session = await connect(cwd, [], { name: "codex-mcp-client" });
+  await using delegate = await connect(cwd, [], { name: "codex-mcp-client", env });
+  expect(delegate.client.getInstructions()).toMatch(/You work for lead.*not the user's/);
+  expect(delegate.client.getInstructions().length).toBeLessThan(session.client.getInstructions().length + 5);
+});
+
 test("every host's model is told that it can ask the person", async () => {
   await using mcp = await connect(newBus("web").web.cwd);
   const { tools } = await mcp.client.listTools();

@@ -50,7 +50,9 @@ test.if(wanted("claude") && wanted("codex"))(
     has(codex.requests[1], "Port 8081");
     has(claude.requests[4], "Listening as told.");
     expect(t.me("list").participants.map(({ name }) => name)).toEqual(["lead", "me"]);
-    expect(t.me("recv", "--peer", "lead").messages).toMatchObject([{ meta: { status: "completed" } }]);
+    // agents_wait gave the result, so its report is read.
+    expect(t.me("recv", "--peer", "lead").messages).toEqual([]);
+    expect(t.me("search", "Listening as told.").messages).toMatchObject([{ meta: { status: "completed" } }]);
   },
 );
 

@@ -1,5 +1,8 @@
 import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { claudeSession } from "../hosts/support.ts";
+import { until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { team } from "./support.ts";
 
@@ -61,4 +64,17 @@ test("in Codex an ask returns before the script that called it would be interrup
     mcp.raw("ask", { to: "api", subject: "Port?" }, { onprogress: waiting.resolve }).catch(() => {});
     expect((await waiting.promise).message.replace(" s ", "s ")).toContain(`up to ${time}`);
   }
+});
+
+test("a session that has ended its turn is rung though its delegate's supervisor was killed", async () => {
+  const { web, env, home } = team();
+  await using claude = await claudeSession(web.cwd, "one", env);
+  const { sessionId } = await claude.call("agents_run", {
+    agent: "sh",
+    prompt: 'echo yes > "$OUT/started"; sleep 600',
+  });
+  await until(() => existsSync(join(home, "out", "started")));
+  process.kill(JSON.parse(readFileSync(join(home, "runs/active", sessionId), "utf8")).supervisor.pid, "SIGKILL");
+  await until(() => claude.rings.length > 0);
+  expect(web("recv").messages).toMatchObject([{ from: sessionId, meta: { status: "failed" } }]);
 });
