@@ -5,6 +5,7 @@ import type { Bus } from "../bus/layout.ts";
 import { fold } from "../bus/participants/names.ts";
 import { ensureFolder } from "../disk/disk.ts";
 import { lockOwner } from "../disk/lock.ts";
+import { tryLongLock } from "../disk/long-lock.ts";
 import { replace } from "../disk/publish.ts";
 import type { Permission } from "../permission.ts";
 import type { Outgoing } from "../runs/replies.ts";
@@ -12,7 +13,6 @@ import type { Run } from "../runs/run.ts";
 import { readStored, type Store } from "../runs/store.ts";
 import { HOUR_MS } from "../runs/turn-limits.ts";
 import { pathOf } from "../system/files.ts";
-import { holdLock } from "./hold-lock.ts";
 
 export interface Wake {
   /** Absent when the run could not be started. */
@@ -109,7 +109,7 @@ export class Sleeper {
 
 /** Takes the right to write a ledger, and gives the function that returns it. Undefined when a waker has it. */
 export function lockLedger(store: Store, bus: Bus, name: string): (() => void) | undefined {
-  return holdLock(store, pathOf(ensureFolder(store, ledgerFolder(store, bus, name)), "lock"));
+  return tryLongLock(store, pathOf(ensureFolder(store, ledgerFolder(store, bus, name)), "lock"));
 }
 
 /** The pid of the live process that may write a ledger. */

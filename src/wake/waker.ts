@@ -7,6 +7,7 @@ import { isPerson } from "../bus/participants/person.ts";
 import { flagPerson } from "../bus/participants/person-flag.ts";
 import { readConfig } from "../config/config.ts";
 import { logFailure } from "../config/failure-log.ts";
+import { tryLongLock } from "../disk/long-lock.ts";
 import { bestEffort } from "../errors.ts";
 import { keepTrying } from "../runs/keep-trying.ts";
 import { isPaused } from "../runs/pause.ts";
@@ -17,7 +18,6 @@ import { hasNewMail, wakeOnce } from "./attempt.ts";
 import { findBinding } from "./bindings.ts";
 import { flagArrivals, startDueWakes } from "./due.ts";
 import { finishOpenWake } from "./finish.ts";
-import { holdLock } from "./hold-lock.ts";
 import { ledgerOwner, lockLedger, Sleeper } from "./ledger.ts";
 import { emptyOutbox, tellOfDelay } from "./outbox.ts";
 import { dropVouchers } from "./sender-limits.ts";
@@ -82,7 +82,7 @@ async function serve(store: Store, bus: Bus, name: string, standby: Standby): Pr
     try {
       // The standby comes first, since our starter stops watching us once it sees the lock on the bus.
       standby.ensure();
-      releaseName = holdLock(bus.disk, wakerPath(bus, name));
+      releaseName = tryLongLock(bus.disk, wakerPath(bus, name));
       if (releaseName) isDone = await drainWithRetries(store, bus, name, standby);
     } finally {
       releaseName?.();

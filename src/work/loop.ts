@@ -121,7 +121,7 @@ export class WorkLoop implements Work {
       if (job) await abandon(store, job);
     }
     if (!branch) return false;
-    const continued = await this.lock.hold((wasInherited) => {
+    const continued = await this.lock.whileLocked((wasInherited) => {
       if (wasInherited) branch.clearGitLock();
       return branch.open(jobsOf(store, bus).some(({ record }) => record.branch === branch.name));
     });

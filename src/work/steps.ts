@@ -139,7 +139,7 @@ async function land(work: Work, assignment: Assignment): Promise<void> {
   const { job } = assignment;
   if (!branch && !order.check) return job.note({ step: "end" });
   setDoing(assignment, "waits for another task's check");
-  await work.lock.hold((wasInherited) => {
+  await work.lock.whileLocked((wasInherited) => {
     if (wasInherited) branch?.clearGitLock();
     return branch ? landOnBranch(work, assignment, branch) : checkInPlace(work, assignment, order.check as Command);
   });

@@ -1,6 +1,7 @@
 import { ensureFolder } from "../../disk/disk.ts";
-import { isLocked, isOurs, lockOwner, tryLock, unlock } from "../../disk/lock.ts";
-import { Owner, type OwnerCard } from "../../disk/owner.ts";
+import { isLocked, lockOwner } from "../../disk/lock.ts";
+import { tryLongLock } from "../../disk/long-lock.ts";
+import type { OwnerCard } from "../../disk/owner.ts";
 import { bestEffort } from "../../errors.ts";
 import { type Bus, participantPath } from "../layout.ts";
 
@@ -19,16 +20,12 @@ export function presenceOwner(bus: Bus, name: string): OwnerCard | undefined {
 export function goOnline(bus: Bus, name: string): () => void {
   ensureFolder(bus.disk, participantPath(bus, name));
   const path = participantPath(bus, name, "presence");
-  const owner = new Owner(bus.disk).keepRenewing();
-  let isTaken = isOurs(tryLock(owner, path));
+  let release = tryLongLock(bus.disk, path);
   // Whoever has it now may end before we do.
-  const retry = setInterval(() => {
-    if (!isTaken) bestEffort(() => (isTaken = isOurs(tryLock(owner, path))));
-  }, RETRY_MS).unref();
-  if (isTaken) clearInterval(retry);
+  const retry = setInterval(() => bestEffort(() => (release ??= tryLongLock(bus.disk, path))), RETRY_MS).unref();
+  if (release) clearInterval(retry);
   return () => {
     clearInterval(retry);
-    if (isTaken) unlock(owner, path);
-    owner.close();
+    release?.();
   };
 }

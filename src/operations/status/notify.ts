@@ -6,6 +6,7 @@ import { clearPersonFlag, flagPerson, isPersonFlagged } from "../../bus/particip
 import { type Config, readConfig } from "../../config/config.ts";
 import { logFailure } from "../../config/failure-log.ts";
 import { ensureFolder, removeFile } from "../../disk/disk.ts";
+import { tryLongLock } from "../../disk/long-lock.ts";
 import { publishOnce } from "../../disk/publish.ts";
 import { resultOrError } from "../../errors.ts";
 import { recentIds } from "../../runs/lifecycle.ts";
@@ -17,7 +18,6 @@ import { exists, listNames, pathOf } from "../../system/files.ts";
 import { expandHome } from "../../system/paths.ts";
 import { commandFor, locate } from "../../system/programs.ts";
 import { oneLine, shorten } from "../../text.ts";
-import { holdLock } from "../../wake/hold-lock.ts";
 import { notifierLock, shortHash, wantsNotices } from "../../wake/notifier.ts";
 import { type Need, whatNeedsYou } from "./needs-you.ts";
 
@@ -139,7 +139,7 @@ export async function notifyPerson(store: Store, bus: Bus | undefined): Promise<
   let canTrustFlag = false;
   do {
     // With no bus there is no flag to leave, so each notifier looks for itself. The records keep a notice from coming twice.
-    const release = bus ? holdLock(store, notifierLock(store, bus.root)) : () => {};
+    const release = bus ? tryLongLock(store, notifierLock(store, bus.root)) : () => {};
     if (!release) break;
     try {
       const config = readConfig();

@@ -5,15 +5,7 @@ import { BusError } from "../../errors.ts";
 import { pathOf } from "../../system/files.ts";
 import { thisProcess } from "../../system/processes/identity.ts";
 import { shorten } from "../../text.ts";
-import type {
-  AgentEvent,
-  AgentProcess,
-  Harness,
-  LaunchOptions,
-  Outcome,
-  ToolRequest,
-  Usage,
-} from "../drivers/driver.ts";
+import type { AgentEvent, AgentProcess, Harness, LaunchOptions, Outcome, ToolRequest } from "../drivers/driver.ts";
 import {
   agentEnvironment,
   type Environment,
@@ -27,7 +19,6 @@ import { ownVariables } from "../persons-environment.ts";
 import { type Run, withLastTurn } from "../run.ts";
 import type { TurnSpec } from "../start.ts";
 import { runPaths, type Store, saveRun, saveSlot } from "../store.ts";
-import { addUsage, NO_USAGE, totalTokens } from "../usage.ts";
 import { WAIT_MARK_VARIABLE } from "../wait-mark.ts";
 import { launchAgent } from "./agent-process.ts";
 import { Descendants } from "./descendants.ts";
@@ -36,6 +27,7 @@ import { Meter } from "./meter.ts";
 import { Permits } from "./permits.ts";
 import { Recorder } from "./recorder.ts";
 import { showWaiting } from "./show-waiting.ts";
+import { TurnSpending } from "./turn-spending.ts";
 import { type Verdict, verdictOf, verdictOfError } from "./verdict.ts";
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
@@ -44,7 +36,7 @@ const MAX_DENIALS = 20;
 const EXIT_WAIT_MS = 5_000;
 
 /** The state of one turn as it runs, and what its driver may do to it. */
-export class Supervision implements Harness {
+export class Supervision extends TurnSpending implements Harness {
   run: Run;
   readonly env: Environment;
   readonly descendants: Descendants;
@@ -57,7 +49,6 @@ export class Supervision implements Harness {
   private readonly store: Store;
   private readonly spec: TurnSpec;
   private readonly recorder: Recorder;
-  private readonly meter: Meter;
   private readonly denials: string[] = [];
   private announceStop: ((verdict: Verdict) => void) | undefined;
   private endAttempt: ((outcome: Outcome) => void) | undefined;
@@ -69,10 +60,10 @@ export class Supervision implements Harness {
   private outputBytes = 0;
 
   constructor(store: Store, run: Run, spec: TurnSpec) {
+    super(new Meter(store, run));
     this.store = store;
     this.run = run;
     this.spec = spec;
-    this.meter = new Meter(store, run);
     this.idleness = new Idleness(pathOf(run.writableDirs?.[0] ?? store.dir, "tmp"));
     const own = {
       ...ownVariables(store, run.id, spec.descriptor.command.env),
@@ -223,37 +214,6 @@ export class Supervision implements Harness {
     this.save({ ...this.run, conversation: { id } });
   }
 
-  spend(usage: Partial<Usage>): void {
-    this.meter.add(usage);
-    this.afterSpending();
-  }
-
-  spendUpTo(reported: Partial<Usage>): void {
-    const total = addUsage(reported, NO_USAGE);
-    const counted = this.run.conversation?.counted ?? NO_USAGE;
-    // A total that has fallen was started anew.
-    this.spend(totalTokens(total) < totalTokens(counted) ? total : addUsage(total, counted, -1));
-    if (totalTokens(total) > 0) this.saveCounted({ counted: total });
-  }
-
-  spendOnCall(id: string, usage: Partial<Usage>): void {
-    this.meter.addCall(id, usage);
-    this.afterSpending();
-  }
-
-  spendUsd(amount: number | undefined): void {
-    this.meter.addUsd(amount);
-    this.afterSpending();
-  }
-
-  spendUsdUpTo(total: number | undefined): void {
-    // With no conversation to remember it in, all that has been counted is this turn's.
-    const counted = this.run.conversation ? (this.run.conversation.countedUsd ?? 0) : (this.meter.figures.usd ?? 0);
-    if (!total || total === counted) return;
-    this.spendUsd(total < counted ? total : total - counted);
-    this.saveCounted({ countedUsd: total });
-  }
-
   denied(what: string): void {
     if (this.denials.length < MAX_DENIALS) this.denials.push(shorten(what, 200));
   }
@@ -286,27 +246,11 @@ export class Supervision implements Harness {
     };
   }
 
-  private afterSpending(): void {
-    this.logIfFails(() => this.meter.write());
-    const { maxTokens } = this.run;
-    const spent = totalTokens(this.meter.usage);
-    if (maxTokens === undefined || spent <= maxTokens) return;
-    const error = `The turn was stopped after ${spent} tokens, past its limit of ${maxTokens}.`;
-    // Later, since a report that comes with the result stops nothing.
-    setTimeout(() => this.concluded || this.stop({ status: "failed", error, cause: "max_tokens" }));
-  }
-
-  /** Saved at once, so that the next turn does not count it again should we die. */
-  private saveCounted(counted: Omit<NonNullable<Run["conversation"]>, "id">): void {
-    const { conversation } = this.run;
-    if (conversation) this.logIfFails(() => this.save({ ...this.run, conversation: { ...conversation, ...counted } }));
-  }
-
   private log(error: unknown): void {
     logFailure("supervisor", error, { bus: this.run.bus?.root, who: this.run.id });
   }
 
-  private logIfFails(action: () => void): void {
+  protected logIfFails(action: () => void): void {
     try {
       action();
     } catch (error) {
@@ -314,7 +258,12 @@ export class Supervision implements Harness {
     }
   }
 
-  private save(run: Run): void {
+  /** Later, since a report that comes with the result stops nothing. */
+  protected stopUnlessConcluded(verdict: Verdict): void {
+    setTimeout(() => this.concluded || this.stop(verdict));
+  }
+
+  protected save(run: Run): void {
     this.run = run;
     if (!this.isClosed) saveRun(this.store, run);
   }
