@@ -42,19 +42,20 @@ export function takeUnnotifiedMail(
   counts: Filter = () => true,
 ): NewMail | undefined {
   const ways = [way, ...alreadyTold];
-  const { newest: unread, count: total, hasOlder } = summariseUnread(bus, readerOf(bus, seat.name));
-  if (unnotified(seat, unread, ways).length === 0) return undefined;
+  const first = summariseUnread(bus, readerOf(bus, seat.name));
+  if (unnotified(seat, first.newest, ways).length === 0) return undefined;
   // Left unmarked, so that it rings once the pause ends.
   if (way !== "shown" && isPaused(bus.root)) return undefined;
   let news: NewMail | undefined;
   let isAtLimit = false;
   updateSeat(bus, seat, (current) => {
-    const fresh = unnotified(current, unread, ways);
-    // Another hook has told of it all, and may have seen later mail than we did. Or the session has another name by now.
-    if (fresh.length === 0 || current.name !== seat.name) return {};
+    // Another hook may have told of later mail than we saw. Otherwise a large inbox is not listed twice.
+    const isSame = current.name === seat.name && ways.every((way) => current[way].join() === seat[way].join());
+    const summary = isSame ? first : summariseUnread(bus, readerOf(bus, current.name));
+    const fresh = unnotified(current, summary.newest, ways);
     news = firstFew(bus, current.name, fresh, counts);
-    if (news && hasOlder && news.more > 0) news = { ...news, more: total - PREVIEWS };
-    const files = unread.map(({ file }) => file);
+    if (news && news.more > 0 && summary.hasOlder) news = { ...news, more: summary.count - news.messages.length };
+    const files = summary.newest.map(({ file }) => file);
     if (way === "shown") return { shown: files };
     if (!news) return { [way]: files };
     const { isAllowed, count } = takeTurn(bus.root, current);

@@ -6,6 +6,7 @@ import { formatEntry } from "../../src/bus/groups/board.ts";
 import { listUnread, summariseUnread } from "../../src/bus/mail/unread.ts";
 import { openBus } from "../../src/config/which-bus.ts";
 import * as library from "../../src/index.ts";
+import { describeRecipient } from "../../src/operations/mail/recipient-outcome.ts";
 import { context, hooks, participant } from "../hosts/support.ts";
 import { environment, newBus, scratch } from "../support/bus.ts";
 import { RELEASED } from "../upgrade/released.ts";
@@ -125,4 +126,13 @@ test("a board of many blocks reads the same in every form that an editor saves",
     writeFileSync(path("groups", "team", "board.md"), saved);
     expect(top("board", "team").entries).toEqual(entries);
   }
+});
+
+test("a sender is not told that its message waits when a reader has taken it and gone", () => {
+  const { root, web, api } = newBus("web", "api");
+  const { id } = web("send", "api", "-s", "Quick");
+  const describe = () => describeRecipient("api", id, { bus: () => openBus(root) });
+  expect(describe()).toContain("the message is waiting");
+  api("recv");
+  expect(describe()).toBe("api has received it.");
 });

@@ -48,6 +48,11 @@ export function isArchived(bus: Bus, name: string, file: string): boolean {
   return exists(participantPath(bus, name, "archive", file));
 }
 
+/** Whether a reader has claimed or read a message. In this order, since a claim ends after the message is archived. */
+export function wasTaken(bus: Bus, name: string, id: string): boolean {
+  return exists(participantPath(bus, name, "claims", id)) || isArchived(bus, name, `${id}.json`);
+}
+
 /** Mail only ever moves from inbox to archive, so looking in that order cannot miss it. */
 function mailboxPaths(bus: Bus, name: string, file: string): string[] {
   return [participantPath(bus, name, "inbox", file), participantPath(bus, name, "archive", file)];

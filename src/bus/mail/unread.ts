@@ -1,5 +1,5 @@
 import { explain, systemCode } from "../../errors.ts";
-import { exists } from "../../system/files.ts";
+import { exists, pathOf } from "../../system/files.ts";
 import { dueBroadcasts, pullBroadcasts, readCursors, summariseDue } from "../groups/broadcasts.ts";
 import { type Group, groupsOf, isMember } from "../groups/groups.ts";
 import { membershipFolder } from "../groups/memberships.ts";
@@ -57,10 +57,26 @@ export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], p
   if (!latest) return [];
   // A listing made while mail arrives may miss an earlier message. A second listing misses none up to `latest`.
   pull(groupsOf(bus, name).groups);
+  const inbox = participantPath(bus, name, "inbox");
   return inboxFiles(bus, name)
     .filter((file) => file <= latest)
     .sort()
-    .map((file) => ({ file, path: participantPath(bus, name, "inbox", file) }));
+    .map((file) => new InFolder(inbox, file));
+}
+
+/** Makes its path when asked, since in a long list the paths would take most of the memory. */
+class InFolder implements Unread {
+  readonly file: string;
+  private readonly folder: string;
+
+  constructor(folder: string, file: string) {
+    this.folder = folder;
+    this.file = file;
+  }
+
+  get path(): string {
+    return pathOf(this.folder, this.file);
+  }
 }
 
 /** Unread messages that still matter, oldest first, each read only when asked for. Consumes nothing. */

@@ -69,12 +69,12 @@ async function wake(sent: Sent, names: readonly string[], context: Context): Pro
   }
 }
 
-function describeDelivery({ to }: Message, context: Context): string {
+function describeDelivery({ id, to }: Message, context: Context): string {
   const address = "group" in to ? to.group : to.direct;
   if (isRemote(address)) return describeRelaying(context.bus(), address);
   if ("group" in to) {
     const reason = leavesSite(context.bus(), to) && whyNotRelayed(context.bus());
     return `It is waiting for each of the other members.${reason ? ` For those at other sites it stays on this disk, since ${reason}.` : ""}`;
   }
-  return describeRecipient(to.direct, context);
+  return describeRecipient(to.direct, id, context);
 }

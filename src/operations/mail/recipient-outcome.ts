@@ -1,3 +1,4 @@
+import { wasTaken } from "../../bus/mail/mailbox.ts";
 import { isPerson } from "../../bus/participants/person.ts";
 import { activityOf } from "../../sessions/activity.ts";
 import { presenceOf } from "../../sessions/presence.ts";
@@ -5,7 +6,7 @@ import { readSeat } from "../../sessions/seats/seats.ts";
 import type { Context } from "../operation.ts";
 
 /** How direct mail will reach a participant of this site. It names the same activity as `list`. */
-export function describeRecipient(name: string, context: Context): string {
+export function describeRecipient(name: string, id: string, context: Context): string {
   const bus = context.bus();
   const presence = presenceOf(bus, name);
   const { activity, waiting } = activityOf(bus, name, presence);
@@ -17,6 +18,8 @@ export function describeRecipient(name: string, context: Context): string {
     const whose = context.caller() === "person" ? "" : " (the person)";
     return `${name} is ${activity}${whose}: ${waiting.text}. The message is waiting in its inbox.`;
   }
+  // A command that was waiting for mail may have taken it and ended by now.
+  if (activity !== "working" && !online && wasTaken(bus, name, id)) return `${name} has received it.`;
   if (activity === "asleep" || activity === "gone")
     return `${name} is ${activity}: it is not running; the message is waiting in its inbox.`;
   if (!session) return `${name} is ${activity}${online ? ", and online" : ""}.`;

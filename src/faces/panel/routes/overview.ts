@@ -113,11 +113,7 @@ export const overview = defineRoute({
   },
 });
 
-/** As `list`, but a long backlog is counted only in part, since the page asks again and again. */
-export const people = defineRoute({
-  input: v.strictObject({}),
-  run: (_, context) => readRoster(context.bus(), (bus, name, groups) => someUnread(bus, name, groups).length),
-});
+export const people = defineRoute({ input: v.strictObject({}), run: (_, context) => readRoster(context.bus()) });
 
 /** Everyone's open asks, oldest first. */
 export const asks = defineRoute({
