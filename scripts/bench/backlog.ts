@@ -160,9 +160,10 @@ async function memory(bench: Bench, broadcasts: string, inbox: string): Promise<
   };
   const ofMail = (root: string): Promise<number> => peakMemory(bench, root, "recv");
   const large = (count: number): string => fillInbox(team(bench), count, "x".repeat(1e6));
+  // The smaller of each pair is large enough for the garbage collector to have begun its work.
   const figures: [name: string, measured: number, against: string, baseline: number][] = [
-    ["reading a 50 MB board", await ofBoard(50), "a 5 MB one", await ofBoard(5)],
-    ["recv of 200 messages of 1 MB", await ofMail(large(200)), "20", await ofMail(large(20))],
+    ["reading a 150 MB board", await ofBoard(150), "a 50 MB one", await ofBoard(50)],
+    ["recv of 200 messages of 1 MB", await ofMail(large(200)), "50", await ofMail(large(50))],
     ["recv of 100,000 messages", await ofMail(inbox), "10,000", await ofMail(broadcasts)],
   ];
   return figures.map(([name, measured, against, baseline]) => ({

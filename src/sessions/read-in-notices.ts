@@ -30,7 +30,9 @@ const isAsk = ({ kind }: Message): boolean => kind === "ask";
 export function withWholeness(bus: Bus, seat: Seat, news: NewMail): NewMail {
   const { whole = [], shown, transcript } = seat;
   const files = news.messages.map(fileOf);
-  const { newest, count } = summariseUnread(bus, readerOf(bus, seat.name));
+  // Too much is unread, as we know without listing a large inbox once more.
+  const { newest, count } =
+    news.more > MOST_UNREAD ? { newest: [], count: news.more } : summariseUnread(bus, readerOf(bus, seat.name));
   // Older mail must be read first, and what was shown before without proof must be taken.
   const isCovered = (file: string): boolean => whole.includes(file) || (files.includes(file) && !shown.includes(file));
   const isWhole =
