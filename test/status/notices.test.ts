@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { isAlive } from "../agents/support.ts";
 import { claudeSession, hooks } from "../hosts/support.ts";
 import { asSite, introduce, NATS_SERVER, natsServer, newSite } from "../relay/sites.ts";
-import { run, scratch, until } from "../support/bus.ts";
+import { IS_SIMULATED, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
 import { dealWith, office, paged, program, WANTS_APPROVAL } from "./support.ts";
+
+const USES_NOTIFY_SEND = process.platform === "linux" && !IS_SIMULATED;
 
 test("each new need gives one notice, with the item as a line of JSON", async () => {
   const o = paged();
@@ -143,27 +145,24 @@ test("a notifier that hangs delays no send and no later notice, and one that fai
   await until(() => o.person("doctor", "--log").failures.some(({ message }) => message.includes("code 7")));
 });
 
-test.if(process.platform === "linux")(
-  "on the desktop a burst is one notice, and a peer's text is an argument",
-  async () => {
-    const o = office({}, "web");
-    const desktop = program(o.home, "notify-send", `printf '%s|' "$@" | tr '\\n' ' ' >>"$out"; echo >>"$out"`);
-    for (const subject of ["--icon=<b>x</b>", "Two", "Three"])
-      o.as("web", { CODEX_SANDBOX: "1" })("ask", "user", "-s", subject);
-    o.person("list");
-    await o.settled();
-    expect(await until(() => desktop.lines().length > 0 && desktop.lines())).toEqual([
-      "--app-name=agent-bus|--|my-thing: 3 things need you|web (ask): --icon=&lt;b&gt;x&lt;/b&gt; web (ask): Two web (ask): Three|",
-    ]);
+test.if(USES_NOTIFY_SEND)("on the desktop a burst is one notice, and a peer's text is an argument", async () => {
+  const o = office({}, "web");
+  const desktop = program(o.home, "notify-send", `printf '%s|' "$@" | tr '\\n' ' ' >>"$out"; echo >>"$out"`);
+  for (const subject of ["--icon=<b>x</b>", "Two", "Three"])
+    o.as("web", { CODEX_SANDBOX: "1" })("ask", "user", "-s", subject);
+  o.person("list");
+  await o.settled();
+  expect(await until(() => desktop.lines().length > 0 && desktop.lines())).toEqual([
+    "--app-name=agent-bus|--|my-thing: 3 things need you|web (ask): --icon=&lt;b&gt;x&lt;/b&gt; web (ask): Two web (ask): Three|",
+  ]);
 
-    o.configure({ notify: false });
-    o.as("web")("ask", "user", "Silent");
-    await o.settled();
-    expect(desktop.lines()).toHaveLength(1);
-  },
-);
+  o.configure({ notify: false });
+  o.as("web")("ask", "user", "Silent");
+  await o.settled();
+  expect(desktop.lines()).toHaveLength(1);
+});
 
-test.if(process.platform === "linux")("a desktop that fails is logged, and one that is not there is not", async () => {
+test.if(USES_NOTIFY_SEND)("a desktop that fails is logged, and one that is not there is not", async () => {
   const o = office({}, "web");
   const desktop = program(o.home, "notify-send", 'echo >>"$out"; exit 1');
   o.as("web")("ask", "user", "Over ssh");

@@ -6,9 +6,9 @@ import { commitAll } from "../support/git.ts";
 import { dealWith, paged } from "./support.ts";
 
 /** Its agent `maker` writes a file. */
-function withMaker(o) {
+function withMaker(o, config = {}) {
   const command = { executable: "/bin/sh", args: ["-c", "cat >/dev/null; echo new >made"] };
-  o.configure({ notify: o.notify, agents: { descriptors: [{ id: "maker", family: "generic", command }] } });
+  o.configure({ ...config, notify: o.notify, agents: { descriptors: [{ id: "maker", family: "generic", command }] } });
   return o;
 }
 
@@ -33,6 +33,15 @@ test("on the home bus each command acts on the right project, from any folder", 
   for (const need of inFolder(elsewhere, "status").needs_you) dealWith(o, need, elsewhere);
   expect(inFolder(one, "task", "show", "parse").status).toBe("ready");
   expect([existsSync(join(two, "made")), inFolder(elsewhere, "status").needs_you]).toEqual([true, []]);
+});
+
+test("past the budget work starts no run, and the person hears of the budget", async () => {
+  const o = withMaker(paged(), { budget: { tokensPerDay: 0 } });
+  commitAll(o.root);
+  o.person("task", "add", "Parse");
+  expect(o.raw(".", ["--json", "work", "--agent", "maker"]).status).toBe(1);
+  expect(o.person("agents", "status").sessions).toEqual([]);
+  expect((await o.got(1))[0]).toMatchObject({ kind: "limit", who: "budget" });
 });
 
 test("a work that is killed in its check gives a notice each time", async () => {
