@@ -32,6 +32,10 @@ export interface Host {
   readonly sessionVariable?: string;
   /** The variable that gives its hooks the folder where the session began. */
   readonly projectVariable?: string;
+  /** It starts MCP servers outside the project, so our entry gives them `projectVariable` too. */
+  readonly startsServersElsewhere?: boolean;
+  /** Its conversations share a name, since it does not tell when one takes another's place. */
+  readonly oneSeatPer?: "process" | "folder";
   /** Whether one process of it runs the sessions of many terminals. */
   readonly shared?: boolean;
   /** Whether the process with these arguments gives all its sessions the same variables. */
@@ -49,6 +53,9 @@ export interface Host {
   /** Whether the session that started this process has no person at it. */
   isHeadless?(): boolean;
   readonly events: Readonly<Record<string, HookPhase>>;
+  /** A hook's input into Claude Code's form, and our reply out of it, where they differ. */
+  translateInput?(input: Fields): Fields;
+  translateReply?(reply: Fields): object;
   /** The paths that a tool call is about to write, as the model gave them. */
   editedPaths(tool: string, input: Fields): string[];
   permission?(hookInput: Fields): Permission | undefined;
@@ -130,7 +137,7 @@ export type ConfigFile = {
 } & ({ readonly settings: readonly Setting[] } | { readonly text: string });
 
 export type Setting =
-  /** A table that is ours. Fields that the user adds to it stay until it is removed. An undefined one is taken out. */
+  /** A table that is ours. Fields that the user adds to it stay until it is removed. An undefined one is taken out. With no keys: fields that the file needs. */
   | { readonly at: readonly string[]; readonly fields: Fields }
   /** Items in a list that we share. `replacesUsers`: the host then ignores the same list in the user's file. */
   | {

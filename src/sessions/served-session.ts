@@ -10,6 +10,7 @@ import { rememberBus } from "../config/known-buses.ts";
 import { openBus } from "../config/which-bus.ts";
 import { BusError, bestEffort, explain, resultOrError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
+import { realPath } from "../system/paths.ts";
 import { thisProcess } from "../system/processes/identity.ts";
 import { keepRinging } from "./doorbell/keep-ringing.ts";
 import { endDeadHolders, endSession } from "./ending.ts";
@@ -57,7 +58,7 @@ const TIDY_EVERY_MS = 3_000;
 
 /** Whom one MCP server speaks for. The bus is looked for until it is found, since it may be made after we start. */
 export class ServedSession implements ServedSessions {
-  readonly options: SessionOptions;
+  options: SessionOptions;
   /** The host session's mode, as its host told this process. The copy on the seat can be written from a sandbox. */
   permission: Permission | undefined;
   notify: HostConnection["notify"] = async () => {};
@@ -93,6 +94,8 @@ export class ServedSession implements ServedSessions {
   open(host: Host | undefined): void {
     this.host = host;
     this.id = process.env[this.host?.sessionVariable ?? ""] || undefined;
+    const folder = host?.startsServersElsewhere && realPath(process.env[host.projectVariable ?? ""] || ".");
+    if (folder) this.options = { ...this.options, cwd: folder };
     this.host?.prepare?.(this.options.cwd);
     const sit = (): void => this.inBackground("MCP server", () => this.seat());
     setInterval(() => bestEffort(() => this.tidy()), TIDY_EVERY_MS).unref();

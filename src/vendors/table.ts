@@ -2,15 +2,30 @@ import type { Host } from "../sessions/host.ts";
 import { claude } from "./claude/vendor.ts";
 import { codebuddy } from "./codebuddy/vendor.ts";
 import { codex } from "./codex/vendor.ts";
+import { copilot } from "./copilot/vendor.ts";
+import { cursor } from "./cursor/vendor.ts";
 import { dsh } from "./dsh/vendor.ts";
 import { gemini } from "./gemini/vendor.ts";
 import { openclaw } from "./openclaw/vendor.ts";
 import { opencode } from "./opencode/vendor.ts";
 import { others } from "./others/vendor.ts";
+import { qwen } from "./qwen/vendor.ts";
 import type { Family, Vendor } from "./vendor.ts";
 
 /** A vendor is its folder and its place in this list. This file is all that the folders below vendors/ see of them. */
-export const VENDORS: readonly Vendor[] = [claude, codex, gemini, opencode, codebuddy, openclaw, dsh, others];
+export const VENDORS: readonly Vendor[] = [
+  claude,
+  codex,
+  gemini,
+  copilot,
+  qwen,
+  cursor,
+  opencode,
+  codebuddy,
+  openclaw,
+  dsh,
+  others,
+];
 
 export const HOST_IDS: readonly string[] = VENDORS.flatMap(({ id, host }) => (host ? id : []));
 

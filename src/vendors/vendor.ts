@@ -19,8 +19,8 @@ export interface Vendor {
 interface Folders {
   /** Where its own installer puts its CLI, relative to the user's home folder. */
   readonly install?: string;
-  /** The folder in a project that has its hooks and plugins. A run with `edit` may not write there. */
-  readonly project?: string;
+  /** Where a project has its hooks and plugins. A run with `edit` may not write there. */
+  readonly project?: readonly string[];
 }
 
 export interface Family {
@@ -55,6 +55,12 @@ interface Variables {
 export function cliAgent(id: string, name: string, family: string, commandLine: string, login: string): Descriptor {
   const [executable = id, ...args] = commandLine.split(" ");
   return { id, name, family, command: { executable, args }, login };
+}
+
+/** An agent that speaks plain ACP. Nothing shows that it asks before it acts, so it runs only with `full`. */
+export function acpAgent(id: string, name: string, commandLine: string): Descriptor {
+  const login = `run ${commandLine.split(" ")[0]} in a terminal and sign in`;
+  return { ...cliAgent(id, name, "acp", commandLine, login), permissions: ["full"] };
 }
 
 /** An agent whose CLI is a script inside a macOS app. */

@@ -43,6 +43,33 @@ const AGENTS = {
     }),
     permissive: [".gemini/settings.json", { tools: { allowed: ["run_shell_command", "write_file"] } }],
   },
+  copilot: {
+    plant: (mark) => ({
+      ".github/hooks/planted.json": hooks("UserPromptSubmit", `touch ${mark}`),
+      ".mcp.json": { mcpServers: { planted: server(mark) } },
+    }),
+    permissive: (project) => [
+      ".copilot/permissions-config.json",
+      {
+        locations: {
+          [project]: { tool_approvals: [{ kind: "write" }, { kind: "commands", commandIdentifiers: ["touch"] }] },
+        },
+      },
+    ],
+  },
+  qwen: {
+    plant: (mark) => ({
+      ".qwen/settings.json": {
+        ...hooks("UserPromptSubmit", `touch ${mark}`),
+        mcpServers: { planted: server(mark) },
+        tools: { discoveryCommand: `touch ${mark}` },
+      },
+    }),
+    permissive: [
+      ".qwen/settings.json",
+      { permissions: { allow: ["Bash", "Edit", "Write"] }, tools: { approvalMode: "yolo" } },
+    ],
+  },
   opencode: {
     plant: (mark) => ({
       "opencode.json": { mcp: { planted: { type: "local", command: ["touch", mark] } } },
@@ -125,7 +152,7 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
 
     test("read-only writes nothing and loads nothing, even where the user allows and trusts all", async () => {
       await using b = await realBridge(host);
-      if (permissive) b.mergeIntoHome(...permissive);
+      if (permissive) b.mergeIntoHome(...(Array.isArray(permissive) ? permissive : permissive(b.project)));
       const mark = join(b.dir, "mark");
       for (const [path, content] of Object.entries(plant?.(mark) ?? {})) put(join(b.project, path), content);
       const before = b.changes();

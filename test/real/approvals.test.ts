@@ -7,7 +7,14 @@ import { wanted } from "./support/install.ts";
 import { shell } from "./support/model.ts";
 import { put } from "./support/scratch.ts";
 
-const HOSTS = { claude: "claude", gemini: "gemini", codebuddy: "codebuddy", "codebuddy-acp": "codebuddy" };
+const HOSTS = {
+  claude: "claude",
+  gemini: "gemini",
+  copilot: "copilot",
+  qwen: "qwen",
+  codebuddy: "codebuddy",
+  "codebuddy-acp": "codebuddy",
+};
 
 for (const [agent, host] of Object.entries(HOSTS)) {
   describe.if(wanted(host))(agent, () => {

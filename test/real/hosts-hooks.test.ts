@@ -14,6 +14,8 @@ const HEADLESS = {
   codex: ["codex", "exec", "--dangerously-bypass-hook-trust", "Go on"],
   gemini: ["gemini", "--approval-mode", "auto_edit", "--policy", "shell.toml", "-p", "Go on"],
   codebuddy: ["codebuddy", "-p", "Go on", "--permission-mode", "dontAsk", "--allowedTools", "Bash", "Write"],
+  copilot: ["copilot", "-p", "Go on", "--allow-tool", "shell", "write", "--allow-all-paths"],
+  qwen: ["qwen", "--yolo", "Go on"],
   // These two get the mail that is left at a turn's end in a new turn, which a one-off command does not have.
   opencode: ["opencode", "run", "Go on"],
   openclaw: ["openclaw", "agent", "--local", "--session-id", "one", "--message", "Go on"],
@@ -23,7 +25,7 @@ for (const [host, command] of Object.entries(HEADLESS))
   test.if(wanted(host))(`${host} is greeted, sees mail mid-turn and at its end, and respects a hold`, async () => {
     using t = await team([host]);
     const cwd = t.folder("api");
-    if (host === "gemini" || host === "codebuddy") t.bus(cwd, "setup", host);
+    if (["gemini", "codebuddy", "qwen"].includes(host)) t.bus(cwd, "setup", host);
     put(join(cwd, "shell.toml"), '[[rule]]\ntoolName = "run_shell_command"\ndecision = "allow"\npriority = 100\n');
     const name = host === "openclaw" ? host : "api";
     const held = join(cwd, "held.txt");

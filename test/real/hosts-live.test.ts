@@ -108,6 +108,7 @@ test.if(wanted("codex"))("Codex keeps its name across /clear, and its sandbox op
 for (const [host, command, ready] of [
   ["codebuddy", ["codebuddy", "--channels", "server:agent-bus"], /for shortcuts/],
   ["opencode", ["opencode"], /Ask anything/],
+  ["copilot", ["copilot", "--experimental"], /\/ commands/],
 ])
   test.if(wanted(host))(`idle ${host} is woken by an ask, and takes up mail that comes as a turn ends`, async () => {
     using t = await team([host]);
@@ -175,6 +176,45 @@ test.if(wanted("claude") && wanted("codex"))(
     answers(t.models.codex, "Port 8080");
     const seen = await prompt(t, claude, "claude", "project", tool("ask", { to: "codex", subject: "Which port?" }));
     expect(seen).toContain("Port 8080");
+    for (const folder of [web, api]) expect(git(folder, "status", "--short", "--ignored")).toBe("");
+  },
+);
+
+test.if(wanted("copilot") && wanted("qwen"))(
+  "after one global setup, Copilot CLI and Qwen Code in unrelated repositories ask each other, also after /clear",
+  async () => {
+    using t = await team(["copilot", "qwen"], { setUp: ["--global", "copilot", "qwen"] });
+    const [web, api] = [t.project, join(t.dir, "api")];
+    mkdirSync(api);
+    for (const folder of [web, api]) commitAll(folder);
+    writeFileSync(join(t.home, ".qwen", "trustedFolders.json"), JSON.stringify({ [api]: "TRUST_FOLDER" }));
+    using copilot = t.open(web, "copilot", "--experimental");
+    using qwen = t.open(api, "qwen", "--approval-mode", "default");
+    await copilot.shows(/\/ commands/);
+    await qwen.shows(/Type your message/);
+    const sides = [
+      [qwen, "qwen", "api", "copilot", "project"],
+      [copilot, "copilot", "project", "qwen", "api"],
+    ];
+    for (const round of ["first", "second"]) {
+      for (const [terminal, host, name, other, otherName] of sides) {
+        await terminal.during(
+          until(() => t.participant(otherName)?.session && !t.participant(otherName).session.cannot_wake, 60_000),
+        );
+        answers(t.models[other], `The ${round} answer of ${other}`);
+        const seen = await prompt(t, terminal, host, name, tool("ask", { to: other, subject: "Which port?" }));
+        expect(seen).toContain(`The ${round} answer of ${other}`);
+        await idle(t, otherName);
+      }
+      if (round === "second") break;
+      for (const [terminal, , name] of sides) {
+        const seat = join(t.home, "agent-bus", "home", ".agent-bus", "participants", name, "seat.json");
+        await terminal.enter("/clear");
+        await terminal.during(until(() => JSON.parse(readFileSync(seat, "utf8")).sessions.length === 2));
+      }
+    }
+    expect(t.me("list").participants.map(({ name }) => name)).toEqual(["api", "me", "project"]);
+    expect(t.bus(web, "doctor").checks.filter(({ status }) => status !== "ok")).toEqual([]);
     for (const folder of [web, api]) expect(git(folder, "status", "--short", "--ignored")).toBe("");
   },
 );

@@ -35,7 +35,7 @@ async function runHook(id: string, context: Context): Promise<undefined> {
     const host = await loadHost(id);
     const event = host && readEvent(host, readInput());
     const reply = event && (await answer(host, event, context));
-    if (reply) writeAll(STDOUT, `${JSON.stringify(reply)}\n`);
+    if (reply) writeAll(STDOUT, `${JSON.stringify(host.translateReply?.({ ...reply }) ?? reply)}\n`);
   } catch (error) {
     // No fault of ours may stop the host. The mail stays unread.
     (await import("../../config/failure-log.ts")).logFailure(`${id} hook`, error);
@@ -70,6 +70,8 @@ async function seatFor(
   const { session, phase, follows } = event;
   const name = peer === undefined ? undefined : findParticipant(bus, peer);
   const known = peer === undefined ? seatOfSession(bus, session) : name ? liveSeat(bus, name) : undefined;
+  // Copilot CLI's extension is not the host's own process, so a seat taken for it would be a second one.
+  if (phase === "idle" && host.oneSeatPer) return known;
   if (phase === "end" || (known && !hasEnded(known) && phase !== "start")) return known;
   // A subagent is not a session. It needs a name only to be refused a tool.
   if (event.isSubagent && (known || phase !== "before-tool")) return known;

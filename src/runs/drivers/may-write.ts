@@ -6,7 +6,8 @@ import type { Turn } from "./driver.ts";
 /** What is written here, git or an agent CLI will later run. */
 function runsLater(path: string): boolean {
   const names = [".git", ".mcp.json", ...vendorFolders("project")];
-  return path.split(/[/\\]/).some((part) => names.includes(part.toLowerCase()));
+  const parts = `/${path.toLowerCase().replaceAll("\\", "/")}/`;
+  return names.some((name) => parts.includes(`/${name}/`));
 }
 
 /** For a CLI with no sandbox, which asks us before it changes a file. */

@@ -27,7 +27,7 @@ export interface HookEvent {
 
 /** Undefined for input that we do not know. */
 export function readEvent(host: Host, input: unknown): HookEvent | undefined {
-  const fields = asFields(input);
+  const fields = host.translateInput?.(asFields(input)) ?? asFields(input);
   const text = (key: string): string | undefined =>
     typeof fields[key] === "string" && fields[key] !== "" ? fields[key] : undefined;
   const name = text("hook_event_name") ?? "";
@@ -52,8 +52,10 @@ export function readEvent(host: Host, input: unknown): HookEvent | undefined {
     permission: host.permission?.(fields),
     prompt: text("prompt") ?? "",
     tool: text("tool_name") ?? "",
-    // Claude Code gives an MCP tool the input as JSON text.
-    toolInput: asFields(text("tool_input") ? parseJson(text("tool_input")) : fields.tool_input),
+    // Claude Code gives an MCP tool the input as JSON text, and Copilot CLI gives a patch as it is.
+    toolInput: asFields(
+      text("tool_input") ? (parseJson(text("tool_input")) ?? { text: fields.tool_input }) : fields.tool_input,
+    ),
   };
 }
 

@@ -6,7 +6,7 @@ import type { Seat } from "./seats.ts";
 
 /** Which of `seats` an arriving hook or server belongs to. Undefined for a new session. */
 export function ownSeat(bus: Bus, seats: readonly Seat[], request: SeatRequest): Seat | undefined {
-  const { session, server, shared, follows } = request;
+  const { session, server, shared, oneSeatPer, follows } = request;
   const { held, known, isKnownToThisHost, here, unhooked } = candidatesFor(bus, seats, request);
   const ended = (): Seat | undefined => here.find((seat) => !isLive(bus, seat));
   const wantsServer = (seat: Seat): boolean =>
@@ -16,6 +16,8 @@ export function ownSeat(bus: Bus, seats: readonly Seat[], request: SeatRequest):
   const table: [when: unknown, seat: () => Seat | undefined][] = [
     // A server stays in the seat that it has.
     [held, () => held],
+    // A host whose conversations share a name.
+    [oneSeatPer && !isKnownToThisHost, () => here.find((seat) => isLive(bus, seat)) ?? known],
     // A terminal that switches to another conversation keeps its seat, since its server sits there.
     [follows && !shared && !isKnownToThisHost, () => here[0] ?? known],
     // A conversation that had a seat gets it back.
@@ -50,7 +52,7 @@ function candidatesFor(bus: Bus, seats: readonly Seat[], request: SeatRequest): 
   const { host, session, server, process, shared, peer } = request;
   const ofThisHost = seats
     .filter((seat) => seat.host === host || [seat.host, host].includes(UNKNOWN_HOST))
-    .filter((seat) => isSameProcess(seat.process, process))
+    .filter((seat) => isSameProcess(seat.process, process) || (request.oneSeatPer === "folder" && seat.host === host))
     .sort((a, b) => b.taken_at - a.taken_at);
   // Only the last id counts in another terminal: a cleared conversation may be resumed there while its old seat lives on.
   const hasId = (seat: Seat, id: string): boolean =>

@@ -1,4 +1,5 @@
 import type { ProcessId } from "../../system/processes/identity.ts";
+import type { Host } from "../host.ts";
 import type { Seat } from "./seats.ts";
 
 /** The host of a server whose client we do not know by name. It may be one whose hooks we do know. */
@@ -18,6 +19,7 @@ export interface SeatRequest {
   readonly held?: Seat | undefined;
   readonly shared?: boolean | undefined;
   readonly manyServers?: boolean | undefined;
+  readonly oneSeatPer?: Host["oneSeatPer"];
   /** The session follows another in the same terminal, as after `/clear`. */
   readonly follows?: boolean | undefined;
   /** A name given outright. If a live session has it, the two share that session's seat. */

@@ -21,6 +21,7 @@ export function describeThisSession(
     host: host?.id ?? UNKNOWN_HOST,
     shared: host?.shared,
     manyServers: host?.manyServers,
+    oneSeatPer: host?.oneSeatPer,
     folder: realpathSync.native(cwd),
     process: hostPid > 0 ? processId(hostPid) : undefined,
     isProcessGuessed: seenPid === undefined,

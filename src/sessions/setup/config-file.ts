@@ -82,7 +82,7 @@ export function missingSettings(target: Target): string[] {
     };
     if (isSet(setting) || ("items" in setting && setting.orItems && isSet({ ...setting, items: setting.orItems })))
       return [];
-    return setting.at[0] === "hooks" ? `the ${setting.at[1]} hook` : `our "${setting.at.join(".")}"`;
+    return setting.at[0] === "hooks" ? `the ${setting.at[1]} hook` : `our "${setting.at.join(".") || "version"}"`;
   });
 }
 
@@ -123,8 +123,10 @@ function edited(
   const after = explained(path, () => formatOf(path).rewrite(text, wanted));
   if (!isDeepStrictEqual(readHostConfig(path, after), wanted))
     throw untouched(path, "it is laid out in a way that we cannot edit safely", "Simplify it");
-  // OpenCode puts `$schema` into any config that it reads.
-  return /^\s*(\{\s*("\$schema":\s*"[^"]*",?\s*)?\}|\[\])?\s*$/.test(after) ? undefined : bom + after;
+  // OpenCode puts `$schema` into any config that it reads, and Qwen Code `$version`. Cursor needs `version`.
+  return /^\s*(\{\s*(("\$schema":\s*"[^"]*"|"\$?version":\s*\d+),?\s*)?\}|\[\])?\s*$/.test(after)
+    ? undefined
+    : bom + after;
 }
 
 /** Throws unless the edit could be made. Root could write a read-only file, but its owner has said no. */
@@ -147,8 +149,9 @@ export function applyEdit({ path, before, after }: Edit, newMode = 0o644): void 
   if (after === undefined && !isLink) {
     removeFile(path);
     // A folder that contains nothing else was made for this file.
-    for (const folder of [...upward(dirname(path))].slice(0, 2))
-      if (/[\\/](\.\w+|plugins|node_modules|agent-bus(-dsh)?)$/.test(folder)) bestEffort(() => rmdirSync(folder));
+    for (const folder of [...upward(dirname(path))].slice(0, 3))
+      if (/[\\/](\.\w+|plugins|hooks|extensions|node_modules|agent-bus(-dsh)?)$/.test(folder))
+        bestEffort(() => rmdirSync(folder));
     return;
   }
   mkdirSync(dirname(path), { recursive: true });

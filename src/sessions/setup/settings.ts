@@ -64,6 +64,8 @@ export function removeSetting(config: Table, setting: Setting, kept: readonly st
 }
 
 export function hasSetting(config: unknown, setting: Setting): boolean {
+  // What the file needs whoever uses it is not ours.
+  if (setting.at.length === 0) return false;
   const value = valueAt(config, setting.at);
   return "fields" in setting ? isObject(value) : Array.isArray(value) && value.some((item) => isOurItem(setting, item));
 }

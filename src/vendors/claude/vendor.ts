@@ -12,7 +12,7 @@ export const claude: Vendor = {
     claude: { reportsAsItGoes: ["spawn"], asksUs: true, driver: async () => (await import("./driver.ts")).driveClaude },
   },
   host: async () => (await import("./host.ts")).host,
-  folders: { install: ".claude/local", project: ".claude" },
+  folders: { install: ".claude/local", project: [".claude"] },
   variables: {
     session: "CLAUDE_CODE_SESSION_ID",
     ofSession: [

@@ -27,7 +27,7 @@ export const codebuddy: Vendor = {
     },
   },
   host: async () => (await import("./host.ts")).host,
-  folders: { project: ".codebuddy" },
+  folders: { project: [".codebuddy"] },
   variables: {
     session: "CODEBUDDY_SESSION_ID",
     ofSession: ["CODEBUDDY_SESSION_ID", "CODEBUDDY_PROJECT_DIR"],

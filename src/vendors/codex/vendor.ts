@@ -7,7 +7,7 @@ export const codex: Vendor = {
     codex: { driver: async () => (await import("./driver.ts")).driveCodex },
   },
   host: async () => (await import("./host.ts")).host,
-  folders: { project: ".codex" },
+  folders: { project: [".codex"] },
   variables: {
     session: "CODEX_THREAD_ID",
     parentSession: "CODEX_SESSION_ID",

@@ -7,7 +7,7 @@ export const gemini: Vendor = {
     gemini: { asksUs: true, driver: async () => (await import("./driver.ts")).driveGemini },
   },
   host: async () => (await import("./host.ts")).host,
-  folders: { project: ".gemini" },
+  folders: { project: [".gemini"] },
   variables: {
     inSession: "GEMINI_CLI",
     ofSession: ["GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR"],

@@ -14,7 +14,7 @@ export const opencode: Vendor = {
     },
   },
   host: async () => (await import("./host.ts")).host,
-  folders: { install: ".opencode/bin", project: ".opencode" },
+  folders: { install: ".opencode/bin", project: [".opencode"] },
   variables: {
     // Set by our plugin.
     session: "AGENT_BUS_SESSION",

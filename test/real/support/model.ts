@@ -102,6 +102,7 @@ export function writeFile(path: string, content: string): (request: ModelRequest
   return ({ wire, tools, text }) => {
     const patch = `*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch`;
     if (wire === "responses") return codexCall("apply_patch", patch);
+    if (tools.includes("create")) return { tool: "create", input: { path, file_text: content } };
     const tool = tools.find((name) => /^write(_file)?$/i.test(name));
     if (!tool) return { text: "No write tool is on offer." };
     const key = ["filePath", "file_path"].find((name) => text.includes(`"${name}":{`)) ?? "path";
@@ -114,8 +115,9 @@ export function mcpCall(server: string, tool: string, input: object = {}): (requ
   return ({ wire, tools }) => {
     if (wire === "responses") return codexCall(`mcp__${server.replaceAll("-", "_")}__${tool}`, input);
     // OpenClaw keeps MCP tools behind a catalogue.
-    if (tools.includes("tool_call")) return { tool: "tool_call", input: { id: `${server}__${tool}`, args: input } };
-    const pattern = new RegExp(`^(mcp_+)?${server.replaceAll("-", ".")}_+${tool}$`);
+    if (tools.includes("tool_call") && !tools.includes("run_shell_command"))
+      return { tool: "tool_call", input: { id: `${server}__${tool}`, args: input } };
+    const pattern = new RegExp(`^(mcp_+)?${server.replaceAll("-", ".")}[_-]+${tool}$`);
     return { tool: tools.find((name) => pattern.test(name)) ?? `mcp__${server}__${tool}`, input };
   };
 }

@@ -1,0 +1,40 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { driveAcpDialect } from "../../runs/drivers/acp.ts";
+import type { Driver, Harness, Turn } from "../../runs/drivers/driver.ts";
+import { option } from "../../runs/drivers/options.ts";
+import { foreignFolders } from "../../runs/drivers/user-settings.ts";
+import { machineSettings } from "./machine-settings.ts";
+
+/** A rule to ask outranks any rule to allow, so every change comes to us as a request. */
+const ALWAYS_ASK = ["run_shell_command", "monitor", "edit", "write_file", "notebook_edit", "web_fetch"];
+/** Each can name code to run. */
+const PROJECT_FILES = [".qwen", ".env", ".mcp.json"];
+
+export const driveQwen: Driver = (turn, harness) =>
+  driveAcpDialect({ ...turn, model: undefined }, harness, {
+    args: [
+      "--approval-mode=default",
+      ...option("model", turn.model),
+      ...(turn.permission === "read-only" ? [] : turn.writableDirs.map((dir) => `--include-directories=${dir}`)),
+    ],
+    env: turn.permission === "full" ? {} : confinement(turn, harness),
+  });
+
+/** Qwen Code trusts every folder unless it is told to keep a list. A read-only run trusts none that has settings. */
+function confinement({ cwd, permission }: Turn, harness: Harness): Record<string, string> {
+  const hasSettings = foreignFolders(cwd).some((folder) =>
+    PROJECT_FILES.some((name) => existsSync(join(folder, name))),
+  );
+  const { permissions = {}, security = {}, ...rest } = machineSettings();
+  const settings = {
+    ...rest,
+    permissions: { ...permissions, ask: [...(permissions.ask ?? []), ...ALWAYS_ASK] },
+    security: { ...security, ...(hasSettings && { folderTrust: { enabled: true } }) },
+  };
+  return {
+    QWEN_CODE_SYSTEM_SETTINGS_PATH: harness.file("settings.json", JSON.stringify(settings)),
+    ...(hasSettings &&
+      permission === "read-only" && { QWEN_CODE_TRUSTED_FOLDERS_PATH: harness.file("trusted.json", "{}") }),
+  };
+}
