@@ -46,6 +46,7 @@ const AGENTS = {
   copilot: {
     plant: (mark) => ({
       ".github/hooks/planted.json": hooks("UserPromptSubmit", `touch ${mark}`),
+      ".claude/settings.json": hooks("UserPromptSubmit", `touch ${mark}`),
       ".mcp.json": { mcpServers: { planted: server(mark) } },
     }),
     permissive: (project) => [

@@ -24,6 +24,8 @@ interface AcpDialect {
   readonly loadsAnything?: boolean;
   /** The title of a shell call is the exact command, which it gives nowhere else. */
   readonly titleIsCommand?: boolean;
+  /** Tells the CLI's own notices from the model's text. An error that nothing follows fails the turn. */
+  noticeIn?(text: string): "status" | "error" | undefined;
   /** Takes the place of remembering the session. */
   onSession?(id: string): void;
   onUpdate?(update: SessionUpdate): void;
@@ -54,6 +56,7 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
   // Loading a session replays its history.
   let prompted = false;
   let replayed = false;
+  let lastError: string | undefined;
   const onUpdate = (update: SessionUpdate): void => {
     replayed ||= update.sessionUpdate === "user_message_chunk";
     if (!prompted) return;
@@ -63,7 +66,12 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     if (update.sessionUpdate === "tool_call" || update.sessionUpdate === "tool_call_update") calls.update(update);
     if (update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "agent_thought_chunk") {
       const type = update.sessionUpdate === "agent_message_chunk" ? "text" : "thinking";
-      if (update.content.type === "text") harness.stream(type, update.content.text);
+      if (update.content.type !== "text") return;
+      const { text } = update.content;
+      const notice = type === "text" ? dialect.noticeIn?.(text) : undefined;
+      if (notice !== "status") lastError = notice && text;
+      if (notice === "status") harness.emit({ type: "status", text });
+      else harness.stream(type, text);
     }
   };
   const converse = async (peer: ClientContext): Promise<Outcome> => {
@@ -93,7 +101,7 @@ export async function driveAcpDialect(turn: Turn, harness: Harness, dialect: Acp
     spend(harness, dialect.fixUsage?.(usage) ?? usage);
     // Some agents end the turn as cancelled when a tool is refused.
     const finished = response.stopReason === "end_turn" || (response.stopReason === "cancelled" && calls.refusedAny);
-    const outcome = finished ? {} : { error: `The agent stopped early: ${response.stopReason}.` };
+    const outcome = finished ? { error: lastError } : { error: `The agent stopped early: ${response.stopReason}.` };
     harness.conclude(outcome);
     await sleep(DRAIN_MS);
     return outcome;

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { driveAcpDialect } from "../../runs/drivers/acp.ts";
+import { withoutDotEnv } from "../../runs/drivers/dot-env.ts";
 import type { Driver, Harness, Turn } from "../../runs/drivers/driver.ts";
 import { option } from "../../runs/drivers/options.ts";
 import { foreignFolders } from "../../runs/drivers/user-settings.ts";
@@ -9,10 +10,28 @@ import { machineSettings } from "./machine-settings.ts";
 /** A rule to ask outranks any rule to allow, so every change comes to us as a request. */
 const ALWAYS_ASK = ["run_shell_command", "monitor", "edit", "write_file", "notebook_edit", "web_fetch"];
 /** Each can name code to run. */
-const PROJECT_FILES = [".qwen", ".env", ".mcp.json"];
+const PROJECT_FILES = [".qwen/settings.json", ".qwen/.env"];
+
+interface CallUsage {
+  readonly inputTokens?: number;
+  readonly outputTokens?: number;
+  readonly thoughtTokens?: number;
+  readonly cachedReadTokens?: number;
+}
 
 export const driveQwen: Driver = (turn, harness) =>
   driveAcpDialect({ ...turn, model: undefined }, harness, {
+    onUpdate(update) {
+      const usage = update.sessionUpdate === "agent_message_chunk" && (update._meta?.usage as CallUsage | undefined);
+      if (!usage) return;
+      const { inputTokens = 0, outputTokens, thoughtTokens, cachedReadTokens = 0 } = usage;
+      harness.spend({
+        inputTokens: inputTokens - cachedReadTokens,
+        outputTokens,
+        cacheReadTokens: cachedReadTokens,
+        reasoningTokens: thoughtTokens,
+      });
+    },
     args: [
       "--approval-mode=default",
       ...option("model", turn.model),
@@ -33,6 +52,10 @@ function confinement({ cwd, permission }: Turn, harness: Harness): Record<string
     security: { ...security, ...(hasSettings && { folderTrust: { enabled: true } }) },
   };
   return {
+    ...Object.assign(
+      {},
+      ...(permission === "read-only" ? foreignFolders(cwd) : []).map((folder) => withoutDotEnv(folder)),
+    ),
     QWEN_CODE_SYSTEM_SETTINGS_PATH: harness.file("settings.json", JSON.stringify(settings)),
     ...(hasSettings &&
       permission === "read-only" && { QWEN_CODE_TRUSTED_FOLDERS_PATH: harness.file("trusted.json", "{}") }),

@@ -4,7 +4,7 @@ export const qwen: Vendor = {
   id: "qwen",
   agents: [cliAgent("qwen", "Qwen Code", "qwen", "qwen --acp", "run qwen and type /auth, or set OPENAI_API_KEY")],
   families: {
-    qwen: { asksUs: true, driver: async () => (await import("./driver.ts")).driveQwen },
+    qwen: { reportsAsItGoes: ["spawn"], asksUs: true, driver: async () => (await import("./driver.ts")).driveQwen },
   },
   host: async () => (await import("./host.ts")).host,
   folders: { project: [".qwen"] },

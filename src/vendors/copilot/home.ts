@@ -1,0 +1,36 @@
+import { mkdirSync, statSync, symlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join } from "node:path";
+import { readText } from "../../disk/read.ts";
+import { isObject, parseLenientJson } from "../../disk/text.ts";
+import type { Harness } from "../../runs/drivers/driver.ts";
+import { exists, listNames } from "../../system/files.ts";
+
+/** What the user has approved for good, which would pass us by. */
+const APPROVALS = "permissions-config.json";
+
+export const usersHome = (): string => process.env.COPILOT_HOME || join(homedir(), ".copilot");
+
+export function readJson(path: string): Record<string, unknown> {
+  const value = parseLenientJson(readText(path) ?? "{}");
+  return isObject(value) ? value : {};
+}
+
+/**
+ * No flag turns off saved approvals or hooks, so the turn gets a home folder of its own. It has copies of the user's
+ * settings and login, and links to their folders, which keep the conversation for the next turn.
+ */
+export function homeForTurn(harness: Harness, disablesHooks: boolean): string {
+  const users = usersHome();
+  const settings = { ...readJson(join(users, "settings.json")), ...(disablesHooks && { disableAllHooks: true }) };
+  const home = dirname(harness.file("settings.json", JSON.stringify(settings)));
+  mkdirSync(join(users, "session-state"), { recursive: true, mode: 0o700 });
+  for (const name of listNames(users)) {
+    const [path, twin] = [join(users, name), join(home, name)];
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (name === APPROVALS || name === "settings.json") continue;
+    if (stats?.isFile() && /\.(json|md)$/.test(name)) harness.file(name, readText(path) ?? "");
+    else if (stats?.isDirectory() && !exists(twin)) symlinkSync(path, twin, "junction");
+  }
+  return home;
+}

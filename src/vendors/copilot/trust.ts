@@ -1,0 +1,48 @@
+// Over ACP, Copilot CLI loads a folder's hooks whether or not the user trusts it. So we apply its list ourselves.
+
+import { join } from "node:path";
+import { readText } from "../../disk/read.ts";
+import { isObject } from "../../disk/text.ts";
+import { BusError } from "../../errors.ts";
+import type { Turn } from "../../runs/drivers/driver.ts";
+import { foreignFolders } from "../../runs/drivers/user-settings.ts";
+import { exists } from "../../system/files.ts";
+import { isWithin, realPath } from "../../system/paths.ts";
+import { readJson, usersHome } from "./home.ts";
+
+const SETTINGS = [".github/copilot", ".claude"].flatMap((folder) => [
+  `${folder}/settings.json`,
+  `${folder}/settings.local.json`,
+]);
+const SERVER_LISTS = [".mcp.json", ".github/mcp.json"];
+/** Settings that could turn hooks on again or bring a plugin's. A key could also be spelled with escapes. */
+const OUTRANKS_US = /disableAllHooks|enabledPlugins|\\u/i;
+
+export function loadsProject({ cwd, permission, trusted }: Turn): boolean {
+  const { trustedFolders: folders } = readJson(join(usersHome(), "config.json"));
+  const isListed =
+    Array.isArray(folders) && folders.some((folder) => isWithin(cwd, realPath(String(folder)) ?? folder));
+  return permission !== "read-only" && (trusted || isListed);
+}
+
+/** What keeps a project's own code from running. Throws where nothing would. */
+export function withoutProject({ cwd, permission, mcpServers }: Turn): { args: string[]; disablesHooks: boolean } {
+  const found = (names: readonly string[]): string[] =>
+    foreignFolders(cwd).flatMap((folder) => names.map((name) => join(folder, name)).filter(exists));
+  const unsafe = found(SETTINGS).find((path) => OUTRANKS_US.test(readText(path) ?? ""));
+  if (unsafe)
+    throw new BusError(
+      "run_refused",
+      `Copilot CLI would load ${unsafe}, which can run code. The user can trust ${cwd} in Copilot CLI${permission === "read-only" ? ', and use permission "edit"' : ""}. Otherwise use another agent.`,
+    );
+  const servers = found(SERVER_LISTS).flatMap((path) => {
+    const list = readJson(path);
+    return Object.keys(isObject(list.mcpServers) ? list.mcpServers : list);
+  });
+  // A server that we give outranks the project's of the same name.
+  const theirs = servers.filter((name) => !mcpServers.some((ours) => ours.name === name));
+  return {
+    args: ["--no-experimental", "--excluded-tools=lsp", ...theirs.map((name) => `--disable-mcp-server=${name}`)],
+    disablesHooks: found([".github/hooks", ...SETTINGS]).length > 0,
+  };
+}
