@@ -45,6 +45,14 @@ export const TURNS = {
   },
   acp: { stream: acp(TOKENS) },
   gemini: { stream: acp({ ...TOKENS, totalTokens: 7 }), flag: "--approval-mode=default" },
+  copilot: { stream: acp(TOKENS), flag: "--no-ask-user" },
+  qwen: {
+    stream: acp(
+      undefined,
+      update({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: "" }, _meta: { usage: TOKENS } }),
+    ),
+    flag: "--approval-mode=default",
+  },
   "codebuddy-acp": {
     stream: acp(undefined, update({ sessionUpdate: "usage_update", used: 1, size: 2, _meta: { usage: TOKENS } })),
     flag: "--permission-mode=default",

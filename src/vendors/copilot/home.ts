@@ -23,13 +23,13 @@ export function readJson(path: string): Record<string, unknown> {
 export function homeForTurn(harness: Harness, disablesHooks: boolean): string {
   const users = usersHome();
   const settings = { ...readJson(join(users, "settings.json")), ...(disablesHooks && { disableAllHooks: true }) };
-  const home = dirname(harness.file("settings.json", JSON.stringify(settings)));
+  const home = dirname(harness.file("copilot/settings.json", JSON.stringify(settings)));
   mkdirSync(join(users, "session-state"), { recursive: true, mode: 0o700 });
   for (const name of listNames(users)) {
     const [path, twin] = [join(users, name), join(home, name)];
     const stats = statSync(path, { throwIfNoEntry: false });
     if (name === APPROVALS || name === "settings.json") continue;
-    if (stats?.isFile() && /\.(json|md)$/.test(name)) harness.file(name, readText(path) ?? "");
+    if (stats?.isFile() && /\.(json|md)$/.test(name)) harness.file(`copilot/${name}`, readText(path) ?? "");
     else if (stats?.isDirectory() && !exists(twin)) symlinkSync(path, twin, "junction");
   }
   return home;

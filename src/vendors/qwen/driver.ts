@@ -4,13 +4,13 @@ import { driveAcpDialect } from "../../runs/drivers/acp.ts";
 import { withoutDotEnv } from "../../runs/drivers/dot-env.ts";
 import type { Driver, Harness, Turn } from "../../runs/drivers/driver.ts";
 import { option } from "../../runs/drivers/options.ts";
-import { foreignFolders } from "../../runs/drivers/user-settings.ts";
+import { foreignFolders, readUserSettings } from "../../runs/drivers/user-settings.ts";
 import { machineSettings } from "./machine-settings.ts";
 
 /** A rule to ask outranks any rule to allow, so every change comes to us as a request. */
 const ALWAYS_ASK = ["run_shell_command", "monitor", "edit", "write_file", "notebook_edit", "web_fetch"];
-/** Each can name code to run. */
-const PROJECT_FILES = [".qwen/settings.json", ".qwen/.env"];
+/** Qwen Code runs a project's hooks and servers only once the user has approved them. Other settings can name code too. */
+const GUARDED_SETTINGS = ["$version", "hooks", "mcpservers", "permissions"];
 
 interface CallUsage {
   readonly inputTokens?: number;
@@ -40,11 +40,15 @@ export const driveQwen: Driver = (turn, harness) =>
     env: turn.permission === "full" ? {} : confinement(turn, harness),
   });
 
-/** Qwen Code trusts every folder unless it is told to keep a list. A read-only run trusts none that has settings. */
+/** Qwen Code trusts every folder unless it is told to keep a list. Distrust costs a run its MCP servers, so it is a last resort. */
 function confinement({ cwd, permission }: Turn, harness: Harness): Record<string, string> {
-  const hasSettings = foreignFolders(cwd).some((folder) =>
-    PROJECT_FILES.some((name) => existsSync(join(folder, name))),
-  );
+  const hasSettings = foreignFolders(cwd).some((folder) => {
+    const path = join(folder, ".qwen", "settings.json");
+    if (existsSync(join(folder, ".qwen", ".env"))) return true;
+    const keys = Object.keys(readUserSettings(path));
+    const isGuarded = permission === "edit" && keys.length > 0 && keys.every((key) => GUARDED_SETTINGS.includes(key));
+    return existsSync(path) && !isGuarded;
+  });
   const { permissions = {}, security = {}, ...rest } = machineSettings();
   const settings = {
     ...rest,
