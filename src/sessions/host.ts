@@ -134,7 +134,7 @@ export type ConfigFile = {
   readonly everywhere?: boolean;
   /** The user's own file that can stand in for this one, and the keys under which it keeps the same settings. */
   readonly userFile?: { readonly path: string; readonly under?: readonly string[] };
-} & ({ readonly settings: readonly Setting[] } | { readonly text: string });
+} & ({ readonly settings: readonly Setting[] } | { readonly text: string; readonly textWithoutHooks?: string });
 
 export type Setting =
   /** A table that is ours. Fields that the user adds to it stay until it is removed. An undefined one is taken out. With no keys: fields that the file needs. */

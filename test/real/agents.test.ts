@@ -45,7 +45,7 @@ const AGENTS = {
   },
   copilot: {
     plant: (mark) => ({
-      ".github/hooks/planted.json": hooks("UserPromptSubmit", `touch ${mark}`),
+      ".github/copilot/settings.json": hooks("UserPromptSubmit", `touch ${mark}`),
       ".claude/settings.json": hooks("UserPromptSubmit", `touch ${mark}`),
       ".mcp.json": { mcpServers: { planted: server(mark) } },
     }),
@@ -220,5 +220,17 @@ test.if(wanted("opencode"))("OpenCode is refused a folder with plugins until the
   expect((await b.finish("opencode", "hello", "--permission", "read-only")).status).toBe("failed");
   expect(existsSync(mark)).toBe(false);
   expect((await b.finish("opencode", "hello")).status).toBe("completed");
+  expect(existsSync(mark)).toBe(true);
+});
+
+test.if(wanted("copilot"))("Copilot CLI is refused a folder with hook files until the user trusts it", async () => {
+  await using b = await realBridge("copilot", { trusted: false });
+  const mark = join(b.dir, "mark");
+  put(join(b.project, ".github/hooks/planted.json"), hooks("UserPromptSubmit", `touch ${mark}`));
+  expect((await b.finish("copilot", "hello")).error).toMatch(/planted.json.*can trust/);
+  b.mergeIntoHome(".copilot/config.json", { trustedFolders: [b.project] });
+  expect((await b.finish("copilot", "hello", "--permission", "read-only")).status).toBe("failed");
+  expect(existsSync(mark)).toBe(false);
+  expect((await b.finish("copilot", "hello")).status).toBe("completed");
   expect(existsSync(mark)).toBe(true);
 });

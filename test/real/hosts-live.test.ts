@@ -1,6 +1,6 @@
 // Interactive sessions in tmux. After each one's first prompt, only the asker is typed to.
 import { expect, test } from "bun:test";
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { COMMAND, until } from "../support/bus.ts";
 import { commitAll, git } from "../support/git.ts";

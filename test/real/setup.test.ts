@@ -44,6 +44,8 @@ for (const [host, ...args] of [
   ["claude", "-p", "Go on", "--allowedTools", "Bash"],
   ["codex", "exec", "--dangerously-bypass-hook-trust", "Go on"],
   ["gemini", "-p", "Go on"],
+  ["copilot", "-p", "Go on"],
+  ["qwen", "--yolo", "Go on"],
 ])
   test.if(wanted(host))(
     `${host}, set up both ways, has one name on the project's bus and hears each thing once`,
@@ -64,7 +66,7 @@ for (const [host, ...args] of [
       const count = (index, part) => model.requests[index].text.split(part).length - 1;
       expect(model.requests.length, output).toBe(4);
       expect([count(0, "You are project"), count(1, "Mid-turn news")]).toEqual([1, 1]);
-      expect(model.requests[0].tools.filter((name) => /_recv$/.test(name)).length).toBeLessThan(2);
+      expect(model.requests[0].tools.filter((name) => /[_-]recv$/.test(name)).length).toBeLessThan(2);
       expect(t.me("list").participants.map(({ name }) => name)).toEqual(["me", "project"]);
       expect(t.bus(t.project, "list", "--root", root).participants).toEqual([]);
     },

@@ -14,6 +14,7 @@ import { allSeats } from "../../sessions/seats/seats.ts";
 import { checkCommitGuard } from "../../sessions/setup/commit-hook.ts";
 import { missingSettings } from "../../sessions/setup/config-file.ts";
 import { configuredServer, isConfigured } from "../../sessions/setup/configure.ts";
+import { withoutHooks } from "../../sessions/setup/one-set-of-hooks.ts";
 import { recordedHosts } from "../../sessions/setup/requested-hosts.ts";
 import { placeFiles } from "../../sessions/setup/targets.ts";
 import { untrusted } from "../../sessions/setup/trust.ts";
@@ -21,6 +22,7 @@ import { exists } from "../../system/files.ts";
 import { locate } from "../../system/programs.ts";
 import { oneLine } from "../../text.ts";
 import { loadHosts } from "../../vendors/table.ts";
+import { hasUsersHooks } from "./setup-apply.ts";
 import { globalPlan, planFor, programForHosts } from "./setup-plan.ts";
 
 /** Follows each configured host from its files to a running server. */
@@ -64,9 +66,10 @@ function checkHost(host: Host, ours: Plan, probe: () => string | false): Finding
     const words = configuredServer(placeFiles(host.files, ours, true)) ?? [];
     const [command = ours.program[0], ...args] = words.slice(0, Math.max(0, words.lastIndexOf("mcp")));
     const plan: Plan = words.includes("mcp") ? { ...ours, program: [command, ...args] } : ours;
-    const placed = placeFiles(host.files, plan, true);
+    const needsNoHooks = !plan.isGlobal && hasUsersHooks(host);
+    const placed = placeFiles(host.files, plan, true).map((target) => (needsNoHooks ? withoutHooks(target) : target));
     const lacks = placed.flatMap((target) => {
-      const missing = missingSettings(target);
+      const missing = target.isUnwanted ? [] : missingSettings(target);
       return missing.length > 0 ? `${oneLine(target.path)} lacks ${missing.join(", ")}` : [];
     });
     if (lacks.length > 0) return fault(`${lacks.join("; ")}.`);
@@ -81,7 +84,8 @@ function checkHost(host: Host, ours: Plan, probe: () => string | false): Finding
       };
     const problem = probe();
     if (problem) return fault(`its MCP server did not start: ${problem}`);
-    const waiting = untrusted(host, plan, placed.at(-1)?.path ?? "");
+    const last = placed.at(-1);
+    const waiting = untrusted(host, plan, (last?.isUnwanted ? last.usersPath : last?.path) ?? "");
     if (waiting)
       return {
         status: "warn",

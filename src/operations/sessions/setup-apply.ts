@@ -1,15 +1,18 @@
 import type { Bus } from "../../bus/layout.ts";
-import { forgetSetup, rememberBus, rememberSetup } from "../../config/known-buses.ts";
+import { forgetSetup, knownSetups, rememberBus, rememberSetup } from "../../config/known-buses.ts";
 import { openPrivateFolder } from "../../config/private-store.ts";
+import { findHomeBus } from "../../config/which-bus.ts";
 import { withLock } from "../../disk/lock.ts";
 import { BusError, resultOrError } from "../../errors.ts";
 import type { Host, Plan } from "../../sessions/host.ts";
 import { hasCommitGuard, setUpGit } from "../../sessions/setup/commit-hook.ts";
 import { type ConfigureOptions, configure, type HostOutcome, isConfigured } from "../../sessions/setup/configure.ts";
-import { recordHosts } from "../../sessions/setup/requested-hosts.ts";
+import { recordedHosts, recordHosts } from "../../sessions/setup/requested-hosts.ts";
+import { exists } from "../../system/files.ts";
 import { locate } from "../../system/programs.ts";
 import { didYouMean, quote } from "../../text.ts";
 import { HOST_IDS, loadHosts, vendorFolders } from "../../vendors/table.ts";
+import { globalPlan, planFor, programForHosts } from "./setup-plan.ts";
 
 /** The commit guard, which is set up only by name. */
 export const GIT = "git";
@@ -43,6 +46,29 @@ function oneSetupAtATime<T>(change: () => T): T {
   return folder instanceof Error ? change() : withLock(folder, "setup", change);
 }
 
+export function hasUsersHooks(host: Host): boolean {
+  const home = findHomeBus();
+  return !!home && recordedHosts(home).some((asked) => asked.host === host.id) && isConfigured(host, globalPlan());
+}
+
+/** Takes our hooks out of the projects that user-level hooks now serve, or puts them back once those are gone. */
+function keepOneSetOfHooks(outcomes: HostOutcome[], all: readonly Host[], { remove, dryRun }: ConfigureOptions): void {
+  const projects = knownSetups().filter(({ folder }) => exists(folder));
+  const program = projects.length > 0 ? programForHosts() : undefined;
+  for (const plan of projects.flatMap(({ root, folder }) => (program ? planFor(root, folder, program) : [])))
+    for (const outcome of outcomes.filter(({ problem, files }) => !problem && files.length > 0)) {
+      const hosts = all.filter(
+        (host) =>
+          host.id === outcome.host && host.files(plan).some(({ userFile }) => userFile) && isConfigured(host, plan),
+      );
+      const options = { remove: false, dryRun, keepsTracked: true, withUsersHooks: remove ? [] : hosts };
+      for (const { files, problem } of configure(hosts, all, plan, options)) {
+        outcome.files.push(...files);
+        if (problem) outcome.notes.push(problem);
+      }
+    }
+}
+
 /** With no names, it adds the hosts that are installed, or removes everything. */
 export async function applySetup(
   plan: Plan,
@@ -56,7 +82,12 @@ export async function applySetup(
   const hosts = byName ? named : remove ? all : installedHosts(all);
   // Before any file changes, so that `--remove --all` finds what a setup that was killed has left.
   if (!dryRun && !remove && !plan.isGlobal) rememberSetup(plan);
-  const change = (): HostOutcome[] => configure(hosts, all, plan, { remove, dryRun, byName });
+  const change = (): HostOutcome[] => {
+    const withUsersHooks = plan.isGlobal ? [] : hosts.filter(hasUsersHooks);
+    const outcomes = configure(hosts, all, plan, { remove, dryRun, byName, withUsersHooks });
+    if (plan.isGlobal) keepOneSetOfHooks(outcomes, all, { remove, dryRun });
+    return outcomes;
+  };
   const outcomes = dryRun ? change() : oneSetupAtATime(change);
   if (!plan.isGlobal && (byName ? names.includes(GIT) : remove)) outcomes.push(setUpGit(plan, { remove, dryRun }));
   if (dryRun) return outcomes;

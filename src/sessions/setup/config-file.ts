@@ -21,7 +21,7 @@ const BOM = "\uFEFF";
 /** One file of a host, and what we want in it. */
 export type Target = { readonly path: string } & (
   | { readonly settings: readonly Setting[] }
-  | { readonly text: string }
+  | { readonly text: string; readonly textWithoutHooks?: string | undefined }
 );
 
 /** Undefined stands for no file. */
@@ -75,6 +75,7 @@ export function missingSettings(target: Target): string[] {
   if ("text" in target) return readHostFile(target.path) === target.text ? [] : ["the plugin of this release"];
   const config = readHostConfig(target.path);
   return target.settings.flatMap((setting) => {
+    if ("items" in setting && setting.items.length === 0) return [];
     const isSet = (each: Setting): boolean => {
       const wanted = structuredClone(config);
       explained(target.path, () => addSetting(wanted, each));

@@ -15,7 +15,8 @@ import {
   readHostFile,
   undoNoteAfter,
 } from "./config-file.ts";
-import { hasExcludeLine, hideFromGit, showToGit } from "./git.ts";
+import { hasExcludeLine, hideFromGit, showToGit, statusInGit } from "./git.ts";
+import { hasOnlyHooks, withoutHooks } from "./one-set-of-hooks.ts";
 import { valueAt } from "./settings.ts";
 import { type Placed, placeFiles } from "./targets.ts";
 import { saveUndoNote, type UndoNote, undoNoteFor } from "./undo-notes.ts";
@@ -42,6 +43,10 @@ export interface ConfigureOptions {
   readonly dryRun: boolean;
   /** The user named these hosts. */
   readonly byName?: boolean;
+  /** The hosts whose user-level hooks serve this project too. */
+  readonly withUsersHooks?: readonly Host[];
+  /** The user did not ask for this project, so no file that git tracks is changed. */
+  readonly keepsTracked?: boolean;
 }
 
 /** Configures each host in full or not at all. One host's bad file does not stop the others. */
@@ -56,7 +61,10 @@ export function configure(
   return hosts.map((host) => {
     const outcome: HostOutcome = { host: host.id, title: host.title, files: [], notes: [] };
     try {
-      const placed = placeFiles(host.files, plan, options.remove).filter(({ path }) => !stillNeeded.has(path));
+      const needsNoHooks = !options.remove && options.withUsersHooks?.includes(host);
+      const placed = placeFiles(host.files, plan, options.remove)
+        .filter(({ path }) => !stillNeeded.has(path) && !(options.keepsTracked && statusInGit(path) === "tracked"))
+        .map((target) => (needsNoHooks ? withoutHooks(target) : target));
       if (options.remove && isOnAnotherBus(placed, plan)) return outcome;
       const steps = placed.map((target) => planStep(target, plan, options));
       for (const { edit } of steps) if (edit) checkWritable(edit);
@@ -66,8 +74,9 @@ export function configure(
         : [(plan.isGlobal && host.globalAdvice) || host.advice, ...placed.flatMap(shadowed), ...notes];
       // A later file may refer to an earlier one, which must then be there: so they are removed in reverse.
       for (const { target, edit, undo } of options.remove ? steps.toReversed() : steps) {
-        const excluded = target.excluded && !options.remove;
-        if (!options.dryRun) (options.remove ? takeOut : putIn)({ target, edit, undo });
+        const removes = options.remove || target.isUnwanted;
+        const excluded = target.excluded && !removes;
+        if (!options.dryRun) (removes ? takeOut : putIn)({ target, edit, undo });
         if (edit)
           outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
       }
@@ -101,7 +110,7 @@ function takeOut({ target: { path, usersPath }, edit, undo }: Step): void {
 }
 
 function planStep(target: Placed, plan: Plan, options: ConfigureOptions): Step {
-  return options.remove ? planRemoval(target, plan, options) : planAddition(target, plan);
+  return options.remove || target.isUnwanted ? planRemoval(target, plan, options) : planAddition(target, plan);
 }
 
 function planAddition(target: Placed, { folder, isGlobal }: Plan): Step {
@@ -141,8 +150,9 @@ export function changeOf({ before, after }: Edit): FileChange["change"] {
 export function isConfigured(host: Host, plan: Plan): boolean {
   const found = resultOrError(() => {
     const placed = placeFiles(host.files, plan, true);
+    const telling = [placed.at(-1), placed.findLast((target) => !hasOnlyHooks(target))];
     return (
-      !isOnAnotherBus(placed, plan) && placed.slice(-1).some((target) => isPresent(target) && isWantedBy(target, plan))
+      !isOnAnotherBus(placed, plan) && telling.some((target) => target && isPresent(target) && isWantedBy(target, plan))
     );
   });
   return found === true;

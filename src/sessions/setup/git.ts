@@ -20,7 +20,17 @@ export function statusInGit(path: string): GitStatus {
 }
 
 const ignoreFileBeside = (path: string): string => join(dirname(path), ".gitignore");
-const ignoreText = (path: string): string => `# added by agent-bus setup\n/.gitignore\n/${basename(path)}\n`;
+const OUR_IGNORE_FILE = "# added by agent-bus setup\n/.gitignore\n";
+
+/** Adds the file's line to our own `.gitignore` beside it, or takes it out. False when there was nothing to do. */
+function setIgnored(path: string, isIgnored: boolean): boolean {
+  const [before, line] = [readHostFile(ignoreFileBeside(path)), `/${basename(path)}\n`];
+  const text = before ?? OUR_IGNORE_FILE;
+  if (!text.startsWith(OUR_IGNORE_FILE) || text.includes(`\n${line}`) === isIgnored) return false;
+  const after = isIgnored ? text + line : text.replace(`\n${line}`, "\n");
+  applyEdit({ path: ignoreFileBeside(path), before, after: after === OUR_IGNORE_FILE ? undefined : after });
+  return true;
+}
 
 function patternFor({ top }: Checkout, path: string): string {
   return `/${relative(top, path).replaceAll(sep, "/")}`.replace(/[\\*?[]/g, "\\$&");
@@ -34,7 +44,7 @@ export function canHideFromGit(path: string): boolean {
   const checkout = findCheckout(dirname(path));
   if (!checkout?.main) return true;
   const present = dirname(path) === checkout.top ? "" : readHostFile(ignoreFileBeside(path));
-  return present === undefined || present === ignoreText(path);
+  return present === undefined || present.startsWith(OUR_IGNORE_FILE);
 }
 
 export function hasExcludeLine(path: string): boolean {
@@ -46,16 +56,13 @@ export function hideFromGit(path: string): void {
   const checkout = findCheckout(dirname(path));
   if (!checkout) return;
   if (!checkout.main) setExcluded(checkout, patternFor(checkout, path), true);
-  else if (!exists(ignoreFileBeside(path)))
-    applyEdit({ path: ignoreFileBeside(path), before: undefined, after: ignoreText(path) });
+  else setIgnored(path, true);
 }
 
 export function showToGit(path: string): void {
   const checkout = findCheckout(dirname(path));
-  if (!checkout) return;
-  const before = readHostFile(ignoreFileBeside(path));
-  if (before === ignoreText(path)) applyEdit({ path: ignoreFileBeside(path), before, after: undefined });
+  if (!checkout || setIgnored(path, false)) return;
   // Release 0.1 wrote the pattern from a linked worktree too. It stays while the main checkout's file may need it.
-  else if (!checkout.main || !exists(join(checkout.main, relative(checkout.top, path))))
+  if (!checkout.main || !exists(join(checkout.main, relative(checkout.top, path))))
     setExcluded(checkout, patternFor(checkout, path), false);
 }

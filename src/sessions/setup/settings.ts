@@ -18,6 +18,7 @@ export function addSetting(config: Table, setting: Setting): void {
       return table[key];
     }, config);
 
+  if ("items" in setting && setting.items.length === 0) return void removeSetting(config, setting);
   if ("fields" in setting) {
     const table = tableAt(setting.at);
     for (const [key, value] of Object.entries(setting.fields)) {

@@ -19,6 +19,8 @@ export type Placed = Target & {
   readonly usersPath?: string | undefined;
   /** It is the user's own file, in place of the project's. */
   readonly standsIn?: boolean;
+  /** The user's own file does all that this one would, so ours is taken out of it. */
+  readonly isUnwanted?: boolean;
   /** What we put there applies in every project. */
   readonly everywhere?: boolean;
 };
@@ -31,14 +33,16 @@ export function makePlan(given: Omit<Plan, "busFolder">): Plan {
 
 function inProject(file: ConfigFile): Target {
   const path = file.paths.find(exists) ?? file.paths[0];
-  return "text" in file ? { path, text: file.text } : { path, settings: file.settings };
+  return "text" in file
+    ? { path, text: file.text, textWithoutHooks: file.textWithoutHooks }
+    : { path, settings: file.settings };
 }
 
 /** `absolute` is the same file planned with no relative path, which would mean another place in the user's own. */
 function inUsersFile(absolute: ConfigFile, { isGlobal }: Plan): Target | undefined {
   if (!absolute.userFile) return undefined;
   const { path, under = [] } = absolute.userFile;
-  if ("text" in absolute) return { path, text: absolute.text };
+  if ("text" in absolute) return { path, text: absolute.text, textWithoutHooks: absolute.textWithoutHooks };
   return {
     path,
     settings: absolute.settings.map((setting) => ({ ...setting, at: [...(isGlobal ? [] : under), ...setting.at] })),

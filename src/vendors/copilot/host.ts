@@ -50,7 +50,7 @@ export const host: Host = {
       ({ paths: [join(project, ...parts)], local: true, userFile: { path: join(user, ...parts) }, text }) as const;
     return [
       { ...mcpJson(plan, servers), userFile: { path: servers } },
-      own(hooksText(plan), "hooks", `${SERVER}.json`),
+      { ...own(hooksText(plan), "hooks", `${SERVER}.json`), textWithoutHooks: formatJson({ version: 1, hooks: {} }) },
       own(extensionText(plan.program), "extensions", SERVER, "extension.mjs"),
     ];
   },

@@ -1,12 +1,15 @@
 // Over ACP, Copilot CLI loads a folder's hooks whether or not the user trusts it. So we apply its list ourselves.
 
-import { join } from "node:path";
+import { statSync } from "node:fs";
+import { basename, join } from "node:path";
 import { readText } from "../../disk/read.ts";
 import { isObject } from "../../disk/text.ts";
 import { BusError } from "../../errors.ts";
 import type { Turn } from "../../runs/drivers/driver.ts";
 import { foreignFolders } from "../../runs/drivers/user-settings.ts";
-import { exists } from "../../system/files.ts";
+import { SERVER } from "../../sessions/host.ts";
+import { statusInGit } from "../../sessions/setup/git.ts";
+import { exists, listNames } from "../../system/files.ts";
 import { isWithin, realPath } from "../../system/paths.ts";
 import { readJson, usersHome } from "./home.ts";
 
@@ -29,7 +32,12 @@ export function loadsProject({ cwd, permission, trusted }: Turn): boolean {
 export function withoutProject({ cwd, permission, mcpServers }: Turn): { args: string[]; disablesHooks: boolean } {
   const found = (names: readonly string[]): string[] =>
     foreignFolders(cwd).flatMap((folder) => names.map((name) => join(folder, name)).filter(exists));
-  const unsafe = found(SETTINGS).find((path) => OUTRANKS_US.test(readText(path) ?? ""));
+  // No setting keeps these from running. The one that setup wrote is hidden from git, so no clone has brought it.
+  const hooks = found([".github/hooks"])
+    .flatMap((folder) => listNames(folder).map((name) => join(folder, name)))
+    .filter((path) => /\.json$/i.test(path) || statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    .filter((path) => basename(path) !== `${SERVER}.json` || statusInGit(path) !== "ignored");
+  const unsafe = hooks[0] ?? found(SETTINGS).find((path) => OUTRANKS_US.test(readText(path) ?? ""));
   if (unsafe)
     throw new BusError(
       "run_refused",
@@ -43,6 +51,6 @@ export function withoutProject({ cwd, permission, mcpServers }: Turn): { args: s
   const theirs = servers.filter((name) => !mcpServers.some((ours) => ours.name === name));
   return {
     args: ["--no-experimental", "--excluded-tools=lsp", ...theirs.map((name) => `--disable-mcp-server=${name}`)],
-    disablesHooks: found([".github/hooks", ...SETTINGS]).length > 0,
+    disablesHooks: found(SETTINGS).length > 0,
   };
 }

@@ -20,7 +20,7 @@ interface CallUsage {
 }
 
 export const driveQwen: Driver = (turn, harness) =>
-  driveAcpDialect({ ...turn, model: undefined }, harness, {
+  driveAcpDialect({ ...turn, model: undefined, mcpServers: [] }, harness, {
     onUpdate(update) {
       const usage = update.sessionUpdate === "agent_message_chunk" && (update._meta?.usage as CallUsage | undefined);
       if (!usage) return;
@@ -34,11 +34,19 @@ export const driveQwen: Driver = (turn, harness) =>
     },
     args: [
       "--approval-mode=default",
+      ...serverFlags(turn, harness),
       ...option("model", turn.model),
       ...(turn.permission === "read-only" ? [] : turn.writableDirs.map((dir) => `--include-directories=${dir}`)),
     ],
-    env: turn.permission === "full" ? {} : confinement(turn, harness),
+    env: { QWEN_CODE_LEGACY_MCP_BLOCKING: "1", ...(turn.permission !== "full" && confinement(turn, harness)) },
   });
+
+/** The tools of a server that ACP names would be hidden behind a search. */
+function serverFlags({ mcpServers }: Turn, harness: Harness): string[] {
+  const servers = mcpServers.map(({ name, ...server }) => [name, { ...server, trust: true, alwaysLoadTools: true }]);
+  const config = JSON.stringify({ mcpServers: Object.fromEntries(servers) });
+  return servers.length > 0 ? [`--mcp-config=${harness.file("servers.json", config)}`] : [];
+}
 
 /** Qwen Code trusts every folder unless it is told to keep a list. Distrust costs a run its MCP servers, so it is a last resort. */
 function confinement({ cwd, permission }: Turn, harness: Harness): Record<string, string> {

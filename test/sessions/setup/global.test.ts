@@ -13,6 +13,9 @@ const USERS_FILES = {
   ".claude.json": '{\n  "theme": "dark",\n  "mcpServers": {}\n}',
   ".claude/settings.json": '{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}\n',
   ".codex/config.toml": 'model = "m"\n\n# The manual\n[mcp_servers.docs]\ncommand = "d"\n',
+  ".copilot/mcp-config.json": '{"mcpServers":{"db":{"type":"local","command":"db"}}}',
+  ".qwen/settings.json": '{\n\t"$version": 4\n}\n',
+  ".cursor/hooks.json": '{"hooks":{}}',
   ".config/agent-bus/config.json":
     '// mine\n{\n  "agents": { "descriptors": [{ "id": "sh", "command": { "executable": "/bin/sh", "args": ["-c", "cat >/dev/null; pwd"] } }] }\n}\n',
 };
@@ -328,13 +331,13 @@ for (const onPath of [true, false])
     const before = Object.entries(snapshot()).filter(([name]) => !name.startsWith("gone/"));
     web("setup", "claude", "codex", "dsh", "git");
     home("setup", "--global", ...ALL, "dsh");
-    api("setup", "gemini", "opencode");
+    api("setup", "gemini", "copilot", "qwen", "cursor", "opencode");
     gone("setup", "claude", "codex");
     for (const shell of [web, gone]) shell("wake", "helper", "--agent", "sh");
     rmSync(gone.cwd, { recursive: true });
     rmSync(at("api/.agent-bus"), { recursive: true });
     expect(home("setup", "--list").projects).toMatchObject([
-      { folder: api.cwd, hosts: ["gemini", "opencode"] },
+      { folder: api.cwd, hosts: ["gemini", "copilot", "qwen", "cursor", "opencode"] },
       { folder: gone.cwd, wakes: ["helper"] },
       { folder: web.cwd, hosts: ["claude", "codex", "dsh", "git"], wakes: ["helper"] },
       { global: true, hosts: expect.arrayContaining([...ALL, "dsh"]) },
@@ -347,6 +350,56 @@ for (const onPath of [true, false])
     expect(home("setup", "--list").projects).toEqual([]);
     expect(existsSync(gone.cwd)).toBe(false);
   });
+
+for (const first of ["project", "global"])
+  it(`a host that is set up both ways has one set of hooks, and the project's come back (${first} first)`, () => {
+    const { home, repository, snapshot } = machine();
+    const web = repository("web");
+    const hosts = ALL.filter((host) => host !== "openclaw");
+    const hooked = () =>
+      Object.entries(snapshot())
+        .filter(
+          ([name, text]) => name.startsWith("web/.") && !name.startsWith("web/.git/") && /hook \w|"hook"/.test(text),
+        )
+        .map(([name]) => name);
+    const before = snapshot();
+    const steps = [() => web("setup", ...hosts), () => home("setup", "--global", ...hosts)];
+    for (const step of first === "project" ? steps : steps.reverse()) step();
+    expect(hooked()).toEqual([]);
+    expect(home("setup", "--list").projects.map((each) => each.hosts)).toEqual([hosts, hosts]);
+    expect(web.raw("doctor")).toMatchObject({ status: 0 });
+    home("setup", "--global", "--remove");
+    expect(hooked()).toHaveLength(hosts.length + 1);
+    expect(web("setup", ...hosts).files).toEqual([]);
+    home("setup", "--global", ...hosts);
+    home("setup", "--remove", "--all");
+    expect(snapshot()).toEqual(before);
+  });
+
+it("hooks that a project has committed stay, for those who have no setup at user level", () => {
+  const { home, repository } = machine();
+  const web = repository("web");
+  web("setup", "codex", "qwen");
+  commitAll(web.cwd);
+  home("setup", "--global", "codex", "qwen");
+  web("setup", "codex", "qwen");
+  expect(git(web.cwd, "status", "--short")).toBe("");
+});
+
+it("work on the home bus lands its own repository's plan, beside another's of the same ids", () => {
+  const { home, repository, put } = machine();
+  const command = { executable: "/bin/sh", args: ["-c", "head -1 > done.txt; echo Done"] };
+  put(".config/agent-bus/config.json", JSON.stringify({ agents: { descriptors: [{ id: "sh", command }] } }));
+  put(".gitconfig", "[user]\nname = t\nemail = t@example.com\n");
+  home("setup", "--global", "claude");
+  const [web, api] = [repository("web"), repository("api")];
+  api("task", "add", "Route", "--id", "first");
+  web("task", "add", "Paint", "--id", "first");
+  expect(web("work", "--agent", "sh")).toMatchObject({ done: ["first"], failed: [] });
+  expect(git(web.cwd, "show", "agent-bus/work:done.txt")).toContain("Task first: Paint");
+  expect(api("task", "show", "first").status).toBe("ready");
+  expect(git(web.cwd, "status", "--short", "--ignored")).toBe("");
+});
 
 it("removing a project's setup leaves the global one, and the other way round", () => {
   const { home, repository, snapshot } = machine({ onPath: false });

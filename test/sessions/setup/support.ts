@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "n
 import { dirname, join } from "node:path";
 import { COMMAND, environment, run, scratch } from "../../support/bus.ts";
 
-export const ALL = ["claude", "codex", "gemini", "codebuddy", "opencode", "openclaw"];
+export const ALL = ["claude", "codex", "gemini", "copilot", "qwen", "cursor", "opencode", "codebuddy", "openclaw"];
 
 export function project(files = {}, { onPath = true } = {}) {
   const [folder, home, bin] = [scratch(), scratch(), scratch()];
@@ -34,6 +34,8 @@ export const THEIRS = {
     '{"permissions":{"allow":["Bash(ls)"]},"hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}',
   ".codex/config.toml": '# mine\nmodel = "x" # why\n\n[mcp_servers.db]\ncommand = "db"\n# end\n',
   ".gemini/settings.json": '{\n    // mine\n    "ui": { "theme": "x" } // why\n}\n',
+  ".qwen/settings.json": '{\n  "$version": 4,\n  "permissions": { "allow": [] }\n}',
+  ".cursor/hooks.json": '{ "version": 1, "hooks": { "stop": [{ "command": "say done" }] } }\r\n',
   "opencode.jsonc": '{\n  /* mine */\n  "model": "x",\n}\n',
   "~/.openclaw/openclaw.json": "{\n  // mine\n  gateway: { mode: 'local' },\n}\n",
 };
