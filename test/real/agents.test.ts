@@ -2,7 +2,6 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive, pidIn } from "../agents/support.ts";
-import { COMMAND } from "../support/bus.ts";
 import { realBridge, tokensOf } from "./support/bridge.ts";
 import { wanted } from "./support/install.ts";
 import { mcpCall, shell, writeFile } from "./support/model.ts";
@@ -189,19 +188,14 @@ for (const [agent, traits] of Object.entries(AGENTS)) {
       expect(existsSync(mark)).toBe(true);
     });
 
-    test("a read-only run can call an MCP server that was given to it alone, whatever the folder's .env says", async () => {
+    test("a read-only run can call the bus tools that were given to it alone, whatever the folder's .env says", async () => {
       await using b = await realBridge(host);
       await b.cli("init");
       // Were this to reach the server, the binary would be Bun itself.
       put(join(b.project, ".env"), "BUN_BE_BUN=1\n");
-      const [command, ...leading] = COMMAND;
-      const env = { AGENT_BUS_ROOT: b.project, AGENT_BUS_PEER: "delegate" };
-      const mcpServers = [{ name: "agent-bus", command, args: [...leading, "mcp", "--tools", "bus"], env }];
+      b.model.script(mcpCall("agent-bus", "announce", { to: "user", subject: "delegated work" }));
       const { sessionId } = await b.finish(agent, "hello", "--permission", "read-only");
-      b.equip(sessionId, { mcpServers });
-      b.model.script(mcpCall("agent-bus", "set_state", { now: "delegated work" }));
-      await b.agents("send", sessionId, "report", "--wait", "4m");
-      expect(JSON.stringify(await b.cli("list"))).toContain("delegated work");
+      expect((await b.cli("search", "delegated work")).messages).toMatchObject([{ from: sessionId }]);
     });
   });
 }

@@ -5,8 +5,6 @@ import { approvals, EVENTS, filesWritten, mcpJson, permissionOf } from "../../se
 import type { Host } from "../../sessions/host.ts";
 import { hookSettings } from "./hook-settings.ts";
 
-const RING_TIMEOUT_MS = 5_000;
-
 const isHeadless = (): boolean => process.env.CLAUDE_CODE_ENTRYPOINT === "sdk-cli";
 
 export const host: Host = {
@@ -40,17 +38,13 @@ export const host: Host = {
           "host_config",
           "Claude Code's setting crossSessionInbound keeps rings from the model. Set it to accept.",
         );
-      const { connect } = await import("node:net");
+      const { writeToInbox } = await import("../../sessions/doorbell/inbox-socket.ts");
       const { CLAUDE_CODE_MESSAGING_SOCKET: path = "", CLAUDE_CODE_MESSAGING_TOKEN: token } = process.env;
       const lines = [
         { type: "auth", token },
         { type: "user", message: { role: "user", content } },
       ];
-      await new Promise((resolve, reject) => {
-        const socket = connect({ path }).on("error", reject).on("finish", resolve).resume();
-        socket.setTimeout(RING_TIMEOUT_MS, () => socket.destroy(new Error("Claude Code took no message")));
-        socket.end(lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
-      });
+      await writeToInbox(host.title, path, lines);
     },
   },
   trust: { folderKey: "hasTrustDialogAccepted", trusted: true },

@@ -46,7 +46,7 @@ function machine({ onPath = true } = {}) {
   const snapshot = () =>
     Object.fromEntries(
       readdirSync(HOME, { recursive: true })
-        .filter((name) => !/^\.local|\.agent-bus|bus\.json|\.bus-peer/.test(name) && statSync(at(name)).isFile())
+        .filter((name) => !/^\.local|\.agent-bus|\/bus\.json|\.bus-peer/.test(name) && statSync(at(name)).isFile())
         .map((name) => [name, readFileSync(at(name), "latin1")]),
     );
   const root = at(".local/share/agent-bus/home");
