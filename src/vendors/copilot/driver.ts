@@ -5,10 +5,10 @@ import { homeForTurn } from "./home.ts";
 import { loadsProject, withoutProject } from "./trust.ts";
 
 export const driveCopilot: Driver = (turn, harness) => {
-  const { args, disablesHooks } = loadsProject(turn) ? { args: [], disablesHooks: false } : withoutProject(turn);
+  const isTrusted = loadsProject(turn);
+  const args = isTrusted ? [] : withoutProject(turn);
   const servers = turn.mcpServers.map(({ name, ...server }) => [name, { type: "local", ...server, tools: ["*"] }]);
   const config = harness.file("servers.json", JSON.stringify({ mcpServers: Object.fromEntries(servers) }));
-  const needsOwnHome = disablesHooks || turn.permission !== "full";
   // It starts no stdio server that ACP names.
   return driveAcpDialect({ ...turn, model: undefined, mcpServers: [] }, harness, {
     args: [
@@ -19,7 +19,10 @@ export const driveCopilot: Driver = (turn, harness) => {
       ...option("model", turn.model),
       ...args,
     ],
-    env: { COPILOT_ALLOW_ALL: "false", ...(needsOwnHome && { COPILOT_HOME: homeForTurn(harness, disablesHooks) }) },
+    env: {
+      COPILOT_ALLOW_ALL: "false",
+      ...(turn.permission !== "full" && { COPILOT_HOME: homeForTurn(harness, isTrusted) }),
+    },
     // It sends its own notices as text of the model's, each in one piece, and ends a failed turn like any other.
     noticeIn: (text) => (/^(Info|Warning): /.test(text) ? "status" : text.startsWith("Error: ") ? "error" : undefined),
   });

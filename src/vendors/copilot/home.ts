@@ -8,6 +8,7 @@ import { exists, listNames } from "../../system/files.ts";
 
 /** What the user has approved for good, which would pass us by. */
 const APPROVALS = "permissions-config.json";
+const SETTINGS = ["config.json", "settings.json"];
 
 export const usersHome = (): string => process.env.COPILOT_HOME || join(homedir(), ".copilot");
 
@@ -17,20 +18,22 @@ export function readJson(path: string): Record<string, unknown> {
 }
 
 /**
- * No flag turns off saved approvals or hooks, so the turn gets a home folder of its own. It has copies of the user's
+ * No flag turns off saved approvals or trust, so the turn gets a home folder of its own. It has copies of the user's
  * settings and login, and links to their folders, which keep the conversation for the next turn.
  */
-export function homeForTurn(harness: Harness, disablesHooks: boolean): string {
+export function homeForTurn(harness: Harness, keepsTrust: boolean): string {
   const users = usersHome();
-  const settings = { ...readJson(join(users, "settings.json")), ...(disablesHooks && { disableAllHooks: true }) };
-  const home = dirname(harness.file("copilot/settings.json", JSON.stringify(settings)));
+  const copy = (name: string): string => {
+    const settings = { ...readJson(join(users, name)), ...(!keepsTrust && { trustedFolders: undefined }) };
+    return harness.file(`copilot/${name}`, JSON.stringify(settings));
+  };
+  const [first = ""] = SETTINGS.map(copy);
   mkdirSync(join(users, "session-state"), { recursive: true, mode: 0o700 });
-  for (const name of listNames(users)) {
-    const [path, twin] = [join(users, name), join(home, name)];
+  for (const name of listNames(users).filter((name) => name !== APPROVALS && !SETTINGS.includes(name))) {
+    const [path, twin] = [join(users, name), join(dirname(first), name)];
     const stats = statSync(path, { throwIfNoEntry: false });
-    if (name === APPROVALS || name === "settings.json") continue;
     if (stats?.isFile() && /\.(json|md)$/.test(name)) harness.file(`copilot/${name}`, readText(path) ?? "");
     else if (stats?.isDirectory() && !exists(twin)) symlinkSync(path, twin, "junction");
   }
-  return home;
+  return dirname(first);
 }

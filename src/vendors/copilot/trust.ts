@@ -1,8 +1,7 @@
-// Over ACP, Copilot CLI loads a folder's hooks whether or not the user trusts it. So we apply its list ourselves.
+// Over ACP, Copilot CLI loads a folder's hook files whether or not the user trusts it. So we apply its list ourselves.
 
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { readText } from "../../disk/read.ts";
 import { isObject } from "../../disk/text.ts";
 import { BusError } from "../../errors.ts";
 import type { Turn } from "../../runs/drivers/driver.ts";
@@ -13,13 +12,7 @@ import { exists, listNames } from "../../system/files.ts";
 import { isWithin, realPath } from "../../system/paths.ts";
 import { readJson, usersHome } from "./home.ts";
 
-const SETTINGS = [".github/copilot", ".claude"].flatMap((folder) => [
-  `${folder}/settings.json`,
-  `${folder}/settings.local.json`,
-]);
 const SERVER_LISTS = [".mcp.json", ".github/mcp.json"];
-/** Settings that could turn hooks on again or bring a plugin's. A key could also be spelled with escapes. */
-const OUTRANKS_US = /disableAllHooks|enabledPlugins|\\u/i;
 
 export function loadsProject({ cwd, permission, trusted }: Turn): boolean {
   const { trustedFolders: folders } = readJson(join(usersHome(), "config.json"));
@@ -28,8 +21,8 @@ export function loadsProject({ cwd, permission, trusted }: Turn): boolean {
   return permission !== "read-only" && (trusted || isListed);
 }
 
-/** What keeps a project's own code from running. Throws where nothing would. */
-export function withoutProject({ cwd, permission, mcpServers }: Turn): { args: string[]; disablesHooks: boolean } {
+/** The flags that keep a project's own code from running. Throws where nothing would. */
+export function withoutProject({ cwd, permission, mcpServers }: Turn): string[] {
   const found = (names: readonly string[]): string[] =>
     foreignFolders(cwd).flatMap((folder) => names.map((name) => join(folder, name)).filter(exists));
   // No setting keeps these from running. The one that setup wrote is hidden from git, so no clone has brought it.
@@ -37,7 +30,7 @@ export function withoutProject({ cwd, permission, mcpServers }: Turn): { args: s
     .flatMap((folder) => listNames(folder).map((name) => join(folder, name)))
     .filter((path) => /\.json$/i.test(path) || statSync(path, { throwIfNoEntry: false })?.isDirectory())
     .filter((path) => basename(path) !== `${SERVER}.json` || statusInGit(path) !== "ignored");
-  const unsafe = hooks[0] ?? found(SETTINGS).find((path) => OUTRANKS_US.test(readText(path) ?? ""));
+  const [unsafe] = hooks;
   if (unsafe)
     throw new BusError(
       "run_refused",
@@ -49,8 +42,5 @@ export function withoutProject({ cwd, permission, mcpServers }: Turn): { args: s
   });
   // A server that we give outranks the project's of the same name.
   const theirs = servers.filter((name) => !mcpServers.some((ours) => ours.name === name));
-  return {
-    args: ["--no-experimental", "--excluded-tools=lsp", ...theirs.map((name) => `--disable-mcp-server=${name}`)],
-    disablesHooks: found(SETTINGS).length > 0,
-  };
+  return ["--no-experimental", "--excluded-tools=lsp", ...theirs.map((name) => `--disable-mcp-server=${name}`)];
 }
