@@ -174,8 +174,18 @@ test("over ACP, edit allows only edits that stay in the folder", () => {
 });
 
 test("over ACP, edit may not write where an agent CLI keeps its hooks", () => {
-  const refused = [".claude/a", "app/.Codex/a", ".gemini/a", ".opencode/a", ".codebuddy/a", ".mcp.json"];
-  const steps = [...refused, ".claudette/a"].flatMap((path, n) => [
+  const refused = [
+    ".claude/a",
+    "app/.Codex/a",
+    ".gemini/a",
+    ".opencode/a",
+    ".codebuddy/a",
+    ".mcp.json",
+    ".qwen/a",
+    ".cursor/a",
+    ".github/hooks/a",
+  ];
+  const steps = [...refused, ".claudette/a", ".github/workflows/a"].flatMap((path, n) => [
     { toolCall: { toolCallId: `t${n}`, title: path, kind: "edit", locations: [{ path }] } },
     "listen",
   ]);

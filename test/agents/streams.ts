@@ -1,4 +1,6 @@
 // One short turn for each driver, as its CLI would print it, and a harness that plays it back in any pieces.
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { Readable } from "node:stream";
 import { linesOf } from "../../src/runs/supervisor/agent-process.ts";
 import { addUsage, NO_USAGE } from "../../src/runs/usage.ts";
@@ -134,12 +136,21 @@ export async function drive(name, cwd, { offsets, length, url } = {}) {
   };
   const spend = (usage) => (seen.usage = addUsage(seen.usage, usage));
   const harness = {
-    env: { HOME: cwd, CLAUDE_CONFIG_DIR: cwd, CODEBUDDY_CONFIG_DIR: cwd, OPENCLAW_HOME: cwd },
+    env: {
+      HOME: cwd,
+      CLAUDE_CONFIG_DIR: cwd,
+      CODEBUDDY_CONFIG_DIR: cwd,
+      OPENCLAW_HOME: cwd,
+      COPILOT_HOME: `${cwd}/.copilot`,
+    },
     launch(given) {
       args.push(...given);
       return agents.shift();
     },
-    file: (file) => `${cwd}/${file}`,
+    file(file) {
+      mkdirSync(dirname(`${cwd}/${file}`), { recursive: true });
+      return `${cwd}/${file}`;
+    },
     emit,
     stream: (type, text) => emit({ type, text }),
     answer: (text) => (seen.answer = text),

@@ -5,7 +5,7 @@ import { homeForTurn } from "./home.ts";
 import { loadsProject, withoutProject } from "./trust.ts";
 
 export const driveCopilot: Driver = (turn, harness) => {
-  const isTrusted = loadsProject(turn);
+  const isTrusted = loadsProject(turn, harness);
   const args = isTrusted ? [] : withoutProject(turn);
   const servers = turn.mcpServers.map(({ name, ...server }) => [name, { type: "local", ...server, tools: ["*"] }]);
   const config = harness.file("servers.json", JSON.stringify({ mcpServers: Object.fromEntries(servers) }));

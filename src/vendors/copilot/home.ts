@@ -10,7 +10,7 @@ import { exists, listNames } from "../../system/files.ts";
 const APPROVALS = "permissions-config.json";
 const SETTINGS = ["config.json", "settings.json"];
 
-export const usersHome = (): string => process.env.COPILOT_HOME || join(homedir(), ".copilot");
+export const usersHome = ({ env }: Harness): string => env.COPILOT_HOME || join(homedir(), ".copilot");
 
 export function readJson(path: string): Record<string, unknown> {
   const value = parseLenientJson(readText(path) ?? "{}");
@@ -22,7 +22,7 @@ export function readJson(path: string): Record<string, unknown> {
  * settings and login, and links to their folders, which keep the conversation for the next turn.
  */
 export function homeForTurn(harness: Harness, keepsTrust: boolean): string {
-  const users = usersHome();
+  const users = usersHome(harness);
   const copy = (name: string): string => {
     const settings = { ...readJson(join(users, name)), ...(!keepsTrust && { trustedFolders: undefined }) };
     return harness.file(`copilot/${name}`, JSON.stringify(settings));

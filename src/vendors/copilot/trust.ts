@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { isObject } from "../../disk/text.ts";
 import { BusError } from "../../errors.ts";
-import type { Turn } from "../../runs/drivers/driver.ts";
+import type { Harness, Turn } from "../../runs/drivers/driver.ts";
 import { foreignFolders } from "../../runs/drivers/user-settings.ts";
 import { SERVER } from "../../sessions/host.ts";
 import { statusInGit } from "../../sessions/setup/git.ts";
@@ -14,8 +14,8 @@ import { readJson, usersHome } from "./home.ts";
 
 const SERVER_LISTS = [".mcp.json", ".github/mcp.json"];
 
-export function loadsProject({ cwd, permission, trusted }: Turn): boolean {
-  const { trustedFolders: folders } = readJson(join(usersHome(), "config.json"));
+export function loadsProject({ cwd, permission, trusted }: Turn, harness: Harness): boolean {
+  const { trustedFolders: folders } = readJson(join(usersHome(harness), "config.json"));
   const isListed =
     Array.isArray(folders) && folders.some((folder) => isWithin(cwd, realPath(String(folder)) ?? folder));
   return permission !== "read-only" && (trusted || isListed);

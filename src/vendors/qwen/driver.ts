@@ -57,17 +57,21 @@ function confinement({ cwd, permission }: Turn, harness: Harness): Record<string
     const isGuarded = permission === "edit" && keys.length > 0 && keys.every((key) => GUARDED_SETTINGS.includes(key));
     return existsSync(path) && !isGuarded;
   });
-  const { permissions = {}, security = {}, ...rest } = machineSettings();
+  const {
+    permissions = {},
+    security = {},
+    advanced = {},
+    ...rest
+  } = machineSettings(harness.env.QWEN_CODE_SYSTEM_SETTINGS_PATH);
+  const fromDotEnv =
+    permission === "read-only" ? foreignFolders(cwd).flatMap((folder) => Object.keys(withoutDotEnv(folder))) : [];
   const settings = {
     ...rest,
+    advanced: { ...advanced, ...(fromDotEnv.length > 0 && { excludedEnvVars: fromDotEnv }) },
     permissions: { ...permissions, ask: [...(permissions.ask ?? []), ...ALWAYS_ASK] },
     security: { ...security, ...(hasSettings && { folderTrust: { enabled: true } }) },
   };
   return {
-    ...Object.assign(
-      {},
-      ...(permission === "read-only" ? foreignFolders(cwd) : []).map((folder) => withoutDotEnv(folder)),
-    ),
     QWEN_CODE_SYSTEM_SETTINGS_PATH: harness.file("settings.json", JSON.stringify(settings)),
     ...(hasSettings &&
       permission === "read-only" && { QWEN_CODE_TRUSTED_FOLDERS_PATH: harness.file("trusted.json", "{}") }),

@@ -12,11 +12,11 @@ const PATHS = [
 interface Settings {
   readonly permissions?: { readonly ask?: readonly string[] };
   readonly security?: object;
+  readonly advanced?: object;
 }
 
 /** What an administrator has set for every user. A run's own settings take that file's place, and so must include it. */
-export function machineSettings(): Settings {
-  const named = process.env.QWEN_CODE_SYSTEM_SETTINGS_PATH;
+export function machineSettings(named: string | undefined): Settings {
   const text = (named ? [named] : PATHS.filter(isAbsolute)).map((path) => readText(path)).find(Boolean);
   return (text && (parseLenientJson(text) as Settings | undefined)) || {};
 }
