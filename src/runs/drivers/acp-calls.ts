@@ -54,7 +54,7 @@ export class AcpCalls {
     if (withdrawn.aborted) return { outcome: { outcome: "cancelled" } };
     if (!allowed) {
       this.refusedAny = true;
-      this.harness.denied(held ?? `${call.kind ?? "tool"} ${call.title ?? ""}`);
+      this.harness.denied(held ?? `${call.kind ?? "tool"} ${this.requestOf(call).command ?? call.title ?? ""}`);
     }
     // Never "always", which agents save in the user's settings.
     const option = options.find(({ kind }) => kind === (allowed ? "allow_once" : "reject_once"));
