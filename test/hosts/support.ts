@@ -14,8 +14,8 @@ export function hooks(cwd, session_id, { host = "claude", env = {} } = {}) {
   };
 }
 
-export const context = (reply) => reply?.hookSpecificOutput.additionalContext;
-export const denial = (reply) => reply?.hookSpecificOutput.permissionDecisionReason;
+export const context = (reply) => (reply?.hookSpecificOutput ?? reply)?.additionalContext;
+export const denial = (reply) => (reply?.hookSpecificOutput ?? reply)?.permissionDecisionReason;
 
 /** An MCP server as Claude Code starts it, with an inbox socket of ours that records each ring. */
 export async function claudeSession(cwd, session_id, env = {}) {
