@@ -30,12 +30,24 @@ inBrowser("paths, globs and code in a body lose no character", async () => {
     "C:\\repo\\.env and \\\\server\\share and ^\\*$",
     "2*3*4 and a**b**c and *args, **kwargs",
     "~/a and ~/b",
+    "SELECT *, count(*) and '*' or '*'",
+    "- old line\n+ new line",
+    "* * * * * backup",
     "rows[0](x) &amp; <T>",
     "| a |\n|---|\n| x | lost |",
   ];
   for (const body of bodies) bus.web("send", "me", "-s", "Look", "-b", body);
   await sees(page, "lost");
   expect(await page.locator(".markdown").allTextContents()).toEqual(bodies);
+});
+
+inBrowser("pasted code keeps its indents and the backslashes that end its lines", async () => {
+  const bus = newBus("web");
+  const page = await (await startPanel(bus)).open("direct/web");
+  const body = "if ready:\n    make \\\n      all\n  done";
+  bus.web("send", "me", "-s", "Look", "-b", body);
+  await sees(page, "ready");
+  expect(await page.locator(".markdown p").innerText()).toBe(body);
 });
 
 test("emphasis and links end where a reader expects, in Chinese too", () => {
