@@ -146,3 +146,25 @@ inBrowser("in a narrow window the menu takes the focus and shows a waiting ask, 
   await page.keyboard.press("Escape");
   expect(await page.evaluate(() => document.activeElement.title)).toBe("Menu");
 });
+
+inBrowser("the bus's own board is searched, shown and written", async () => {
+  const bus = newBus("web");
+  bus.web("board", "-m", "Releases are cut from main");
+  const page = await (await startPanel(bus)).open("search/releases");
+  await page.getByRole("article").getByRole("link", { name: "Board of this bus" }).click();
+  await sees(page.locator(".markdown"), "Releases are cut from main");
+  await say(page, "Never on Friday");
+  await sees(page.locator(".markdown"), "Never on Friday");
+  expect(bus.web("board").entries.at(-1)).toMatchObject({ from: "me", text: "Never on Friday" });
+});
+
+inBrowser("in a tall window, a message above the newest page stays current with no scrolling", async () => {
+  const bus = newBus("web", "api");
+  const asked = bus.web("ask", "api", "-s", "Which port?");
+  flood(bus, "web", "api", 35);
+  const page = await (await startPanel(bus)).open("direct/api/web", { viewport: { width: 900, height: 1600 } });
+  await click(page, "Earlier messages");
+  await sees(page, "Waiting for an answer");
+  bus.api("answer", asked.id, "-s", "8080");
+  await sees(page.locator(".tag"), "Answered");
+});

@@ -131,3 +131,18 @@ inBrowser("the plot has dollars, totals and the budget's line", async () => {
   expect(await page.locator(".budget").evaluate(({ style }) => style.bottom)).toBe("100%");
   expect(await page.locator(".bars i").evaluate(({ style }) => style.height)).toBe("25%");
 });
+
+inBrowser("a button that acts at once waits when something above it grows", async () => {
+  const o = office({}, "web");
+  o.person("agents", "run", "fake-claude", WANTS_APPROVAL("make"), "--ask");
+  const page = await open(o);
+  const approve = page.getByRole("button", { name: "Approve" });
+  await until(() => approve.isEnabled());
+  const isHeldBack = await approve.evaluate(async (button) => {
+    button.closest("article").style.marginTop = "200px";
+    for (let frame = 0; frame < 2; frame++) await new Promise(requestAnimationFrame);
+    return button.disabled;
+  });
+  expect(isHeldBack).toBe(true);
+  o.person("stop");
+});

@@ -184,3 +184,54 @@ inBrowser("Add waits until it is known which agent would wake the project", asyn
   pressed.resolve();
   expect(await until(() => home.json("wake").bindings[0])).toMatchObject({ name: "shop", agent: "echo" });
 });
+
+inBrowser("two tabs have one draft and one choice, and what one has sent leaves the other", async () => {
+  const bus = newBus("web");
+  withTeam(bus, "web");
+  const panel = await startPanel(bus, { env: newHome(bus, {}).env });
+  const [one, two] = [await panel.open("group/team"), await panel.open("group/team")];
+  await two.getByRole("textbox").waitFor();
+  await one.getByLabel("Wake the members").uncheck();
+  await one.getByRole("textbox").fill("Half a thought");
+  await typed(two, "Half a thought");
+  expect(await two.getByLabel("Wake the members").isChecked()).toBe(false);
+  await two.getByRole("textbox").press("Enter");
+  await typed(one, "");
+  expect(bus.web.subjects()).toEqual(["Half a thought"]);
+});
+
+inBrowser("a reply that fails after its thread was closed is reported, and found again", async () => {
+  const bus = newBus("web");
+  const page = await (await startPanel(bus)).open("direct/web");
+  bus.web("send", "me", "-s", "First");
+  const closed = Promise.withResolvers();
+  await page.route("**/api/send", (route) => closed.promise.then(() => route.abort()));
+  await page.getByRole("button", { name: "Open the thread" }).press("Enter");
+  const thread = page.getByRole("region", { name: "Thread" });
+  await say(thread, "Keep this");
+  await click(thread, "Close");
+  closed.resolve();
+  await page.getByRole("link", { name: "Go there" }).click();
+  await sees(thread, "It may not have been sent.");
+  await typed(thread, "Keep this");
+});
+
+inBrowser("what was typed in a group's dialogs outlives a reload, until an edit is cancelled", async () => {
+  const bus = newBus("web");
+  bus.top("group", "create", "team", "--purpose", "Old");
+  const page = await (await startPanel(bus, { env: newHome(bus, {}).env })).open("group/team");
+  const purpose = page.getByRole("dialog").getByLabel("Purpose");
+  for (const [button, text] of [
+    ["New group", "Ship it"],
+    ["Edit the group", ""],
+  ]) {
+    await click(page, button);
+    await purpose.fill(text);
+    await page.reload();
+    await click(page, button);
+    expect(await purpose.inputValue()).toBe(text);
+    await click(page, "Cancel");
+  }
+  await click(page, "Edit the group");
+  expect(await purpose.inputValue()).toBe("Old");
+});

@@ -2,6 +2,7 @@ import { KeyRound, Unplug, X } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { changesMade, connection, useLive } from "./api.ts";
+import { BusBoard } from "./chat/board.tsx";
 import { clearFailure, failures } from "./chat/drafts.ts";
 import { DirectChat, GroupChat } from "./chat/rooms.tsx";
 import { Thread } from "./chat/thread.tsx";
@@ -11,7 +12,7 @@ import { StopOrResume } from "./home/stop.tsx";
 import { conversationsListed, OverviewContext } from "./overview.ts";
 import { DialogHost } from "./parts/dialog.tsx";
 import { Empty, EveryBar, IconButton, Problem } from "./parts/frame.tsx";
-import { AT, go, linkTo, menuOpen, openThread, place } from "./place.ts";
+import { AT, go, linkTo, menuOpen, openThread, place, returnTo } from "./place.ts";
 import { isBare } from "./preferences.ts";
 import { isRecalled } from "./remembered.ts";
 import { Run } from "./runs/run.tsx";
@@ -32,6 +33,7 @@ function Current(): VNode {
   if (view === "group" && name) return <GroupChat name={name} tab={more} at={at?.slice(1)} />;
   if (view === "direct" && name)
     return <DirectChat key={`${name} ${more}`} name={name} other={more} at={at?.slice(1)} />;
+  if (view === "board") return <BusBoard />;
   if (view === "people") return <People />;
   if (view === "asks") return <Asks />;
   if (view === "holds") return <Holds />;
@@ -62,7 +64,9 @@ const TROUBLES = {
 
 /** What went wrong out of sight. It lies over the page, so that no control moves when it appears. */
 function Banners(): VNode {
-  const elsewhere = [...failures.value].filter(([, { view }]) => view !== linkTo(...place.value));
+  const elsewhere = [...failures.value].filter(([, { view, thread }]) =>
+    thread ? thread !== openThread.value : (view || linkTo()) !== linkTo(...place.value),
+  );
   return (
     <div class="banners">
       {connection.value !== "live" && (
@@ -70,9 +74,18 @@ function Banners(): VNode {
           <Unplug /> {t(TROUBLES[connection.value])}
         </div>
       )}
-      {elsewhere.map(([box, { view }]) => (
+      {elsewhere.map(([box, { view, thread }]) => (
         <div role="alert" key={box}>
-          {t("A message was not sent. It is still in its box.")} <a href={view}>{t("Go there")}</a>
+          {t("A message was not sent. It is still in its box.")}{" "}
+          <a
+            href={view}
+            onClick={(event) => {
+              event.preventDefault();
+              returnTo(view, thread);
+            }}
+          >
+            {t("Go there")}
+          </a>
           <IconButton icon={X} label={t("Close")} onClick={() => clearFailure(box)} />
         </div>
       ))}

@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { stayLive } from "./api.ts";
 import { App } from "./app.tsx";
-import { recallAll } from "./remembered.ts";
+import { followRemembered } from "./remembered.ts";
 
 /** The second half of a double click would press whatever the first half has put under the pointer. */
 function ignoreSecondClick(event: MouseEvent): void {
@@ -12,5 +12,5 @@ function ignoreSecondClick(event: MouseEvent): void {
 
 addEventListener("click", ignoreSecondClick, { capture: true });
 render(<App />, document.body);
-void recallAll();
+void followRemembered();
 void stayLive();

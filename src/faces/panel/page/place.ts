@@ -40,6 +40,13 @@ export function go(...parts: readonly string[]): void {
   location.hash = linkTo(...parts);
 }
 
+/** Goes to an address, with this thread open beside its view. */
+export function returnTo(address: string, thread: string | undefined): void {
+  if (address !== location.hash) history.pushState(null, "", address || linkTo());
+  place.value = parse();
+  openThread.value = thread;
+}
+
 /** Gives the present view a new address, adding no step for Back. */
 export function readdress(...parts: readonly string[]): void {
   history.replaceState(null, "", linkTo(...parts));

@@ -8,6 +8,7 @@ import {
   ListChecks,
   Lock,
   Moon,
+  Pin,
   Plus,
   Search,
   Settings,
@@ -86,6 +87,9 @@ export function Sidebar(): VNode {
           </Item>
           <Item to={["holds"]} icon={<Lock />}>
             {t("Holds")}
+          </Item>
+          <Item to={["board"]} icon={<Pin />}>
+            {t("Board of this bus")}
           </Item>
           <Item to={["tasks"]} icon={<ListChecks />}>
             {t("Tasks")}

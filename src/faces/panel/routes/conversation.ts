@@ -27,13 +27,17 @@ async function open(room: Room, context: PanelContext, reach: number, waitMs?: n
 }
 
 export const history = defineRoute({
-  input: v.strictObject({ ...room, before: v.optional(v.pipe(v.number(), v.safeInteger())) }),
-  async run({ before, ...input }, context) {
+  input: v.strictObject({
+    ...room,
+    before: v.optional(v.pipe(v.number(), v.safeInteger())),
+    count: v.optional(v.pipe(v.number(), v.safeInteger(), v.minValue(1), v.maxValue(500)), PAGE),
+  }),
+  async run({ before, count, ...input }, context) {
     const [bus, me] = [context.bus(), context.me().name];
     // The page asks for the newest messages again at every change, so those need not wait for a long search.
     const waitMs = before === undefined ? SEARCH_WAIT_MS : undefined;
-    const conversation = await open(input, context, PAGE + 2 - Math.min(before ?? 1, 1), waitMs);
-    const { messages, ...stretch } = stretchOf(conversation, PAGE, before);
+    const conversation = await open(input, context, count + 2 - Math.min(before ?? 1, 1), waitMs);
+    const { messages, ...stretch } = stretchOf(conversation, count, before);
     // Only these two show who has read them.
     const withReceipt = [messages.at(-1), messages.findLast(({ from }) => from === me)];
     return {

@@ -34,10 +34,10 @@ function excerpt(text: string, terms: readonly string[]): string {
 }
 
 /** Newest first. */
-function boardEntriesWith(bus: Bus, terms: readonly string[]): (BoardEntry & { group: string })[] {
-  return readGroups(bus)
-    .groups.filter(({ name }) => !isRemote(name))
-    .flatMap(({ name }) => readBoard(bus, name).entries.map((entry) => ({ ...entry, group: name })))
+function boardEntriesWith(bus: Bus, terms: readonly string[]): (BoardEntry & { group: string | undefined })[] {
+  const groups = readGroups(bus).groups.flatMap(({ name }) => (isRemote(name) ? [] : name));
+  return [undefined, ...groups]
+    .flatMap((group) => readBoard(bus, group).entries.map((entry) => ({ ...entry, group })))
     .filter(({ text }) => terms.every((term) => text.toLowerCase().includes(term)))
     .sort((a, b) => ((a.at ?? "") < (b.at ?? "") ? 1 : -1));
 }

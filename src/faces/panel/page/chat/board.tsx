@@ -5,7 +5,7 @@ import { oneLine } from "../../../../text.ts";
 import { act, useLive } from "../api.ts";
 import { type Group, useOverview } from "../overview.ts";
 import { CopyButton } from "../parts/copy.tsx";
-import { Empty, Loaded, Page } from "../parts/frame.tsx";
+import { Empty, Loaded, Page, View } from "../parts/frame.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { recall, remember } from "../remembered.ts";
 import { age, t } from "../words.ts";
@@ -15,21 +15,23 @@ import { enter } from "./speak.ts";
 const KINDS = ["note", "decision", "fact", "todo"] as const;
 const PAGE = 100;
 
-export function Board({ group }: { group: Group }): VNode {
+/** With no group, the bus's own board. */
+export function Board({ group }: { group?: Group }): VNode {
   const { me } = useOverview();
-  const kind = recall(`board kind ${group.id}`) || "note";
+  const id = group?.id ?? "of the bus";
+  const kind = recall(`board kind ${id}`) || "note";
   const [shown, setShown] = useState(PAGE);
   const label = (kind: string): string => {
     const known = KINDS.find((each) => each === kind);
     return known ? t(known) : oneLine(kind);
   };
   const add = async (message: string): Promise<void> => {
-    await enter(me, group);
-    await act("board", { group: group.name, message, kind });
+    if (group) await enter(me, group);
+    await act("board", { group: group?.name, message, kind });
   };
   return (
     <>
-      <Loaded live={useLive("board", { group: group.name })}>
+      <Loaded live={useLive("board", { group: group?.name })}>
         {({ entries }) =>
           entries.length === 0 ? (
             <Empty icon={Pin} title={t("The board is empty")}>
@@ -61,11 +63,11 @@ export function Board({ group }: { group: Group }): VNode {
           )
         }
       </Loaded>
-      <Composer place={`board ${group.id}`} placeholder={t("Add to the board")} onSend={add}>
+      <Composer place={`board ${id}`} placeholder={t("Add to the board")} onSend={add}>
         <select
           aria-label={t("Kind")}
           value={kind}
-          onChange={(event) => remember(`board kind ${group.id}`, event.currentTarget.value)}
+          onChange={(event) => remember(`board kind ${id}`, event.currentTarget.value)}
         >
           {KINDS.map((each) => (
             <option key={each} value={each}>
@@ -75,5 +77,13 @@ export function Board({ group }: { group: Group }): VNode {
         </select>
       </Composer>
     </>
+  );
+}
+
+export function BusBoard(): VNode {
+  return (
+    <View title={t("Board of this bus")}>
+      <Board />
+    </View>
   );
 }

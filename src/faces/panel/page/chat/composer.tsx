@@ -72,7 +72,7 @@ export function Composer({
     <form class="composer" onSubmit={send}>
       {failure && (
         <p class="problem" role="alert">
-          {t("Not sent.")} {describeFailure(failure)}
+          {t(failure.code === "lost" ? "It may not have been sent." : "Not sent.")} {describeFailure(failure)}
         </p>
       )}
       {offered.length > 0 && (

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import type { Failure } from "../api.ts";
+import { openThread } from "../place.ts";
 import { recall, remember } from "../remembered.ts";
 
 // A text stays in its remembered draft until the server has taken it, so neither a failure nor a reload loses it.
@@ -11,8 +12,10 @@ interface Sending {
 
 /** The sends that the server has not answered, oldest first. */
 export const sending = signal<readonly Sending[]>([]);
-/** By box: why its last send failed, and the address of the view that has the box. */
-export const failures = signal<ReadonlyMap<string, { failure: Failure; view: string }>>(new Map());
+/** By box: why its last send failed, and the address and the open thread of the view that has the box. */
+export const failures = signal<ReadonlyMap<string, { failure: Failure; view: string; thread: string | undefined }>>(
+  new Map(),
+);
 
 let queue: Promise<unknown> = Promise.resolve();
 
@@ -25,7 +28,9 @@ function unanswered(box: string): string {
 
 /** What is in the box. */
 export function draftOf(box: string): string {
-  return recall(keyOf(box)).slice(unanswered(box).length);
+  const [whole, onItsWay] = [recall(keyOf(box)), unanswered(box)];
+  // Another tab may have replaced the draft meanwhile.
+  return whole.startsWith(onItsWay) ? whole.slice(onItsWay.length) : whole;
 }
 
 export function setDraft(box: string, text: string): void {
@@ -39,6 +44,7 @@ export function clearFailure(box: string): void {
 /** Empties the box at once, so that typing can go on, and puts the text back if the send fails. */
 export function sendDraft(box: string, send: (text: string) => Promise<unknown>): void {
   const [item, view] = [{ box, text: draftOf(box) }, location.hash];
+  const thread = openThread.value === box ? box : undefined;
   clearFailure(box);
   sending.value = [...sending.value, item];
   setDraft(box, "");
@@ -46,7 +52,7 @@ export function sendDraft(box: string, send: (text: string) => Promise<unknown>)
     const typedSince = draftOf(box);
     sending.value = sending.value.filter((each) => each !== item);
     setDraft(box, [failure && item.text, typedSince].filter(Boolean).join("\n"));
-    if (failure) failures.value = new Map(failures.value).set(box, { failure, view });
+    if (failure) failures.value = new Map(failures.value).set(box, { failure, view, thread });
   };
   queue = queue.then(() => send(item.text)).then(() => finish(), finish);
 }

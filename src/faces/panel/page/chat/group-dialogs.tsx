@@ -2,51 +2,50 @@ import type { VNode } from "preact";
 import { act, call, Failure } from "../api.ts";
 import { type Group, useGroup, useOverview } from "../overview.ts";
 import { FormDialog } from "../parts/dialog.tsx";
+import { Field, RememberedForm } from "../parts/field.tsx";
 import { go } from "../place.ts";
 import { t } from "../words.ts";
 
-function Fields({ group }: { group?: Group }): VNode {
+function Fields({ form }: { form: RememberedForm }): VNode {
   return (
     <>
-      <label>
-        {t("Name")}
-        <input name="name" defaultValue={group?.name} required autocomplete="off" spellcheck={false} />
-      </label>
-      <label>
-        {t("Purpose")}
-        <input name="purpose" defaultValue={group?.purpose} placeholder={t("Optional")} autocomplete="off" />
-      </label>
+      <Field form={form} name="name" label={t("Name")} required spellcheck={false} />
+      <Field form={form} name="purpose" label={t("Purpose")} placeholder={t("Optional")} />
     </>
   );
 }
 
 export function NewGroup(): VNode {
   const { me, groups } = useOverview();
-  const create = async (field: (name: string) => string): Promise<void> => {
+  const form = new RememberedForm("group");
+  const create = async (): Promise<void> => {
+    const typed = form.get("name").trim();
     // Making a group that exists would only replace its purpose.
-    if (groups.some(({ name }) => name.toLowerCase() === field("name").replace(/^#/, "").toLowerCase()))
+    if (groups.some(({ name }) => name.toLowerCase() === typed.replace(/^#/, "").toLowerCase()))
       throw new Failure({ code: "name_taken", message: t("There is a group of that name already.") });
-    const { name } = await call("group/create", { group: field("name"), purpose: field("purpose") || undefined });
+    const { name } = await call("group/create", { group: typed, purpose: form.get("purpose").trim() || undefined });
     await act("group/add", { group: name, names: [me] });
+    form.forget("name", "purpose");
     go("group", name);
   };
   return (
     <FormDialog title={t("New group")} action={t("Create")} onSubmit={create}>
-      <Fields />
+      <Fields form={form} />
     </FormDialog>
   );
 }
 
 /** `group` is as it was when the dialog opened, so that only what the person has changed is saved. */
-export function EditGroup({ group }: { group: Group }): VNode {
-  const save = (field: (name: string) => string): Promise<unknown> => {
-    const changed = (name: "name" | "purpose"): string | undefined =>
-      field(name) === group[name].replace(/[\r\n]/g, "").trim() ? undefined : field(name);
-    return act("group/edit", { id: group.id, name: changed("name"), purpose: changed("purpose") });
-  };
+export function EditGroup({ group: { id, name, purpose } }: { group: Group }): VNode {
+  const form = new RememberedForm(`group ${id}`, { name, purpose });
+  const forget = (): void => form.forget("name", "purpose");
+  const save = (): Promise<void> =>
+    act("group/edit", { id, name: form.changed("name")?.trim(), purpose: form.changed("purpose")?.trim() }).then(
+      forget,
+    );
   return (
-    <FormDialog title={t("Edit the group")} action={t("Save")} onSubmit={save}>
-      <Fields group={group} />
+    <FormDialog title={t("Edit the group")} action={t("Save")} onSubmit={save} onCancel={forget}>
+      <Fields form={form} />
     </FormDialog>
   );
 }

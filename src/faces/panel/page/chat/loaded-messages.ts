@@ -22,6 +22,20 @@ function joined(kept: Stretch, fresh: Stretch): Stretch | undefined {
   return { messages, low, high: Math.max(kept.high, fresh.high), earlier };
 }
 
+/** No message is lower than this, in pixels. */
+const LEAST_HEIGHT = 20;
+
+/** The numbers that may be on screen and that the newest page does not have. */
+function olderInView(
+  kept: Stretch,
+  newest: Stretch,
+  inView = kept.high,
+): { before: number; count: number } | undefined {
+  const low = Math.max(kept.low, inView - Math.min(400, Math.ceil(innerHeight / LEAST_HEIGHT)) - 10);
+  const before = Math.min(inView + 1, newest.low);
+  return before > low ? { before, count: before - low } : undefined;
+}
+
 interface Loaded {
   stretch: Stretch | undefined;
   error: Failure | undefined;
@@ -36,7 +50,7 @@ interface Loaded {
 
 /**
  * One unbroken stretch of a conversation, which starts around the message `startAt`, or at the end.
- * The newest page and the page that ends at the number `inView` stay current.
+ * The newest page stays current, and so does a window full of messages that ends at the number `inView`.
  */
 export function useLoadedMessages(room: Room, startAt: string | undefined, inView: number | undefined): Loaded {
   const kept = useRef<Stretch>(undefined);
@@ -44,8 +58,8 @@ export function useLoadedMessages(room: Room, startAt: string | undefined, inVie
   const [start, setStart] = useState<"looking" | "found" | "missing">(startAt ? "looking" : "found");
   const [, redraw] = useState({});
   const { data: newest, error } = useLive("history", room);
-  const isOlderInView = inView !== undefined && !!newest && inView < newest.high;
-  const { data: visible } = useLive("history", isOlderInView ? { ...room, before: inView + 1 } : undefined);
+  const older = kept.current && newest && olderInView(kept.current, newest, inView);
+  const { data: visible } = useLive("history", older && { ...room, ...older });
 
   useLayoutEffect(() => {
     if (!startAt) return;

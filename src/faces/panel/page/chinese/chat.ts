@@ -145,6 +145,8 @@ export const CHAT = {
   "Agents reserve files with: agent-bus hold PATH": "智能体用 agent-bus hold PATH 来占用文件。",
   Search: "搜索",
   "Search messages and boards": "搜索消息和白板",
+  "It may not have been sent.": "可能没有发出。",
+  "Board of this bus": "本总线的白板",
   "Board of #{}": "#{} 的白板",
   "Find what was said": "查找说过的话",
   "In every group and conversation. Ctrl+K or ⌘K comes here from anywhere.":

@@ -6,7 +6,7 @@ import { NewGroup } from "../chat/group-dialogs.tsx";
 import { useOverview } from "../overview.ts";
 import { Avatar, StandingTag, standingOf } from "../parts/avatar.tsx";
 import { Dialog, showDialog } from "../parts/dialog.tsx";
-import { IconButton, Page, View } from "../parts/frame.tsx";
+import { IconButton, Page, ShowMore, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { remember } from "../remembered.ts";
 import { age, compact, dollars, t } from "../words.ts";
@@ -41,11 +41,7 @@ function Needs({ needs }: { needs: Status["needs_you"] }): VNode {
       {needs.slice(0, limit).map((need) => (
         <NeedCard key={keyOf(need)} need={need} />
       ))}
-      {needs.length > limit && (
-        <button type="button" onClick={() => setLimit(2 * limit)}>
-          {t("Show more")}
-        </button>
-      )}
+      {needs.length > limit && <ShowMore onClick={() => setLimit(2 * limit)} />}
     </>
   );
 }

@@ -8,6 +8,7 @@ import { useOverview } from "../overview.ts";
 import { useAttempt } from "../parts/attempt.tsx";
 import { showDialog } from "../parts/dialog.tsx";
 import { Code } from "../parts/markdown.tsx";
+import { useReadyOnceStill } from "../parts/still.ts";
 import { linkTo } from "../place.ts";
 import { LandButton } from "../runs/changes.tsx";
 import { Reopen } from "../tasks/task.tsx";
@@ -27,9 +28,10 @@ const KINDS = {
 
 function Action({ label, action }: { label: string; action(): Promise<unknown> }): VNode {
   const attempt = useAttempt();
+  const { ref, isReady } = useReadyOnceStill<HTMLButtonElement>();
   return (
     <>
-      <button type="button" disabled={attempt.busy} onClick={() => attempt.run(action)}>
+      <button type="button" ref={ref} disabled={attempt.busy || !isReady} onClick={() => attempt.run(action)}>
         {label}
       </button>
       {attempt.problem}

@@ -37,18 +37,22 @@ interface FormDialogProps {
   title: string;
   action: string;
   danger?: boolean;
-  /** `field` gives the text of an input by its name. */
-  onSubmit(field: (name: string) => string): Promise<unknown>;
+  onSubmit(): Promise<unknown>;
+  /** Only for the Cancel button, since Esc is easily pressed by mistake. */
+  onCancel?(): void;
   children: ComponentChildren;
 }
 
-export function FormDialog({ title, action, danger, onSubmit, children }: FormDialogProps): VNode {
+export function FormDialog({ title, action, danger, onSubmit, onCancel, children }: FormDialogProps): VNode {
   const attempt = useAttempt();
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
     if (attempt.busy) return;
-    const data = new FormData(event.currentTarget as HTMLFormElement);
-    attempt.run(() => onSubmit((name) => String(data.get(name) ?? "").trim()).then(close));
+    attempt.run(() => onSubmit().then(close));
+  };
+  const cancel = (): void => {
+    onCancel?.();
+    close();
   };
   return (
     <Dialog title={title}>
@@ -56,7 +60,7 @@ export function FormDialog({ title, action, danger, onSubmit, children }: FormDi
         {children}
         {attempt.problem}
         <div class="buttons">
-          <button type="button" onClick={close}>
+          <button type="button" onClick={cancel}>
             {t("Cancel")}
           </button>
           <button type="submit" class={danger ? "danger" : "primary"} disabled={attempt.busy}>

@@ -57,6 +57,15 @@ export function Page({ children }: { children: ComponentChildren }): VNode {
   );
 }
 
+/** Ends a list that is cut. */
+export function ShowMore(props: { disabled?: boolean; onClick(): void }): VNode {
+  return (
+    <button type="button" {...props}>
+      {t("Show more")}
+    </button>
+  );
+}
+
 export function Empty({
   icon: Icon,
   title,

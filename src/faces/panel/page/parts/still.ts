@@ -9,12 +9,19 @@ export function useReadyOnceStill<E extends HTMLElement>(): { ref: RefObject<E |
   const place = useRef<number>(undefined);
   const timer = useRef<ReturnType<typeof setTimeout>>(undefined);
   const [isReady, setReady] = useState(false);
-  useLayoutEffect(() => {
+  const notice = (): void => {
     if (ref.current?.offsetTop === place.current) return;
     place.current = ref.current?.offsetTop;
     setReady(false);
     clearTimeout(timer.current);
     timer.current = setTimeout(() => setReady(true), STILL_MS);
-  });
+  };
+  useLayoutEffect(notice);
+  // What is above it may also grow by itself, which resizes something around both.
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(notice);
+    for (let around = ref.current?.parentElement; around; around = around.parentElement) observer.observe(around);
+    return () => observer.disconnect();
+  }, []);
   return { ref, isReady };
 }

@@ -4,7 +4,7 @@ import { useState } from "preact/hooks";
 import { oneLine } from "../../../../text.ts";
 import { useLive } from "../api.ts";
 import { showDialog } from "../parts/dialog.tsx";
-import { Empty, Loaded, Page, View } from "../parts/frame.tsx";
+import { Empty, Loaded, Page, ShowMore, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { age, duration, t } from "../words.ts";
 import { NewRun } from "./new-run.tsx";
@@ -48,9 +48,7 @@ export function Runs(): VNode {
                 ))}
               </ul>
               {sessions.filter(({ terminal }) => terminal).length > limit && (
-                <button type="button" onClick={() => setLimit(2 * limit)}>
-                  {t("Show more")}
-                </button>
+                <ShowMore onClick={() => setLimit(2 * limit)} />
               )}
             </Page>
           )

@@ -7,7 +7,7 @@ import { act, useLive } from "../api.ts";
 import { Toggle } from "../chat/composer.tsx";
 import { FormDialog, showDialog } from "../parts/dialog.tsx";
 import { Field, RememberedForm } from "../parts/field.tsx";
-import { Empty, Loaded, Page, View } from "../parts/frame.tsx";
+import { Empty, Loaded, Page, ShowMore, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { rememberedChoice } from "../remembered.ts";
 import { listOf, t } from "../words.ts";
@@ -103,11 +103,7 @@ export function Tasks(): VNode {
           ) : (
             <Page>
               <List tasks={tasks} more={more} />
-              {more && (
-                <button type="button" onClick={() => setLimit(2 * limit)}>
-                  {t("Show more")}
-                </button>
-              )}
+              {more && <ShowMore onClick={() => setLimit(2 * limit)} />}
             </Page>
           )
         }

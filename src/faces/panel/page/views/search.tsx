@@ -6,7 +6,7 @@ import type { Shown } from "../../routes/shown.ts";
 import { call, type Failure, type Live, type Result } from "../api.ts";
 import { Message } from "../chat/message.tsx";
 import { useAttempt } from "../parts/attempt.tsx";
-import { Empty, Loaded, Page, View } from "../parts/frame.tsx";
+import { Empty, Loaded, Page, ShowMore, View } from "../parts/frame.tsx";
 import { linkTo, readdress } from "../place.ts";
 import { age, t } from "../words.ts";
 
@@ -50,7 +50,11 @@ function Results({ text, found, onMore }: { text: string; found: Found; onMore(f
         <article class="card" key={`${group} ${at} ${text}`}>
           <header>
             <strong>{from && oneLine(from)}</strong>
-            <a href={linkTo("group", group, "board")}>{t("Board of #{}", group)}</a>
+            {group === undefined ? (
+              <a href={linkTo("board")}>{t("Board of this bus")}</a>
+            ) : (
+              <a href={linkTo("group", group, "board")}>{t("Board of #{}", group)}</a>
+            )}
             <time>{at && age(at)}</time>
           </header>
           <p>{marked(text, terms)}</p>
@@ -60,11 +64,7 @@ function Results({ text, found, onMore }: { text: string; found: Found; onMore(f
         <Hit key={message.id} message={message} terms={terms} />
       ))}
       {attempt.problem}
-      {(moreMessages || moreEntries) && (
-        <button type="button" disabled={attempt.busy} onClick={() => attempt.run(more)}>
-          {t("Show more")}
-        </button>
-      )}
+      {(moreMessages || moreEntries) && <ShowMore disabled={attempt.busy} onClick={() => attempt.run(more)} />}
     </Page>
   );
 }
