@@ -11,7 +11,7 @@ import { fold } from "../bus/participants/names.ts";
 import { findParticipant } from "../bus/participants/participants.ts";
 import { quarantine } from "../bus/quarantine.ts";
 import { outgoingPath } from "../bus/sites/outgoing-files.ts";
-import { isRemote, outboxes, siteOf } from "../bus/sites/sites.ts";
+import { isRemote, outboxes, personAtSite, siteOf } from "../bus/sites/sites.ts";
 import { readConfig } from "../config/config.ts";
 import { ensureFolder, removeFile } from "../disk/disk.ts";
 import { isLeaseFresh } from "../disk/lease.ts";
@@ -130,7 +130,7 @@ export class Outbox {
       removeFile(outgoingPath(bus, message.id));
     logEvents(bus, [{ op: "relay", id: message.id, from: message.from, to: address }]);
     reporter.sent++;
-    if (!findParticipant(bus, address) && !findGroupName(bus, address))
+    if (!findParticipant(bus, address) && !findGroupName(bus, address) && !personAtSite(bus, address))
       reporter.problem(`Mail for ${address} waits on the server, since no site has that name yet. Check its spelling.`);
   }
 

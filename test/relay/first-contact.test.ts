@@ -28,7 +28,10 @@ describe.if(!!NATS_SERVER)("before a site has heard from another", () => {
     expect(laptop.web("list").participants.map(({ name }) => name)).toEqual(["api@ci", "web"]);
     for (const typo of ["apj@ci", "api@cj"])
       expect(laptop.web.fails("send", typo, "-s", "x").message).toContain("api@ci");
-    expect(laptop.web("doctor").checks.filter(({ status }) => status !== "ok")).toEqual([]);
+    // The relay's warning from before the site was there stays in the failure log.
+    expect(laptop.web("doctor").checks.filter(({ status }) => status !== "ok")).toMatchObject([
+      { name: "background", status: "warn", detail: expect.stringMatching(/^1 failure .*Check its spelling/) },
+    ]);
   });
 
   test("a fresh clone whose server is down keeps its mail, files and posts until it is up", async () => {

@@ -110,6 +110,7 @@ test.if(!!NATS_SERVER)("an ask from another site gives its notice, and its comma
   expect(notices).toMatchObject([{ kind: "ask", who: "bot@ci" }]);
   dealWith(o, notices[0]);
   expect((await asking.done).json.answer.from).toBe("user@laptop");
+  expect(ci.relay.output()).not.toContain("Check its spelling");
 });
 
 test("a flag that cannot be removed holds no notice back", async () => {
