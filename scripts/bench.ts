@@ -13,7 +13,8 @@ const { values, positionals } = parseArgs({
 });
 
 const figureOf = ({ measured, baseline }: Row): number => measured / (baseline ?? 1);
-const digits = (value: number): string => (value >= 100 ? value.toFixed(0) : value.toPrecision(3));
+const digits = (value: number): string =>
+  value >= 100 || Number.isInteger(value) ? value.toFixed(0) : value.toPrecision(3);
 
 function cells(row: Row): string[] {
   const { name, measured, baseline, against = "", unit = "ms", target } = row;
@@ -52,7 +53,7 @@ try {
     if (positionals.length > 0 && !positionals.includes(name)) continue;
     const suite: Suite | undefined = (await import(`./bench/${file}`)).default;
     const rows = (await suite?.(bench)) ?? [];
-    const distance = (row: Row): number => figureOf(row) / (row.target ?? Number.POSITIVE_INFINITY);
+    const distance = (row: Row): number => figureOf(row) / (row.target ?? Number.POSITIVE_INFINITY) || 0;
     if (rows.length > 0)
       console.log(`\n== ${name}\n${table(rows.toSorted((a, b) => distance(b) - distance(a)).map(cells))}`);
   }

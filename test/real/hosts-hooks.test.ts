@@ -9,6 +9,9 @@ import { put } from "./support/scratch.ts";
 import { team, tool } from "./support/team.ts";
 
 // Each may run shell commands and edit files. The bus tools have only the approval that setup gave them.
+/** Too long for a notice, so only recv marks it read. */
+const LONG_BODY = "word ".repeat(700);
+
 const HEADLESS = {
   claude: ["claude", "-p", "Go on", "--permission-mode", "acceptEdits", "--allowedTools", "Bash"],
   codex: ["codex", "exec", "--dangerously-bypass-hook-trust", "Go on"],
@@ -31,7 +34,7 @@ for (const [host, command] of Object.entries(HEADLESS))
     const held = join(cwd, "held.txt");
     t.me("hold", held, "--why", "mine for now");
     const sending = (subject, step) => (request) => {
-      t.me("send", name, "-s", subject);
+      t.me("send", name, "-s", subject, "-b", LONG_BODY);
       return typeof step === "function" ? step(request) : step;
     };
     const model = t.models[host];
@@ -69,7 +72,7 @@ test.if(wanted("claude"))("a Claude Code subagent is refused its parent's mail",
     run_in_background: false,
   };
   model.script({ tool: "Agent", input: task }, (request) => {
-    t.me("send", "api", "-s", "For the parent");
+    t.me("send", "api", "-s", "For the parent", "-b", LONG_BODY);
     return tool("recv")(request);
   });
   await t.headless(t.folder("api"), ...HEADLESS.claude);
@@ -88,7 +91,7 @@ test.if(wanted("codex"))("a Codex subagent is refused its parent's mail", async 
     if (!request.text.includes('"recipient":"/root/look"')) await refusal;
     else if (request.body.input.at(-1).type === "custom_tool_call_output") resolve(request.text);
     else {
-      t.me("send", "api", "-s", "For the parent");
+      t.me("send", "api", "-s", "For the parent", "-b", LONG_BODY);
       return tool("recv")(request);
     }
     return { text: "Done." };
