@@ -46,5 +46,5 @@ export function vendorFolders(kind: keyof NonNullable<Vendor["folders"]>): strin
 
 /** The variables of one kind, from every vendor. */
 export function vendorVariables(kind: keyof NonNullable<Vendor["variables"]>): string[] {
-  return VENDORS.flatMap(({ variables }) => variables?.[kind] ?? []);
+  return [...new Set(VENDORS.flatMap(({ variables }) => variables?.[kind] ?? []))];
 }

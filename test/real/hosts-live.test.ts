@@ -80,7 +80,7 @@ test.if(wanted("claude"))("Claude Code keeps its name across /clear, beside a se
   await second.enter("/clear");
   await Bun.sleep(2000);
   const woken = answers(t.models.claude, "Still here");
-  expect(t.me("ask", "web-2", "-s", "There?").delivery).toContain("being woken");
+  expect(t.me("ask", "web-2", "-s", "There?").delivery).toContain("doorbell will be tried");
   await second.during(woken);
   await until(() => t.participant("me").unread === 1);
   expect(t.me("recv").messages).toMatchObject([{ from: "web-2", subject: "Still here" }]);
@@ -139,7 +139,7 @@ test.if(wanted("openclaw"))("an OpenClaw gateway is woken by an ask, and answers
   expect(status, output).toBe(0);
   await idle(t, "openclaw");
   const woken = answers(t.models.openclaw, "Awake");
-  expect(t.me("ask", "openclaw", "-s", "There?").delivery).toContain("being woken");
+  expect(t.me("ask", "openclaw", "-s", "There?").delivery).toContain("doorbell will be tried");
   await gateway.during(woken);
   await until(() => t.participant("me").unread === 1, 60_000);
   expect(t.me("recv").messages).toMatchObject([{ from: "openclaw", subject: "Awake" }]);

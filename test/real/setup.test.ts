@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { wanted } from "./support/install.ts";
 import { shell } from "./support/model.ts";
@@ -71,3 +71,15 @@ for (const [host, ...args] of [
       expect(t.bus(t.project, "list", "--root", root).participants).toEqual([]);
     },
   );
+
+test.if(wanted("copilot") && wanted("qwen"))(
+  "after Copilot CLI and Qwen Code have run in a project, removing the setup leaves nothing in it",
+  async () => {
+    using t = await team(["copilot", "qwen"]);
+    await t.headless(t.project, "copilot", "-p", "Go on");
+    await t.headless(t.project, "qwen", "--yolo", "Go on");
+    for (const model of Object.values(t.models)) expect(model.requests[0].text).toContain("You are project");
+    t.bus(t.project, "setup", "--remove", "--all");
+    expect(readdirSync(t.project).sort()).toEqual([".agent-bus", ".git", "bus.json", "me"]);
+  },
+);
