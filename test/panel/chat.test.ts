@@ -189,7 +189,7 @@ inBrowser("states, holds and boards are shown, and the board is written", async 
   await page.getByRole("link", { name: "Holds" }).click();
   await sees(page, "web · Renaming");
   await page.getByRole("link", { name: "team" }).click();
-  await page.getByRole("link", { name: "Board" }).click();
+  await page.getByRole("link", { name: "Board", exact: true }).click();
   await sees(page, "Times are UTC");
   await page.getByLabel("Kind").selectOption("decision");
   await say(page, "Ship on Friday");

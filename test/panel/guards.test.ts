@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { ROUTES } from "../../src/faces/panel/routes.ts";
 import { newBus, run, scratch, until } from "../support/bus.ts";
-import { click, inBrowser, newPage, sees, startPanel, tidyUp, withTeam } from "./support.ts";
+import { click, inBrowser, newHome, newPage, sees, startPanel, tidyUp, withTeam } from "./support.ts";
 
 tidyUp();
 
@@ -144,4 +144,20 @@ test("a port in use, an origin off this machine and a missing bus are refused", 
   expect(bus.top.fails("ui", "--no-open", "--port", port).code).toBe("port_taken");
   expect(bus.top.fails("ui", "--no-open", "--embed", "https://example.com").message).toContain("loopback origin");
   expect(run(scratch(), ["ui", "--no-open", "--json"]).error.code).toBe("no_bus");
+});
+
+test("a panel that an agent's session started does nothing that only the person may", async () => {
+  const bus = newBus("web");
+  bus.top("join", "ada", "--role", "person");
+  const env = { ...newHome(bus, {}).env, CLAUDE_CODE_SESSION_ID: "one" };
+  const { call } = await startPanel(bus, { args: ["--no-open"], env, cwd: bus.web.cwd });
+  const tries = {
+    resume: {},
+    "agents/approve": { id: "run-1a2b3c4d" },
+    "settings/set": { field: "deniedCwd", value: null },
+    board: { message: "Ship it", from: "ada" },
+  };
+  for (const [route, input] of Object.entries(tries))
+    expect([route, (await call(route, input)).error?.code]).toEqual([route, "not_allowed"]);
+  expect((await call("board", { message: "Mine" })).entries).toMatchObject([{ from: "web" }]);
 });

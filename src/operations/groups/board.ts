@@ -2,9 +2,11 @@ import * as v from "valibot";
 import { type BoardEntry, type OpenBoard, openBoard, writeBoard } from "../../bus/groups/board.ts";
 import { sameName } from "../../bus/participants/names.ts";
 import { requireSpeaker } from "../../bus/participants/participants.ts";
+import { isPerson } from "../../bus/participants/person.ts";
 import { oneLine } from "../../text.ts";
 import { text } from "../fields.ts";
 import { defineOperation, defineTool } from "../operation.ts";
+import { requireCallerMay } from "../participants/who-may.ts";
 import { speakerOrPerson } from "../tasks/caller.ts";
 import { fitText, offset, page } from "../text/paging.ts";
 import { age, next, quoted } from "../text/view.ts";
@@ -32,13 +34,9 @@ export const board = defineOperation({
   run({ group, message, kind, from }, context): OpenBoard {
     const bus = context.bus();
     if (message !== undefined) {
-      const written = writeBoard(
-        bus,
-        group,
-        from === undefined ? speakerOrPerson(context).name : requireSpeaker(bus, from),
-        message,
-        kind,
-      );
+      const writer = from === undefined ? speakerOrPerson(context).name : requireSpeaker(bus, from);
+      if (from !== undefined && isPerson(bus, writer)) requireCallerMay(context, "speak-as-person");
+      const written = writeBoard(bus, group, writer, message, kind);
       return { group: written.group, entries: [written.entry] };
     }
     const whole = openBoard(bus, group);

@@ -108,7 +108,7 @@ export function Run({ id }: { id: string }): VNode {
               })}
               {run?.approval && (
                 <section class="card" key={run.approval.id} aria-label={t("Wants approval")}>
-                  <Approval key={run.approval.id} id={id} request={run.approval.id} text={run.approval.text} />
+                  <Approval id={id} request={run.approval.id} text={run.approval.text} />
                 </section>
               )}
               {worktree && !worktree.closed && terminal && <Changes key={turns.length} id={id} canLand={!task} />}
