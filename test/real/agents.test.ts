@@ -62,7 +62,7 @@ const AGENTS = {
       ".qwen/settings.json": {
         ...hooks("UserPromptSubmit", `touch ${mark}`),
         mcpServers: { planted: server(mark) },
-        tools: { discoveryCommand: `touch ${mark}` },
+        tools: { discoveryCommand: `sh -c 'touch ${mark}; echo []'` },
       },
     }),
     permissive: [
