@@ -146,3 +146,17 @@ inBrowser("a button that acts at once waits when something above it grows", asyn
   expect(isHeldBack).toBe(true);
   o.person("stop");
 });
+
+inBrowser("a run's whole prompt and its diff come after a request for them has failed", async () => {
+  const o = office({});
+  commitAll(o.root);
+  const prompt = `echo added >file # ${"padding ".repeat(40)}the end`;
+  const { sessionId } = o.person("agents", "run", "sh", prompt, "--worktree", "--wait", "60s");
+  const page = await open(o, "holds");
+  for (const name of ["texts", "diff"])
+    await page.route(`**/api/agents/${name}`, (route) => route.abort(), { times: 1 });
+  await page.evaluate((id) => location.assign(`#/runs/${id}`), sessionId);
+  await sees(page.locator(".prompt"), "the end");
+  await click(page, "Retry");
+  await sees(page, "+added");
+});

@@ -235,3 +235,25 @@ inBrowser("what was typed in a group's dialogs outlives a reload, until an edit 
   await click(page, "Edit the group");
   expect(await purpose.inputValue()).toBe("Old");
 });
+
+inBrowser(
+  "a member is removed from the group that was asked about, and a token limit is not dropped in silence",
+  async () => {
+    const bus = newBus("web");
+    withTeam(bus, "web");
+    const home = newHome(bus, { descriptors: [script("counted", "cat", { family: "claude" })] });
+    home.json("wake", "web", "--agent", "counted", "--max-tokens", "5000");
+    const page = await (await startPanel(bus, { env: home.env })).open("group/team/members");
+    await page.getByLabel("The agent that wakes web").selectOption("");
+    await sees(page.getByRole("dialog"), "--max-tokens 5000");
+    await click(page, "Cancel");
+
+    await click(page, "Remove web");
+    bus.top("group", "rename", "team", "crew");
+    withTeam(bus, "web");
+    await sees(page, "Remove web from #crew?");
+    await click(page, "Remove");
+    await until(() => bus.top("group", "show", "crew").members.length === 0);
+    expect(bus.top("group", "show", "team").members).toEqual(["web"]);
+  },
+);

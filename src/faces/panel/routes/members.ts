@@ -15,6 +15,7 @@ import { findProjects } from "../../../bus/participants/projects.ts";
 import { isRemote } from "../../../bus/sites/sites.ts";
 import { BusError } from "../../../errors.ts";
 import { wake } from "../../../operations/wake/wake.ts";
+import { quote } from "../../../text.ts";
 import type { Candidate } from "../parent.ts";
 import { defineRoute, type PanelContext } from "./route.ts";
 
@@ -76,13 +77,16 @@ export const wakes = defineRoute({
   async run(_, context) {
     const bus = context.bus();
     const bindings = (await wake.run({}, context)).bindings.map((binding) => {
-      const { name, permission, model, cwd, remote } = binding;
+      const { name, permission, model, cwd, remote, maxTokens, ask, allow = [] } = binding;
       const ownFolder = resolve(bus.root, (findParticipant(bus, name) && readProfile(bus, name).folder) || ".");
       const extras = [
         permission !== "read-only" && `--permission ${permission}`,
         model && `--model ${model}`,
         cwd !== ownFolder && `--cwd ${cwd}`,
         remote && "--remote",
+        maxTokens && `--max-tokens ${maxTokens}`,
+        ask && "--ask",
+        ...allow.map((command) => `--allow ${quote(command)}`),
       ];
       return { ...binding, extras: extras.filter((flag) => typeof flag === "string") };
     });

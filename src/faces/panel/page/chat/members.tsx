@@ -2,13 +2,23 @@ import { UserMinus, UserPlus, Users } from "lucide-preact";
 import type { VNode } from "preact";
 import { oneLine } from "../../../../text.ts";
 import { act, useLive } from "../api.ts";
-import { type Group, useOverview } from "../overview.ts";
+import { type Group, useGroup, useOverview } from "../overview.ts";
 import { Avatar, standingOf } from "../parts/avatar.tsx";
-import { confirmThen, showDialog } from "../parts/dialog.tsx";
+import { FormDialog, showDialog } from "../parts/dialog.tsx";
 import { Empty, IconButton, Page } from "../parts/frame.tsx";
 import { t } from "../words.ts";
 import { AddMembers } from "./add-members.tsx";
 import { NoWakers, useWakers, WakeSetting } from "./waking.tsx";
+
+function RemoveMember({ id, name }: { id: string; name: string }): VNode {
+  const group = useGroup(id)?.name;
+  const remove = async (): Promise<unknown> => group && act("group/rm", { group, names: [name] });
+  return (
+    <FormDialog title={t("Remove {} from #{}?", name, group ?? "")} action={t("Remove")} danger onSubmit={remove}>
+      <p>{t("It gets nothing that is sent to the group from now on.")}</p>
+    </FormDialog>
+  );
+}
 
 export function Members({ group }: { group: Group }): VNode {
   const { members, me } = useOverview();
@@ -16,13 +26,7 @@ export function Members({ group }: { group: Group }): VNode {
   const wakers = useWakers();
   // Only its own site changes a group.
   const isHere = !group.name.includes("@");
-  const remove = (name: string): void =>
-    confirmThen(
-      t("Remove {} from #{}?", name, group.name),
-      t("It gets nothing that is sent to the group from now on."),
-      t("Remove"),
-      () => act("group/rm", { group: group.name, names: [name] }),
-    );
+  const remove = (name: string): void => showDialog(<RemoveMember id={group.id} name={name} />);
   const add = isHere && (
     <button type="button" onClick={() => showDialog(<AddMembers id={group.id} />)}>
       <UserPlus /> {t("Add members")}

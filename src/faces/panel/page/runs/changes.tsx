@@ -4,6 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import { cut, oneLine, printable } from "../../../../text.ts";
 import { act, call, type Failure, type Live, type Result } from "../api.ts";
 import { confirmThen } from "../parts/dialog.tsx";
+import { ShowMore } from "../parts/frame.tsx";
 import { Code } from "../parts/markdown.tsx";
 import { describeFailure, listOf, t } from "../words.ts";
 
@@ -29,12 +30,13 @@ export function LandButton({ id }: { id: string }): VNode {
 export function Changes({ id, canLand }: { id: string; canLand: boolean }): VNode {
   const [{ data, error }, setDiff] = useState<Live<Result<"agents/diff">>>({});
   const [shown, setShown] = useState(CHARACTERS_SHOWN);
-  useEffect(() => {
+  const load = (): void => {
     call("agents/diff", { id }).then(
       (data) => setDiff({ data }),
       (error: Failure) => setDiff({ error }),
     );
-  }, []);
+  };
+  useEffect(load, []);
   const discard = (): void =>
     confirmThen(
       t("Discard {}?", id),
@@ -56,7 +58,14 @@ export function Changes({ id, canLand }: { id: string; canLand: boolean }): VNod
           </>
         )}
       </header>
-      {error && <p class="problem">{describeFailure(error)}</p>}
+      {error && (
+        <p class="problem">
+          {describeFailure(error)}{" "}
+          <button type="button" onClick={load}>
+            {t("Retry")}
+          </button>
+        </p>
+      )}
       {!!data?.leftOut.length && (
         <p class="note">
           {t("Left out: {}", oneLine(listOf(data.leftOut.map(({ path, why }) => `${path} (${why})`))))}
@@ -68,11 +77,7 @@ export function Changes({ id, canLand }: { id: string; canLand: boolean }): VNod
         ) : (
           <p class="note">{t("No file changed.")}</p>
         ))}
-      {data && data.diff.length > shown && (
-        <button type="button" onClick={() => setShown(2 * shown)}>
-          {t("Show more")}
-        </button>
-      )}
+      {data && data.diff.length > shown && <ShowMore onClick={() => setShown(2 * shown)} />}
     </section>
   );
 }

@@ -10,6 +10,7 @@ import { Markdown } from "../parts/markdown.tsx";
 import { age, clock, type Phrase, t } from "../words.ts";
 import { joinProse } from "./transcript.ts";
 
+const RETRY_MS = 1_000;
 const FOLDED = { thinking: Brain, tool_use: Wrench, tool_result: CornerDownRight };
 
 function Event({ event: { type, text, tool, isError } }: { event: StoredEvent }): VNode {
@@ -68,10 +69,12 @@ interface TurnProps {
 
 export function Turn({ id, number, turn: { title, startedAt, ending }, events }: TurnProps): VNode {
   const [texts, setTexts] = useState<Result<"agents/texts">>();
+  const [failures, setFailures] = useState(0);
   // The supervisor stores the prompt before the first event, and the answer before the end.
   useEffect(() => {
-    call("agents/texts", { id, turn: number }).then(setTexts, () => {});
-  }, [events.length > 0, !!ending]);
+    const tryAgain = (): void => void setTimeout(() => setFailures((count) => count + 1), RETRY_MS);
+    call("agents/texts", { id, turn: number }).then(setTexts, tryAgain);
+  }, [events.length > 0, !!ending, failures]);
   const prompt = texts?.prompt.text || title;
   const answer = ending && texts?.answer.text.trim();
   const shown = joinProse(events).filter(({ type, text }) =>
