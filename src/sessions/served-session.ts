@@ -8,7 +8,7 @@ import { isStillThere } from "../bus/root.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { rememberBus } from "../config/known-buses.ts";
 import { openBus } from "../config/which-bus.ts";
-import { BusError, bestEffort, explain, resultOrError } from "../errors.ts";
+import { BusError, explain, resultOrError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
 import { realPath } from "../system/paths.ts";
 import { thisProcess } from "../system/processes/identity.ts";
@@ -98,7 +98,7 @@ export class ServedSession implements ServedSessions {
     if (folder) this.options = { ...this.options, cwd: folder };
     this.host?.prepare?.(this.options.cwd);
     const sit = (): void => this.inBackground("MCP server", () => this.seat());
-    setInterval(() => bestEffort(() => this.tidy()), TIDY_EVERY_MS).unref();
+    setInterval(() => this.inBackground("MCP server", () => this.tidy()), TIDY_EVERY_MS).unref();
     if (this.host?.shared) setTimeout(() => this.id ?? sit(), INTRODUCTION_MS).unref();
     else sit();
   }
@@ -151,7 +151,7 @@ export class ServedSession implements ServedSessions {
     this.learn(thread, root);
     this.permission = permission ?? this.permission;
     if (permission && permission !== this.held?.permission)
-      bestEffort(() => this.occupy(updateSeat(this.bus(), this.seat(), () => ({ permission }))));
+      this.inBackground("MCP server", () => this.occupy(updateSeat(this.bus(), this.seat(), () => ({ permission }))));
     this.calls++;
     try {
       return await call();
@@ -244,7 +244,7 @@ export class ServedSession implements ServedSessions {
   private vacateIfEarly(): void {
     const { held } = this;
     if (!held || held.sessions.length > 0) return;
-    bestEffort(() => vacateSeat(this.bus(), held));
+    this.inBackground("MCP server", () => vacateSeat(this.bus(), held));
     this.occupy(undefined);
   }
 

@@ -106,7 +106,11 @@ test("no code outside vendors/ imports a vendor's file, apart from the MCP verb'
 test("bus/ and disk/ read no environment variable and name no vendor", () => {
   const core = sources.filter(({ file }) => ["bus", "disk"].includes(folderOf(file)));
   const vendors = readdirSync(`${PROJECT}/src/vendors`).filter((name) => !/\.ts$|^others$/.test(name));
-  const banned = new RegExp(`process\\.env|\\b(${vendors.join("|")})`, "i");
+  const banned = new RegExp(`process\\.env|\\b(${vendors.filter((name) => name !== "cursor").join("|")})`, "i");
+  // In lower case, a cursor is a member's place among a group's broadcasts.
+  const cursorTheVendor = /\bCursor\b|CURSOR_|"\.?cursor"/;
   expect(vendors).toContain("claude");
-  expect(core.filter(({ text }) => banned.test(text)).map(({ file }) => file)).toEqual([]);
+  expect(core.filter(({ text }) => banned.test(text) || cursorTheVendor.test(text)).map(({ file }) => file)).toEqual(
+    [],
+  );
 });
