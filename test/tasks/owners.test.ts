@@ -63,7 +63,9 @@ test("the task of a session that is killed goes to whoever waits, with no gc, an
   const second = await hostWithTask(web.cwd, "two");
   second.kill("SIGKILL");
   await once(second, "exit");
-  expect(context(hooks(web.cwd, "three")("SessionStart"))).not.toContain("task t1");
+  const greeting = context(hooks(web.cwd, "three")("SessionStart"));
+  expect(greeting).not.toContain("You have taken");
+  expect(greeting).toContain('had task t1 "Fix it" (free to take)');
   expect(statuses(api).t1).toBe("ready");
 });
 
