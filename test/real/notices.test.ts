@@ -9,6 +9,8 @@ import { team } from "./support/team.ts";
 import { endStrays } from "./support/terminal.ts";
 
 const NOTE = 'It is under <v2> & "v3" now.\nDanke schön.';
+/** How each host introduces the summary that stands for a compacted conversation. */
+const SUMMARISED = /Another language model started|continued from a previous conversation/;
 const HEADLESS = {
   claude: ["claude", "-p", "Go on", "--allowedTools", "Bash"],
   codex: ["codex", "exec", "--dangerously-bypass-hook-trust", "Go on"],
@@ -61,12 +63,14 @@ for (const host of ["claude", "codex"] as const) {
     await terminal.shows(/interrupted/i);
     await terminal.enter("/compact");
     await terminal.shows(/compacted/i);
-    const before = model.requests.length;
-    expect(t.participant("project").unread).toBe(1);
+    // A ring that the host had queued may start the next turn before our prompt does.
+    const wasGivenAgain = () =>
+      model.requests.some(({ text }) => SUMMARISED.test(text) && text.includes("Danke schön"));
+    expect(t.participant("project").unread === 1 || wasGivenAgain()).toBe(true);
     obey(model);
     await terminal.enter("Go on");
     await terminal.during(until(() => t.participant("project").unread === 0, 90_000));
-    expect(model.requests.slice(before).some(({ text }) => text.includes("Danke schön"))).toBe(true);
+    expect(wasGivenAgain()).toBe(true);
   });
 }
 
