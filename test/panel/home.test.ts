@@ -160,3 +160,15 @@ inBrowser("a run's whole prompt and its diff come after a request for them has f
   await click(page, "Retry");
   await sees(page, "+added");
 });
+
+inBrowser("a panel that an agent started offers no approval, resume or setting, and says why", async () => {
+  const o = office({}, "web");
+  o.person("agents", "run", "fake-claude", WANTS_APPROVAL("make"), "--ask");
+  const env = { ...o.env, CLAUDE_CODE_SESSION_ID: "s1" };
+  const page = await (await startPanel(o, { args: ["--no-open"], env, cwd: o.web.cwd })).open();
+  await sees(card(page, "Wants approval"), "An agent started this panel");
+  await page.getByRole("link", { name: "Settings" }).click();
+  expect(await page.getByRole("form", { name: "deniedCwd" }).getByRole("textbox").isDisabled()).toBe(true);
+  o.person("stop");
+  expect(await page.getByRole("button", { name: "Resume" }).isDisabled()).toBe(true);
+});

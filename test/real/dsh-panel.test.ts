@@ -85,7 +85,7 @@ real("the smoke command, a workspace with no bus, and the settings page", async 
   await screenshot(page, "no-bus");
   expect(existsSync(join(fresh, "bus.json"))).toBe(false);
   await page.getByRole("button", { name: "Make a bus here" }).click();
-  await page.frameLocator("iframe").getByText("Talk with your agents").waitFor();
+  await page.frameLocator("iframe").getByText("Nothing needs you.").waitFor();
   const url = new URL(await page.locator("iframe").getAttribute("src"));
   await page.getByRole("button", { name: "Agent chat" }).click();
 
@@ -120,7 +120,7 @@ real("the panel follows DSH's language and theme, and fits a narrow window", asy
   await web.workspace(dsh.project);
   const page = await web.page({ locale: "zh-CN", colorScheme: "dark", viewport: { width: 560, height: 760 } });
   await page.getByRole("button", { name: "智能体群聊" }).click();
-  await page.frameLocator("iframe").getByRole("heading", { name: "team" }).waitFor();
+  await page.frameLocator("iframe").getByRole("heading", { name: "首页" }).waitFor();
   expect(await page.locator("iframe").getAttribute("src")).toEndWith("&lang=zh&theme=dark");
   const { x, width } = await page.locator("iframe").boundingBox();
   expect([x >= 56, x + width <= 560]).toEqual([true, true]);

@@ -21,7 +21,7 @@ real("headless DSH has the tools and the prompt section, and a read-only one sta
   expect(await dsh.headless("go", { DSH_PERMISSION_MODE: "read-only" })).toEqual({ status: 0, output: "Done.\n" });
 
   const request = dsh.model.requests.at(-1);
-  expect(request.tools.filter((name) => name.startsWith("agents_"))).toHaveLength(9);
+  expect(request.tools.filter((name) => name.startsWith("agents_"))).toHaveLength(11);
   expect(request.tools).toContain("recv");
   expect(request.body.messages[0].content).toContain("agent-bus links you to the other AI agents");
   const [refused, started] = toolResults(request);

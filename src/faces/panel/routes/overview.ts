@@ -10,6 +10,7 @@ import { findParticipant, kindOf, listParticipants } from "../../../bus/particip
 import { isPerson, someUnread } from "../../../bus/participants/person.ts";
 import { readState } from "../../../bus/participants/state.ts";
 import { resultOrError } from "../../../errors.ts";
+import { callerMay } from "../../../operations/participants/who-may.ts";
 import { activityOf, type Activity as Doing } from "../../../sessions/activity.ts";
 import { presenceOf } from "../../../sessions/presence.ts";
 import { readRoster } from "../../../sessions/roster.ts";
@@ -100,6 +101,8 @@ export const overview = defineRoute({
       bus: { name: bus.name, root: bus.root },
       me,
       person: isPerson(bus, me),
+      /** False in a panel that an agent started, which may not approve, resume or change settings. */
+      mayDecide: callerMay(context, "approve"),
       members: names.map((name) => memberOf(bus, name)),
       groups: groups.map((group) => ({ ...groupInfo(group), id: group.id })),
       contacts: [...new Set([...names.filter((name) => name !== me), ...senders, ...gone.slice(0, conversations)])],

@@ -10,6 +10,8 @@ export const TEAM = {
   Failed: "失败",
   "At a limit": "已达上限",
   "Not landed": "尚未合入",
+  "An agent started this panel, so it cannot do this. Start your own with: agent-bus ui":
+    "这个面板由智能体启动，不能做这件事。请自己运行：agent-bus ui",
   Approve: "批准",
   Deny: "拒绝",
   "Deny the request of {}?": "拒绝 {} 的请求？",

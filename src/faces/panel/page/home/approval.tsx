@@ -3,6 +3,7 @@ import { act } from "../api.ts";
 import { useAttempt } from "../parts/attempt.tsx";
 import { FormDialog, showDialog } from "../parts/dialog.tsx";
 import { Field, RememberedForm } from "../parts/field.tsx";
+import { useWhyNotMine } from "../parts/only-the-person.ts";
 import { useReadyOnceStill } from "../parts/still.ts";
 import { t } from "../words.ts";
 
@@ -29,18 +30,26 @@ function Deny({ id, request }: Request): VNode {
 export function Approval({ id, request, text }: Request & { text: string }): VNode {
   const attempt = useAttempt();
   const { ref, isReady } = useReadyOnceStill<HTMLButtonElement>();
+  const whyNot = useWhyNotMine();
   const approve = (): void => attempt.run(() => act("agents/approve", { id, request }));
   return (
     <>
       <pre class="command verbatim">{text}</pre>
       <div class="actions">
-        <button type="button" class="primary" ref={ref} disabled={attempt.busy || !isReady} onClick={approve}>
+        <button
+          type="button"
+          class="primary"
+          ref={ref}
+          disabled={attempt.busy || !isReady || !!whyNot}
+          onClick={approve}
+        >
           {t("Approve")}
         </button>
         <button type="button" onClick={() => showDialog(<Deny id={id} request={request} />)}>
           {t("Deny")}
         </button>
       </div>
+      {whyNot && <p class="note">{whyNot}</p>}
       {attempt.problem}
     </>
   );

@@ -2,6 +2,7 @@ import { OctagonPause, Play } from "lucide-preact";
 import type { VNode } from "preact";
 import { act, Failure } from "../api.ts";
 import { confirmThen } from "../parts/dialog.tsx";
+import { useWhyNotMine } from "../parts/only-the-person.ts";
 import { t } from "../words.ts";
 import { useStatus } from "./status.ts";
 
@@ -17,6 +18,7 @@ async function stop(): Promise<void> {
 /** It is in the bar of every view. */
 export function StopOrResume(): VNode {
   const isPaused = useStatus()?.paused;
+  const whyNot = useWhyNotMine();
   const [Icon, label] = isPaused ? [Play, t("Resume")] : [OctagonPause, t("Stop")];
   const ask = (): void =>
     isPaused
@@ -34,7 +36,8 @@ export function StopOrResume(): VNode {
       type="button"
       class={isPaused ? "stop paused" : "stop"}
       aria-label={label}
-      title={isPaused ? t("Paused") : label}
+      title={isPaused ? (whyNot ?? t("Paused")) : label}
+      disabled={isPaused && !!whyNot}
       onClick={ask}
     >
       <Icon /> <span>{label}</span>

@@ -5,6 +5,7 @@ import { act, type Input, useLive } from "../api.ts";
 import { useAttempt } from "../parts/attempt.tsx";
 import { confirmThen } from "../parts/dialog.tsx";
 import { Loaded, Page, View } from "../parts/frame.tsx";
+import { useWhyNotMine } from "../parts/only-the-person.ts";
 import { recall, remember } from "../remembered.ts";
 import { listOf, type Phrase, t } from "../words.ts";
 
@@ -76,6 +77,7 @@ function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fal
     JSON.parse(recall(`setting ${field}`) || "null") ?? undefined;
   const [saved, setSaved] = useState(false);
   const attempt = useAttempt();
+  const isLocked = !!useWhyNotMine();
   const text = edit?.text ?? textOf(value);
   const was = edit?.was ?? (Array.isArray(value) ? value : undefined);
   const save = async (next: Input<"settings/set">["value"]): Promise<void> => {
@@ -98,6 +100,7 @@ function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fal
     id: field,
     value: text,
     spellcheck: false,
+    disabled: isLocked,
     onInput(event: Event) {
       const typed = (event.currentTarget as HTMLInputElement).value;
       remember(`setting ${field}`, typed === textOf(value) ? "" : JSON.stringify({ text: typed, was }));
@@ -122,7 +125,7 @@ function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fal
               {t("Saved")}
             </span>
           )}
-          <button type="button" disabled={textOf(value) === textOf(fallback)} onClick={reset}>
+          <button type="button" disabled={isLocked || textOf(value) === textOf(fallback)} onClick={reset}>
             {t("Reset")}
           </button>
           <button type="submit" class="primary" disabled={text === textOf(value) || attempt.busy}>
@@ -136,11 +139,13 @@ function Setting({ row, value, fallback }: { row: Row; value: Values[Field]; fal
 }
 
 export function Settings(): VNode {
+  const whyNot = useWhyNotMine();
   return (
     <View title={t("Settings")} about={t("For runs on this machine, on every bus")}>
       <Loaded live={useLive("settings", {})}>
         {({ values, defaults, path, maxPermission }) => (
           <Page>
+            {whyNot && <p class="note">{whyNot}</p>}
             {ROWS.map((row) => (
               <Setting key={row.field} row={row} value={values[row.field]} fallback={defaults[row.field]} />
             ))}
