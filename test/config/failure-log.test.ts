@@ -4,13 +4,15 @@ import { join } from "node:path";
 import { logFailure, readFailures } from "../../src/config/failure-log.ts";
 import { scratch } from "../support/bus.ts";
 
+const usualHome = process.env.AGENT_BUS_HOME;
+
 let home = "";
 beforeEach(() => {
   home = scratch();
   process.env.AGENT_BUS_HOME = home;
 });
 afterEach(() => {
-  delete process.env.AGENT_BUS_HOME;
+  process.env.AGENT_BUS_HOME = usualHome;
   delete process.env.SOME_API_KEY;
 });
 

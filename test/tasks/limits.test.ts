@@ -9,8 +9,7 @@ import { team } from "../team/support.ts";
 
 const ownHome = process.env.AGENT_BUS_HOME;
 afterEach(() => {
-  if (ownHome === undefined) delete process.env.AGENT_BUS_HOME;
-  else process.env.AGENT_BUS_HOME = ownHome;
+  process.env.AGENT_BUS_HOME = ownHome;
 });
 
 function withLimits(scripts) {
