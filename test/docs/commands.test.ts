@@ -33,7 +33,7 @@ function commandsIn(page) {
 /** The error's code, where the command does not even understand its arguments. */
 async function misuse(command) {
   const [bus, home] = [newBus("web", "api"), scratch()];
-  const descriptors = ["claude", "codex", "gemini"].map((id) => script(id, "cat >/dev/null; echo APPROVE"));
+  const descriptors = ["claude", "codex", "gemini"].map((id) => script(id, "read -r prompt; echo APPROVE"));
   const overrides = Object.fromEntries(descriptors.map(({ id, command }) => [id, { command }]));
   // No other agent may start, or connect to a server of the person who runs the tests.
   const agents = { overrides, allowedAgents: Object.keys(overrides) };
