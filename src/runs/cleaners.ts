@@ -12,7 +12,7 @@ import { isWithin } from "../system/paths.ts";
 import { liveness } from "../system/processes/identity.ts";
 import { currentRun } from "./lifecycle.ts";
 import { hasUnsentReply } from "./replies.ts";
-import { lastTurn, type Run } from "./run.ts";
+import { busRootOf, lastTurn, type Run } from "./run.ts";
 import { readRun, recentPath, runPaths, type Store, withRunLock, withStoreLock } from "./store.ts";
 import { hasUnreadAnswer } from "./unread-answer.ts";
 import { allRecords, nameOf } from "./worktree/record.ts";
@@ -27,9 +27,9 @@ export interface RunSweep extends Pick<Sweep, "before" | "dryRun" | "all" | "pro
 }
 
 /** Whether it was started from the bus at `folder`, or with no bus from somewhere in `folder`. */
-export function belongsTo({ bus, env, worktree, cwd }: Run, folder: string): boolean {
-  const root = bus?.root ?? env?.AGENT_BUS_ROOT;
-  return root === undefined ? isWithin(worktree?.source ?? cwd, folder) : root === folder;
+export function belongsTo(run: Run, folder: string): boolean {
+  const root = busRootOf(run);
+  return root === undefined ? isWithin(run.worktree?.source ?? run.cwd, folder) : root === folder;
 }
 
 const hasEndedBy = (run: Run, time: number): boolean => Date.parse(lastTurn(run).ending?.endedAt ?? "") <= time;

@@ -1,12 +1,12 @@
 // The record of a binding's wakes. It lies in the user's private store, so nothing on a bus can lift a limit.
 
-import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import { fold } from "../bus/participants/names.ts";
 import { ensureFolder } from "../disk/disk.ts";
 import { lockOwner } from "../disk/lock.ts";
 import { tryLongLock } from "../disk/long-lock.ts";
 import { replace } from "../disk/publish.ts";
+import { sha256 } from "../hash.ts";
 import type { Permission } from "../permission.ts";
 import type { Outgoing } from "../runs/replies.ts";
 import type { Run } from "../runs/run.ts";
@@ -71,8 +71,8 @@ export interface Ledger {
 }
 
 export function ledgerFolder(store: Store, bus: Bus, name: string): string {
-  const key = createHash("sha256").update(`${bus.root}\0${fold(name)}`);
-  return pathOf(store.dir, "wakes", key.digest("hex").slice(0, 32));
+  const key = sha256(`${bus.root}\0${fold(name)}`, 32);
+  return pathOf(store.dir, "wakes", key);
 }
 
 export function readLedger(store: Store, bus: Bus, name: string): Ledger {

@@ -1,10 +1,10 @@
 // Starts the background process that tells the person what is new. faces/background.ts runs it.
 
-import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import { clearPersonFlag } from "../bus/participants/person-flag.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { isLocked } from "../disk/lock.ts";
+import { sha256 } from "../hash.ts";
 import { spawnBackground } from "../runs/spawn-internal.ts";
 import { findStore, type Store } from "../runs/store.ts";
 import { hasDesktopNotifier } from "../system/desktop-notice.ts";
@@ -16,7 +16,7 @@ export function wantsNotices({ notify }: Config): boolean {
 }
 
 export function shortHash(text: string): string {
-  return createHash("sha256").update(text).digest("hex").slice(0, 32);
+  return sha256(text, 32);
 }
 
 /** One notifier at a time looks at a bus. It looks at the flag once more after it has let go. */

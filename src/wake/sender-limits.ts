@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import { findId } from "../bus/mail/ids.ts";
 import type { Message } from "../bus/mail/message.ts";
@@ -6,6 +5,7 @@ import { listUnread } from "../bus/mail/unread.ts";
 import { findParticipant } from "../bus/participants/participants.ts";
 import { removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
+import { sha256 } from "../hash.ts";
 import type { Permission } from "../permission.ts";
 import { lowest } from "../permission.ts";
 import { readRun, readStored, type Store } from "../runs/store.ts";
@@ -26,7 +26,7 @@ const vouchers = (store: Store, bus: Bus, name: string): string => pathOf(ledger
 /** A voucher counts only for the words that it was written for, since anyone on the bus can change a message's file. */
 function hashOf({ from, kind, subject, body, artifact }: Message): string {
   const content = JSON.stringify([from, kind, subject, body, artifact?.path]);
-  return createHash("sha256").update(content).digest("hex");
+  return sha256(content);
 }
 
 /** Version 0.1 wrote no hash. */

@@ -1,9 +1,10 @@
 // The branch on which `work` collects its tasks, one commit each.
-import { createHash } from "node:crypto";
+
 import { join } from "node:path";
 import { removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { BusError, bestEffort } from "../errors.ts";
+import { sha256 } from "../hash.ts";
 import type { Worktree } from "../runs/run.ts";
 import { readStored, type Store } from "../runs/store.ts";
 import { moveBranch } from "../runs/worktree/commit.ts";
@@ -60,7 +61,7 @@ export class WorkBranch {
     this.source = source;
     this.commonDir = checkout.commonDir;
     this.git = new Git(checkout.top);
-    this.id = createHash("sha256").update(`${this.commonDir}\0${name}`).digest("hex").slice(0, 16);
+    this.id = sha256(`${this.commonDir}\0${name}`, 16);
   }
 
   /** Throws unless `work` can use it. Gives HEAD. */

@@ -1,10 +1,11 @@
 // A job is one task on its way through `work`. Its file lies in the private store and is written before each step,
 // so that the next `work` goes on from that step, and nothing on the bus can say that a check has passed.
-import { createHash } from "node:crypto";
+
 import type { Bus } from "../bus/layout.ts";
 import type { TaskRecord } from "../bus/tasks/task.ts";
 import { removeFile } from "../disk/disk.ts";
 import { replace } from "../disk/publish.ts";
+import { sha256 } from "../hash.ts";
 import type { Worktree } from "../runs/run.ts";
 import { readStored, type Store } from "../runs/store.ts";
 import { listNames, pathOf } from "../system/files.ts";
@@ -55,10 +56,7 @@ const jobsFolder = ({ dir }: Store): string => pathOf(dir, "work", "jobs");
 /** Names a task for good. Its id may be used again, and a task that was reopened is to be done anew. */
 export function keyOf(bus: Bus, { number, added_at, history }: TaskRecord): string {
   const reopened = history?.findLast(({ event }) => event === "reopened")?.at;
-  return createHash("sha256")
-    .update(JSON.stringify([bus.root, number, added_at, reopened]))
-    .digest("hex")
-    .slice(0, 20);
+  return sha256(JSON.stringify([bus.root, number, added_at, reopened]), 20);
 }
 
 export class Job {

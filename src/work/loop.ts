@@ -1,6 +1,5 @@
 // Keeps jobs going until no task is left that this `work` could do.
 
-import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import { folderOnBus } from "../bus/layout.ts";
 import { flagPerson } from "../bus/participants/person-flag.ts";
@@ -11,6 +10,7 @@ import { isClosed, type TaskRecord } from "../bus/tasks/task.ts";
 import { Owner } from "../disk/owner.ts";
 import { Watcher } from "../disk/watch.ts";
 import { BusError, bestEffort, explain } from "../errors.ts";
+import { sha256 } from "../hash.ts";
 import { isPaused, PAUSED } from "../runs/pause.ts";
 import type { Store } from "../runs/store.ts";
 import { tasksOn } from "../sessions/task-owners.ts";
@@ -58,11 +58,7 @@ export class WorkLoop implements Work {
     this.tasks = { ...tasksOn(bus), scope: { workspace: folderOnBus(bus, projectOf(order.source)) } };
     this.scope = new Scope(bus, store, order);
     this.branch = order.branch === undefined ? undefined : new WorkBranch(order.source, order.branch);
-    this.lock = new LandingLock(
-      store,
-      this.branch?.id ?? createHash("sha256").update(order.source).digest("hex").slice(0, 16),
-      this.interrupted,
-    );
+    this.lock = new LandingLock(store, this.branch?.id ?? sha256(order.source, 16), this.interrupted);
     this.standby = new Standby(store, bus.root);
     this.owner = new Owner(bus.disk).keepRenewing();
     this.taker = { name: order.starter, hops: order.hops, tenure: { by: "work", token: this.owner.token } };

@@ -1,7 +1,6 @@
 // What stands behind a task. The bus can be written from any sandbox, so a task's claim to come from the person, or
 // to allow everything, counts only with a voucher in the private store that holds the hash of its content.
 
-import { createHash } from "node:crypto";
 import type { Bus } from "../bus/layout.ts";
 import type { ParticipantKind } from "../bus/participants/participants.ts";
 import { readTasks, type TaskBus } from "../bus/tasks/list.ts";
@@ -10,6 +9,7 @@ import { openPrivateFolder, privatePath } from "../config/private-store.ts";
 import { removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { readObject } from "../disk/read.ts";
+import { sha256 } from "../hash.ts";
 import { lowest, type Permission } from "../permission.ts";
 import { listNames, pathOf } from "../system/files.ts";
 
@@ -24,14 +24,14 @@ export interface TaskLimits {
   readonly isVouched: boolean;
 }
 
-const sha256 = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
+const shortHash = (text: string): string => sha256(text, 32);
 
-const voucherFolderName = (bus: Bus): string => sha256(bus.root);
+const voucherFolderName = (bus: Bus): string => shortHash(bus.root);
 
 /** Covers all that its author wrote or was, and its number, so that a copy of a task is not vouched for. */
 function hashOf(task: Task): string {
   const { number, id, title, body, after, author, kind, permission, hops, workspace, added_at } = task;
-  return sha256(
+  return shortHash(
     JSON.stringify([number, id, title, body, after, task.for, author, kind, permission, hops, workspace, added_at]),
   );
 }

@@ -1,8 +1,9 @@
 // What we know of a worktree beyond its run's record. It lies in the run store, where no agent can change it.
-import { createHash } from "node:crypto";
+
 import { basename, dirname } from "node:path";
 import { withLock } from "../../disk/lock.ts";
 import { replace } from "../../disk/publish.ts";
+import { sha256 } from "../../hash.ts";
 import { listNames, pathOf } from "../../system/files.ts";
 import { Git } from "../../system/git/git.ts";
 import type { ProcessId } from "../../system/processes/identity.ts";
@@ -61,5 +62,5 @@ export const commonDirOf = ({ gitDir }: Worktree): string => dirname(dirname(git
 
 /** Git reads every worktree's files as it adds one, and fails on one that is half made or half removed. */
 export function withRepositoryLock<T>(store: Store, commonDir: string, action: () => T): T {
-  return withLock(store, `git-${createHash("sha256").update(commonDir).digest("hex").slice(0, 16)}`, action);
+  return withLock(store, `git-${sha256(commonDir, 16)}`, action);
 }

@@ -1,5 +1,5 @@
 // What undoing a setup must know, and the files themselves do not tell. It is kept in the private store, not on a bus.
-import { createHash } from "node:crypto";
+
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as v from "valibot";
@@ -8,6 +8,7 @@ import { newToken, openDisk, removeFile } from "../../disk/disk.ts";
 import { replace } from "../../disk/publish.ts";
 import { unlessDamaged } from "../../disk/read.ts";
 import { formatJson } from "../../disk/text.ts";
+import { sha256 } from "../../hash.ts";
 import { exists } from "../../system/files.ts";
 import { stateFolder } from "../../system/user-folders.ts";
 
@@ -28,7 +29,6 @@ const NotesSchema = v.object({ files: v.record(v.string(), NoteSchema) });
 export type UndoNote = v.InferOutput<typeof NoteSchema>;
 
 const notesPath = (): string => join(stateFolder(), "setup.json");
-const hashOf = (text: string): string => createHash("sha256").update(text).digest("hex");
 
 function readNotes(): Record<string, UndoNote> {
   return unlessDamaged(() => readEditedFile(notesPath(), NotesSchema))?.files ?? {};
@@ -70,11 +70,11 @@ export function noteToRestore(stripped: string | undefined, original: string | u
   while (from < shorter && stripped[from] === original[from]) from++;
   while (from + tail < shorter && stripped.at(-1 - tail) === original.at(-1 - tail)) tail++;
   const text = original.slice(from, original.length - tail);
-  return { repair: { hash: hashOf(stripped), from, to: stripped.length - tail, text } };
+  return { repair: { hash: sha256(stripped), from, to: stripped.length - tail, text } };
 }
 
 export function restore(stripped: string | undefined, { blank, repair }: UndoNote): string | undefined {
   if (stripped === undefined) return blank;
-  if (repair?.hash !== hashOf(stripped)) return stripped;
+  if (repair?.hash !== sha256(stripped)) return stripped;
   return stripped.slice(0, repair.from) + repair.text + stripped.slice(repair.to);
 }

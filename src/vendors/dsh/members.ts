@@ -1,10 +1,11 @@
 // Who DSH's sessions and workspaces are on a bus.
-import { createHash } from "node:crypto";
+
 import { type Bus, participantPath } from "../../bus/layout.ts";
 import { hasLeft } from "../../bus/participants/participants.ts";
 import { findProjects } from "../../bus/participants/projects.ts";
 import { findBus } from "../../config/which-bus.ts";
 import { resultOrError } from "../../errors.ts";
+import { sha256 } from "../../hash.ts";
 import { rememberedName } from "../../sessions/seats/seats.ts";
 import { exists } from "../../system/files.ts";
 
@@ -22,7 +23,7 @@ const SESSIONS_OFFERED = 80;
  * that name would go to whichever spoke first after each restart, with the mail of the one before.
  */
 export function firstName(session: string): string {
-  return `dsh-${createHash("sha256").update(session).digest("hex").slice(0, 8)}`;
+  return `dsh-${sha256(session, 8)}`;
 }
 
 export function currentName(bus: Bus, session: string): string {

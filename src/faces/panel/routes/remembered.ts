@@ -1,9 +1,9 @@
-import { createHash } from "node:crypto";
 import * as v from "valibot";
 import { openPrivateFolder, privatePath } from "../../../config/private-store.ts";
 import { removeFile } from "../../../disk/disk.ts";
 import { replaceUnflushed } from "../../../disk/publish.ts";
 import { readObject } from "../../../disk/read.ts";
+import { sha256 } from "../../../hash.ts";
 import { listNames, pathOf } from "../../../system/files.ts";
 import { defineRoute, type PanelContext } from "./route.ts";
 
@@ -13,7 +13,7 @@ const FOLDER = "panel";
 /** These hold on every bus. */
 const SHARED_KEYS = ["theme", "lang", "notify"];
 
-const hash = (text: string): string => createHash("sha256").update(text).digest("hex").slice(0, 32);
+const hash = (text: string): string => sha256(text, 32);
 
 function scopeOf(context: PanelContext): string {
   return hash(`${context.bus().root}\n${context.me().name}`);
