@@ -47,7 +47,7 @@ export function recordSenderLimits(store: Store, bus: Bus, name: string, message
 export function dropVouchers(store: Store, bus: Bus, name: string): void {
   // Listed first, since a voucher is written after its message.
   const ids = listNames(vouchers(store, bus, name));
-  const unread = new Set(listUnread(bus, name).map(({ file }) => findId(file)));
+  const unread = new Set(Array.from(listUnread(bus, name), ({ file }) => findId(file)));
   for (const id of ids) if (!unread.has(id)) removeFile(pathOf(vouchers(store, bus, name), id));
 }
 

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { RELEASED } from "../../scripts/released.ts";
 import { formatEntry } from "../../src/bus/groups/board.ts";
 import { listUnread, summariseUnread } from "../../src/bus/mail/unread.ts";
 import { openBus } from "../../src/config/which-bus.ts";
@@ -9,7 +10,6 @@ import * as library from "../../src/index.ts";
 import { describeRecipient } from "../../src/operations/mail/recipient-outcome.ts";
 import { context, hooks, participant } from "../hosts/support.ts";
 import { environment, newBus, scratch } from "../support/bus.ts";
-import { RELEASED } from "../upgrade/released.ts";
 
 const NAMES = ["web", "api", "docs"];
 const times = (count) => Array.from({ length: count }, (_, index) => index);
@@ -49,7 +49,7 @@ test("a summary counts what a full listing finds, whatever was sent, read, lost 
     for (const step of steps) step(root);
     const bus = openBus(root);
     for (const name of NAMES) {
-      const [reader, all] = [{ name, marking: "archive" }, listUnread(bus, name)];
+      const [reader, all] = [{ name, marking: "archive" }, [...listUnread(bus, name)]];
       expect(summariseUnread(bus, reader)).toEqual({ count: all.length, newest: all, hasOlder: false });
       const { count, newest } = summariseUnread(bus, reader, undefined, 2);
       expect([count, newest.slice(-2)]).toEqual([all.length, all.slice(-2)]);

@@ -135,7 +135,7 @@ function expectSameMail(machine, model) {
   const look = (product, bus) =>
     NAMES.map((name) => {
       const { to_me, from_me } = product.pendingAsks(bus, name);
-      return [subjects(product.peek(bus, name)), subjects(to_me), subjects(from_me)];
+      return [subjects(product.peek(bus, name, product.listUnread(bus, name))), subjects(to_me), subjects(from_me)];
     });
   const open = model.asks.filter(model.isOpen);
   expect(outcomeOf(machine, look)).toEqual(

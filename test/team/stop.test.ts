@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { RELEASED } from "../../scripts/released.ts";
 import { IS_SIMULATED, newBus, run, scratch, until } from "../support/bus.ts";
 import { connect } from "../support/mcp.ts";
-import { RELEASED } from "../upgrade/released.ts";
 import { gate, team } from "./support.ts";
 
 const hookIn =

@@ -5,8 +5,8 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { RELEASED } from "../../scripts/released.ts";
 import { COMMAND, environment, scratch, until } from "../support/bus.ts";
-import { RELEASED } from "./released.ts";
 
 const OLD = [RELEASED];
 const NEW = COMMAND;

@@ -4,22 +4,18 @@ import { type Attempt, isOurs, tryLock, unlock } from "../../disk/lock.ts";
 import { Owner } from "../../disk/owner.ts";
 import { append } from "../../disk/publish.ts";
 import { bestEffort, ignoreCodes } from "../../errors.ts";
+import { PackedList } from "../../packed-list.ts";
 import { ABSENT } from "../../system/files.ts";
 import { type Bus, participantPath } from "../layout.ts";
 import { logEvents } from "../log.ts";
 import { isArchived, isInInbox, type Marking } from "./mailbox.ts";
-import type { Message } from "./message.ts";
+import type { Kind, Message } from "./message.ts";
 
 /** How much of what was claimed reached its reader. */
 export type Written = "all" | "some" | "none";
 
-interface Claim extends Pick<Message, "id" | "kind" | "from"> {
-  readonly file: string;
-  readonly owner: Owner;
-  readonly inherited: boolean;
-}
-
-const LOG_BATCH = 500;
+/** `owner` counts among the reader's owners, of which it has a new one each time that it was fenced. */
+type Claim = readonly [file: string, kind: Kind, from: string, owner: number, inherited: boolean];
 
 /** The messages that one reader has taken and not yet marked read. If it dies, they come again. */
 export class Claims {
@@ -27,7 +23,8 @@ export class Claims {
   private readonly name: string;
   private readonly marking: Marking;
   private owner: Owner | undefined;
-  private claimed: Claim[] = [];
+  private readonly owners: Owner[] = [];
+  private claimed = new PackedList<Claim>();
 
   constructor(bus: Bus, name: string, marking: Marking = "archive") {
     this.marking = marking;
@@ -36,7 +33,7 @@ export class Claims {
   }
 
   /** `gone`: another reader has read it. */
-  take(file: string, { id, kind, from }: Pick<Message, "id" | "kind" | "from">): Attempt | "gone" {
+  take(file: string, { kind, from }: Pick<Message, "kind" | "from">): Attempt | "gone" {
     const { bus, name } = this;
     const owner = this.begin();
     const attempt = ignoreCodes(ABSENT, () => {
@@ -47,12 +44,12 @@ export class Claims {
       // We were paused past our lease and fenced, or someone removed a folder. Our claims are anyone's now.
       owner.close();
       this.owner = undefined;
-      return this.take(file, { id, kind, from });
+      return this.take(file, { kind, from });
     }
     if (!isOurs(attempt)) return attempt;
     // In this order, since gc removes an archived message once its twin has left the inbox.
     if (!isArchived(bus, name, file) && isInInbox(bus, name, file)) {
-      this.claimed.push({ file, id, kind, from, owner, inherited: attempt === "inherited" });
+      this.claimed.push([file, kind, from, this.owners.length - 1, attempt === "inherited"]);
       return attempt;
     }
     unlock(owner, this.lockPath(file));
@@ -63,23 +60,22 @@ export class Claims {
   markRead(): void {
     const { bus, name } = this;
     // Emptied first: after a failure here the claims stay locked, so these messages come again with the mark.
-    const written = this.claimed.splice(0);
+    const written = this.takeClaimed();
     if (this.marking === "leave-to-waker") {
       this.leaveToWaker(written);
       return;
     }
-    for (let start = 0; start < written.length; start += LOG_BATCH) {
-      const batch = written.slice(start, start + LOG_BATCH);
+    for (const batch of written.batches()) {
       bestEffort(() => this.owner?.renew());
-      for (const { file, owner } of batch) {
+      for (const [file, , , owner] of batch) {
         ignoreCodes(ABSENT, () =>
           rename(participantPath(bus, name, "inbox", file), participantPath(bus, name, "archive", file)),
         );
-        bestEffort(() => unlock(owner, this.lockPath(file)));
+        this.release(file, owner);
       }
       logEvents(
         bus,
-        batch.map(({ id, kind, from }) => ({ op: "recv", id, kind, from, by: name })),
+        batch.map(([file, kind, from]) => ({ op: "recv", id: file.slice(0, file.indexOf(".")), kind, from, by: name })),
       );
     }
   }
@@ -88,19 +84,29 @@ export class Claims {
   close(written: Written): void {
     try {
       if (written === "all") this.markRead();
-      for (const { file, inherited, owner } of this.claimed.splice(0))
-        if (written === "none" && !inherited) bestEffort(() => unlock(owner, this.lockPath(file)));
+      for (const [file, , , owner, inherited] of this.takeClaimed())
+        if (written === "none" && !inherited) this.release(file, owner);
     } finally {
       this.owner?.close();
       this.owner = undefined;
     }
   }
 
-  private leaveToWaker(written: readonly Claim[]): void {
-    for (const { file, owner } of written) {
+  private takeClaimed(): PackedList<Claim> {
+    const { claimed } = this;
+    this.claimed = new PackedList();
+    return claimed;
+  }
+
+  private leaveToWaker(written: Iterable<Claim>): void {
+    for (const [file, , , owner] of written) {
       append(this.bus.disk, participantPath(this.bus, this.name, "taken", file), "");
-      bestEffort(() => unlock(owner, this.lockPath(file)));
+      this.release(file, owner);
     }
+  }
+
+  private release(file: string, owner: number): void {
+    bestEffort(() => unlock(this.owners[owner] as Owner, this.lockPath(file)));
   }
 
   private begin(): Owner {
@@ -108,6 +114,7 @@ export class Claims {
       for (const folder of ["inbox", "claims", "archive"])
         ensureFolder(this.bus.disk, participantPath(this.bus, this.name, folder));
       this.owner = new Owner(this.bus.disk).keepRenewing();
+      this.owners.push(this.owner);
     }
     return this.owner;
   }

@@ -9,10 +9,10 @@ import type { Workspace } from "../participants/workspace.ts";
 import { quarantine } from "../quarantine.ts";
 import { verifyArtifact } from "./artifacts.ts";
 import { Claims, type Written } from "./claims.ts";
-import { isArchived, isSeenByRun, type Marking } from "./mailbox.ts";
+import { isArchived, type Marking } from "./mailbox.ts";
 import { isExpired, type Message, parseMessage, readGoodMessage } from "./message.ts";
 import { indexAsk, isAnswered } from "./open-asks.ts";
-import { gatherUnread, listUnread, mailFolders, type Unread } from "./unread.ts";
+import { gatherUnread, listUnread, mailFolders, newToReader, type Unread } from "./unread.ts";
 
 export interface ReadingOptions {
   /** Only look. */
@@ -35,11 +35,13 @@ export class Reading {
   private readonly name: string;
   private readonly options: ReadingOptions;
   private readonly claims: Claims;
-  private readonly unread: readonly Unread[];
+  private readonly unread: Iterator<Unread, undefined>;
   private readonly expiredPaths: string[] = [];
   /** Senders with a message that a reader in a sandbox has claimed, and may have died with. Their later ones must wait. */
   private readonly waitingSenders = new Set<string>();
-  private position = 0;
+  /** The first that this pass has not dealt with, and how many those are. */
+  private current: Unread | undefined;
+  private left: number;
   private passedOver = 0;
   private taken = 0;
   private size = 0;
@@ -53,8 +55,11 @@ export class Reading {
     this.options = options;
     this.problems = problems;
     this.claims = new Claims(bus, name, marking);
-    const unread = (options.keep ? listUnread : gatherUnread)(bus, name, groups, problems);
-    this.unread = unread.filter(({ file }) => !isSeenByRun(bus, { name, marking }, file));
+    const listed = (options.keep ? listUnread : gatherUnread)(bus, name, groups, problems);
+    const unread = newToReader(bus, { name, marking }, listed);
+    this.left = unread.length;
+    this.unread = unread[Symbol.iterator]();
+    this.current = this.unread.next().value;
   }
 
   hasMail(): boolean {
@@ -81,7 +86,7 @@ export class Reading {
 
   /** How many unread messages this pass has not given. */
   get remaining(): number {
-    return this.unread.length - this.position + this.passedOver;
+    return this.left + this.passedOver;
   }
 
   markRead(): void {
@@ -94,8 +99,8 @@ export class Reading {
 
   private next(): Message | undefined {
     const { limit = Number.POSITIVE_INFINITY, pageSize = Number.POSITIVE_INFINITY, lapsed } = this.options;
-    for (; this.taken < limit; this.position++) {
-      const unread = this.unread[this.position];
+    for (; this.taken < limit; this.advance()) {
+      const unread = this.current;
       if (!unread) return undefined;
       const [message, size] = (!lapsed?.has(unread.file) && this.load(unread)) || [];
       if (!message || size === undefined) continue;
@@ -106,12 +111,17 @@ export class Reading {
       this.size += size;
       if (expired) this.expiredPaths.push(unread.path);
       else {
-        this.position++;
+        this.advance();
         this.taken++;
         return verifyArtifact(this.bus, message, this.options.workspace);
       }
     }
     return undefined;
+  }
+
+  private advance(): void {
+    this.left--;
+    this.current = this.unread.next().value;
   }
 
   private claim({ file, path }: Unread, message: Message): boolean {

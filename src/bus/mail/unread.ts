@@ -1,4 +1,5 @@
 import { explain, systemCode } from "../../errors.ts";
+import { PackedList } from "../../packed-list.ts";
 import { exists, pathOf } from "../../system/files.ts";
 import { dueBroadcasts, pullBroadcasts, readCursors, summariseDue } from "../groups/broadcasts.ts";
 import { type Group, groupsOf, isMember } from "../groups/groups.ts";
@@ -15,6 +16,27 @@ const NEWEST = 100;
 export interface Unread {
   readonly file: string;
   readonly path: string;
+}
+
+/** Unread mail, oldest first. It keeps only names, since in a long list the paths would take most of the memory. */
+export class UnreadList implements Iterable<Unread> {
+  readonly length: number;
+  private readonly files: PackedList<string>;
+  private readonly pathOf: (file: string) => string;
+
+  constructor(files: string[], pathOf: (file: string) => string) {
+    this.length = files.length;
+    this.files = new PackedList(files.sort());
+    this.pathOf = pathOf;
+  }
+
+  filter(keeps: (file: string) => boolean): UnreadList {
+    return new UnreadList([...this.files].filter(keeps), this.pathOf);
+  }
+
+  *[Symbol.iterator](): Generator<Unread, undefined> {
+    for (const file of this.files) yield { file, path: this.pathOf(file) };
+  }
 }
 
 /** A folder that cannot be entered is told of in `problems`, and blocks no other mail. */
@@ -34,7 +56,7 @@ export function listUnread(
   name: string,
   groups: readonly Group[] = groupsOf(bus, name).groups,
   problems: string[] = [],
-): Unread[] {
+): UnreadList {
   const paths = new Map<string, string>();
   const mine = groups.filter((group) => isMember(group, name));
   const cursors = mine.length > 0 ? readCursors(bus, name) : new Map();
@@ -42,45 +64,30 @@ export function listUnread(
     noteIfClosed(problems, () => {
       for (const { file, path } of dueBroadcasts(bus, name, group, cursors)) if (file) paths.set(file, path);
     });
-  for (const file of inboxFiles(bus, name)) paths.set(file, participantPath(bus, name, "inbox", file));
-  return [...paths.keys()].sort().map((file) => ({ file, path: paths.get(file) as string }));
+  const files = inboxFiles(bus, name);
+  if (paths.size > 0) for (const file of files) paths.delete(file);
+  for (const file of paths.keys()) files.push(file);
+  const inbox = participantPath(bus, name, "inbox");
+  return new UnreadList(files, (file) => paths.get(file) ?? pathOf(inbox, file));
 }
 
 /** Brings everything that is due into the inbox, and lists it oldest first. */
-export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], problems: string[] = []): Unread[] {
+export function gatherUnread(bus: Bus, name: string, groups: readonly Group[], problems: string[] = []): UnreadList {
   const pull = (groups: readonly Group[]): void => {
     for (const group of groups) noteIfClosed(problems, () => pullBroadcasts(bus, name, [group]));
   };
   noteIfClosed(problems, () => closeEndedAsks(bus, name));
   pull(groups);
   const [latest] = highest(inboxFiles(bus, name), 1);
-  if (!latest) return [];
   // A listing made while mail arrives may miss an earlier message. A second listing misses none up to `latest`.
-  pull(groupsOf(bus, name).groups);
+  if (latest) pull(groupsOf(bus, name).groups);
+  const files = latest ? inboxFiles(bus, name).filter((file) => file <= latest) : [];
   const inbox = participantPath(bus, name, "inbox");
-  return inboxFiles(bus, name)
-    .filter((file) => file <= latest)
-    .sort()
-    .map((file) => new InFolder(inbox, file));
-}
-
-/** Makes its path when asked, since in a long list the paths would take most of the memory. */
-class InFolder implements Unread {
-  readonly file: string;
-  private readonly folder: string;
-
-  constructor(folder: string, file: string) {
-    this.folder = folder;
-    this.file = file;
-  }
-
-  get path(): string {
-    return pathOf(this.folder, this.file);
-  }
+  return new UnreadList(files, (file) => pathOf(inbox, file));
 }
 
 /** Unread messages that still matter, oldest first, each read only when asked for. Consumes nothing. */
-export function* peek(bus: Bus, name: string, unread: readonly Unread[] = listUnread(bus, name)): Generator<Message> {
+export function* peek(bus: Bus, name: string, unread: Iterable<Unread>): Generator<Message> {
   for (const { file, path } of unread) {
     const message = readGoodMessage(path);
     if (message && !isExpired(message) && !isArchived(bus, name, file)) yield message;
@@ -154,7 +161,7 @@ export function mailFolders(bus: Bus, name: string): string[] {
   return [participantPath(bus, name, "inbox"), entries, ...orders];
 }
 
-/** As `listUnread`, without what a woken run has already. */
-export function listUnreadFor(bus: Bus, reader: Reader): Unread[] {
-  return listUnread(bus, reader.name).filter(({ file }) => !isSeenByRun(bus, reader, file));
+/** `unread` without what a woken run has already. */
+export function newToReader(bus: Bus, reader: Reader, unread: UnreadList): UnreadList {
+  return reader.marking === "archive" ? unread : unread.filter((file) => !isSeenByRun(bus, reader, file));
 }

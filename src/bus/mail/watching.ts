@@ -7,7 +7,7 @@ import { findId } from "./ids.ts";
 import { type Reader, readFromMailbox } from "./mailbox.ts";
 import { isExpired, type Message, readGoodMessage } from "./message.ts";
 import { waitForMail } from "./reading.ts";
-import { listUnreadFor, mailFolders } from "./unread.ts";
+import { listUnread, mailFolders, newToReader } from "./unread.ts";
 
 type Handle = (message: Message) => unknown;
 
@@ -65,7 +65,9 @@ async function watchWithoutConsuming(
   const watcher = new Watcher(() => [...mailFolders(bus, name), busPath(bus, "log")]);
   try {
     for (; !signal?.aborted; await watcher.sleep(undefined, signal)) {
-      const paths = new Map(listUnreadFor(bus, reader).map(({ file, path }) => [file, path]));
+      const paths = new Map(
+        Array.from(newToReader(bus, reader, listUnread(bus, name)), ({ file, path }) => [file, path]),
+      );
       for (const event of newEvents()) {
         const id = event.op === "recv" && event.by === name && findId(String(event.id));
         if (id) paths.set(`${id}.json`, participantPath(bus, name, "archive", `${id}.json`));

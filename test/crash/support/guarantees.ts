@@ -145,7 +145,7 @@ function checkStillWorks(product, bus, tools) {
   for (const { name, members } of product.readGroups(bus).groups.filter(({ members }) => members.length > 1)) {
     const { id } = product.announce(bus, members[0], `#${name}`, { subject: "afterwards" });
     assert(
-      product.listUnread(bus, members[1]).some(({ file }) => file.startsWith(id)),
+      [...product.listUnread(bus, members[1])].some(({ file }) => file.startsWith(id)),
       "a later broadcast was lost",
     );
   }

@@ -2,22 +2,22 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { PROJECT } from "../support/bus.ts";
+import { PROJECT } from "./compile.ts";
 
 const COMMIT = "0dc48406ea9cbd78b75634e143a93079470184b9";
 const NAME = process.platform === "win32" ? "agent-bus.exe" : "agent-bus";
 const CACHE = join(PROJECT, ".cache", `released-${COMMIT.slice(0, 7)}`);
 
-function step(cwd, command, ...args) {
+function step(cwd: string, command: string, ...args: string[]): void {
   // npm needs the user's registry settings, but not those that `npm test` passes down about this project.
   const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_)|^npm_config_local/.test(name));
-  const options = { cwd, env: Object.fromEntries(inherited), encoding: "utf8" };
+  const options = { cwd, env: Object.fromEntries(inherited), encoding: "utf8" } as const;
   const { status, stdout, stderr, error } = spawnSync(command, args, options);
   if (status !== 0) throw new Error(`${command} ${args.join(" ")} failed: ${error ?? stdout + stderr}`);
 }
 
 /** Only the executable is kept, and it appears in one step, so a build that is cut short is never used. */
-function build() {
+function build(): void {
   console.warn(`Building release 0.1.0 into ${CACHE}, once.`);
   mkdirSync(CACHE, { recursive: true });
   const source = mkdtempSync(join(CACHE, "source-"));
@@ -32,7 +32,7 @@ function build() {
   }
 }
 
-function whyNoBuild() {
+function whyNoBuild(): string | undefined {
   const missing = ["git", "tar", "npm"].find((program) => !Bun.which(program));
   if (missing) return `${missing} is not installed`;
   if (spawnSync("git", ["cat-file", "-e", `${COMMIT}^{commit}`], { cwd: PROJECT }).status !== 0)
@@ -40,7 +40,7 @@ function whyNoBuild() {
   return undefined;
 }
 
-function find() {
+function find(): string | undefined {
   if (process.env.AGENT_BUS_TEST_RELEASED) return resolve(process.env.AGENT_BUS_TEST_RELEASED);
   if (!existsSync(join(CACHE, NAME))) {
     const reason = whyNoBuild();
