@@ -1,10 +1,12 @@
 // A `work` that is killed can neither stop its check nor tell anyone. A second process waits to do both.
 import type { ChildProcess } from "node:child_process";
 import { readFileSync } from "node:fs";
+import { leaseStatus } from "../disk/lease.ts";
 import { parseJson } from "../disk/text.ts";
 import { spawnBackground } from "../runs/spawn-internal.ts";
 import type { Store } from "../runs/store.ts";
 import { Descendants } from "../runs/supervisor/descendants.ts";
+import { sleepSync } from "../sleep.ts";
 import { type ProcessId, thisProcess } from "../system/processes/identity.ts";
 import type { WorkOrder } from "./order.ts";
 
@@ -60,5 +62,8 @@ export function standBy(store: Store): Duties["reportTo"] {
   const descendants = new Descendants(store, "none", duties.work);
   for (const pid of duties.commands) descendants.adopt(pid);
   descendants.kill();
+  // A dying process closes its pipes a moment before it is seen to be dead, and until then it needs nobody.
+  const closedAt = Date.now();
+  while (leaseStatus(duties.work, closedAt) !== "dead") sleepSync(10);
   return duties.reportTo;
 }

@@ -1,7 +1,9 @@
 import { expect, test } from "bun:test";
+import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { run, scratch, start, succeeded, until } from "../support/bus.ts";
+import { processId } from "../../src/system/processes/identity.ts";
+import { IS_SIMULATED, run, scratch, start, succeeded, until } from "../support/bus.ts";
 import { commitAll } from "../support/git.ts";
 import { dealWith, paged } from "./support.ts";
 
@@ -59,4 +61,14 @@ test("a work that is killed in its check gives a notice each time", async () => 
     await until(() => o.pager.lines().filter((line) => JSON.parse(line).who === "work").length === count);
   }
   expect(o.raw(".", ["doctor"]).stdout).toContain("agent-bus task reopen t1");
+});
+
+test.skipIf(IS_SIMULATED)("a standby whose pipe closes calls nobody until its work is seen to be dead", async () => {
+  const o = paged();
+  const dying = spawn("sleep", ["60"]);
+  const standby = start(o.root, ["__run", "work-standby", scratch(), o.root], { env: o.env });
+  standby.stdin.end(`${JSON.stringify({ work: processId(dying.pid), commands: [] })}\n`);
+  const early = await Promise.race([standby.done, Bun.sleep(500)]);
+  dying.kill();
+  expect([early, (await standby.done).status]).toEqual([undefined, 0]);
 });
