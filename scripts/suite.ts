@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PROJECT } from "./compile.ts";
@@ -8,6 +8,8 @@ export interface Tally {
   passed: number;
   failed: number;
   skipped: number;
+  /** One line for each test that failed. */
+  failures?: readonly string[];
 }
 
 /** The test files under these folders of `test/`. */
@@ -38,20 +40,36 @@ export function runSuite(
       stdio: ["ignore", "inherit", "inherit"],
       env: { ...process.env, ...env, ...(command && { AGENT_BUS_TEST_COMMAND: JSON.stringify(command) }) },
     });
-    const totals =
-      readdirSync(folder).length > 0 ? (/<testsuites [^>]*>/.exec(readFileSync(report, "utf8"))?.[0] ?? "") : "";
+    const xml = existsSync(report) ? readFileSync(report, "utf8") : "";
+    const totals = /<testsuites [^>]*>/.exec(xml)?.[0] ?? "";
     const total = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1] ?? 0);
-    const [failures, skipped] = [total("failures"), total("skipped")];
+    const [failed, skipped] = [total("failures"), total("skipped")];
+    const failures = failuresIn(xml).map((failure) => `${title}: ${failure}`);
     // A file that fails to load is in no count, so the exit code has the last word.
-    return { passed: total("tests") - failures - skipped, failed: failures || Number(status !== 0), skipped };
+    if (status !== 0 && failed === 0) failures.push(`${title}: the runner ended with ${status}`);
+    return { passed: total("tests") - failed - skipped, failed: failures.length, skipped, failures };
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
 
-/** Prints the closing line, and exits by it. */
+const ENTITIES: Record<string, string> = { lt: "<", gt: ">", quot: '"', apos: "'", amp: "&" };
+
+function failuresIn(junit: string): string[] {
+  const failed = /<testcase name="([^"]*)"[^>]* file="([^"]*)"[^>]*>\s*<failure(?:[^>]* message="([^"]*)")?/g;
+  return [...junit.matchAll(failed)].map(([, name, file, message = ""]) =>
+    `${file}: ${name}: ${message}`
+      .replace(/&(#?\w+);/g, (_, entity) => ENTITIES[entity] ?? " ")
+      .replace(/\s+/g, " ")
+      .slice(0, 600),
+  );
+}
+
+/** Prints the failures again, since the end of a long log is what gets read. Then the closing line, and exits by it. */
 export function finish(tallies: readonly Tally[]): never {
-  const sum = (field: keyof Tally): number => tallies.reduce((total, tally) => total + tally[field], 0);
+  const sum = (field: "passed" | "failed" | "skipped"): number =>
+    tallies.reduce((total, tally) => total + tally[field], 0);
+  for (const failure of tallies.flatMap(({ failures = [] }) => failures)) console.log(`FAILED ${failure}`);
   console.log(
     `\n${sum("passed")} passed, ${sum("failed")} failed${sum("skipped") ? `, ${sum("skipped")} skipped` : ""}`,
   );

@@ -46,7 +46,7 @@ jobs:
       - uses: actions/setup-node@v5
         with: { node-version: 20, cache: npm }
       - name: Build, and run the whole suite
-        run: npm test
+        run: npm test && npm test -- --deno
         timeout-minutes: 90
       - run: mkdir built && cp "dist/agent-bus${{ matrix.suffix }}" "$FILE"
       - run: npm run test:release -- --from built executable

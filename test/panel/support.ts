@@ -89,6 +89,8 @@ export function withTeam(bus, ...members) {
 }
 
 export async function say(scope, text) {
+  // Unlike filling, a click waits until no dialog covers the box.
+  await scope.getByRole("textbox").click();
   await scope.getByRole("textbox").fill(text);
   await scope.getByRole("textbox").press("Enter");
 }

@@ -1,4 +1,4 @@
-// Each thing that goes wrong on a Mac, on the build that `npm test` makes for its second run.
+// Each thing that goes wrong on a Mac, on the build that `npm test -- --macos` makes.
 import { describe, expect, test } from "bun:test";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
