@@ -3,6 +3,7 @@ import { isAbsolute } from "node:path";
 import * as v from "valibot";
 import { decodeText, isObject, parseLenientJson } from "../disk/text.ts";
 import { BusError, ignoreCodes } from "../errors.ts";
+import { lazySchema } from "../lazy-schema.ts";
 import { PERMISSIONS } from "../permission.ts";
 import { ABSENT } from "../system/files.ts";
 import { expandHome } from "../system/paths.ts";
@@ -76,88 +77,97 @@ const traits = {
   login: v.optional(Word),
   trustedCwd: v.optional(list(Folder)),
 };
-const DescriptorSchema = section({
-  id: Id,
-  family: v.optional(oneOf(Object.keys(FAMILIES)), "generic"),
-  command: section({ ...command, executable: Program }),
-  ...traits,
-});
-const OverrideSchema = section({ command: v.optional(section(command)), ...traits });
+// These are functions, so that only a command that reads the config pays for building them.
+const descriptorSchema = () =>
+  section({
+    id: Id,
+    family: v.optional(oneOf(Object.keys(FAMILIES)), "generic"),
+    command: section({ ...command, executable: Program }),
+    ...traits,
+  });
+const overrideSchema = () => section({ command: v.optional(section(command)), ...traits });
 
-const AgentsSchema = section({
-  descriptors: v.optional(list(DescriptorSchema), []),
-  overrides: v.optional(byName(Id, OverrideSchema), {}),
-  storeDir: v.optional(Folder),
-  defaultCwd: v.optional(Folder),
-  allowedCwd: v.optional(list(Folder), []),
-  deniedCwd: v.optional(list(Folder), []),
-  allowedAgents: v.optional(list(Id), []),
-  maxConcurrent: v.optional(whole(1, 1_000), 4),
-  graceMs: v.optional(whole(0, 600_000), 5_000),
-  maxPermission: v.optional(oneOf(PERMISSIONS), "edit"),
-  maxDepth: v.optional(whole(0, 100), 2),
-});
+const agentsSchema = () =>
+  section({
+    descriptors: v.optional(list(descriptorSchema()), []),
+    overrides: v.optional(byName(Id, overrideSchema()), {}),
+    storeDir: v.optional(Folder),
+    defaultCwd: v.optional(Folder),
+    allowedCwd: v.optional(list(Folder), []),
+    deniedCwd: v.optional(list(Folder), []),
+    allowedAgents: v.optional(list(Id), []),
+    maxConcurrent: v.optional(whole(1, 1_000), 4),
+    graceMs: v.optional(whole(0, 600_000), 5_000),
+    maxPermission: v.optional(oneOf(PERMISSIONS), "edit"),
+    maxDepth: v.optional(whole(0, 100), 2),
+  });
 
 const allowance = { allow: v.optional(list(Word)), ask: v.optional(v.boolean(not("true or false"))) };
 
-const BindingSchema = section({
-  bus: Folder,
-  name: Word,
-  agent: Id,
-  cwd: Folder,
-  permission: v.optional(oneOf(PERMISSIONS), "read-only"),
-  remote: v.optional(v.boolean(not("true or false")), false),
-  model: v.optional(Word),
-  maxTokens: v.optional(whole(1, Number.MAX_SAFE_INTEGER)),
-  ...allowance,
-});
-const WakeSchema = section({
-  bindings: v.optional(list(BindingSchema), []),
-  maxHops: v.optional(whole(1, 1_000), 6),
-  maxPerHour: v.optional(whole(0, 10_000), 30),
-  timeoutMs: v.optional(whole(0, MAX_DELAY_MS), 3_600_000),
-});
+const bindingSchema = () =>
+  section({
+    bus: Folder,
+    name: Word,
+    agent: Id,
+    cwd: Folder,
+    permission: v.optional(oneOf(PERMISSIONS), "read-only"),
+    remote: v.optional(v.boolean(not("true or false")), false),
+    model: v.optional(Word),
+    maxTokens: v.optional(whole(1, Number.MAX_SAFE_INTEGER)),
+    ...allowance,
+  });
+const wakeSchema = () =>
+  section({
+    bindings: v.optional(list(bindingSchema()), []),
+    maxHops: v.optional(whole(1, 1_000), 6),
+    maxPerHour: v.optional(whole(0, 10_000), 30),
+    timeoutMs: v.optional(whole(0, MAX_DELAY_MS), 3_600_000),
+  });
 
-const ProjectSchema = section({
-  ...allowance,
-  prepare: v.optional(Word),
-  check: v.optional(Word),
-});
+const projectSchema = () =>
+  section({
+    ...allowance,
+    prepare: v.optional(Word),
+    check: v.optional(Word),
+  });
 
 const Dollars = not("a number of dollars, such as 20 or 2.5");
-const NotifySchema = section({
-  command: v.optional(
-    v.pipe(v.array(Text, not('a list such as ["/path/to/program", "argument"]')), v.tupleWithRest([Program], Text)),
-  ),
-});
-
-const BudgetSchema = section({
-  tokensPerDay: v.optional(whole(0, Number.MAX_SAFE_INTEGER)),
-  usdPerDay: v.optional(v.pipe(v.number(Dollars), v.minValue(0, Dollars))),
-});
-
-const ConfigSchema = section({
-  v: v.optional(v.literal(1, not("1"))),
-  agents: v.optional(AgentsSchema, {}),
-  wake: v.optional(WakeSchema, {}),
-  notify: v.optional(
-    v.lazy((given) =>
-      typeof given === "boolean"
-        ? v.pipe(
-            v.boolean(),
-            v.transform((on) => on && { command: undefined }),
-          )
-        : NotifySchema,
+const notifySchema = () =>
+  section({
+    command: v.optional(
+      v.pipe(v.array(Text, not('a list such as ["/path/to/program", "argument"]')), v.tupleWithRest([Program], Text)),
     ),
-    {},
-  ),
-  budget: v.optional(BudgetSchema, {}),
-  projects: v.optional(byName(Folder, ProjectSchema), {}),
-});
+  });
 
-export type Config = v.InferOutput<typeof ConfigSchema>;
+const budgetSchema = () =>
+  section({
+    tokensPerDay: v.optional(whole(0, Number.MAX_SAFE_INTEGER)),
+    usdPerDay: v.optional(v.pipe(v.number(Dollars), v.minValue(0, Dollars))),
+  });
+
+const configSchema = () =>
+  section({
+    v: v.optional(v.literal(1, not("1"))),
+    agents: v.optional(agentsSchema(), {}),
+    wake: v.optional(wakeSchema(), {}),
+    notify: v.optional(
+      v.lazy((given) =>
+        typeof given === "boolean"
+          ? v.pipe(
+              v.boolean(),
+              v.transform((on) => on && { command: undefined }),
+            )
+          : notifySchema(),
+      ),
+      {},
+    ),
+    budget: v.optional(budgetSchema(), {}),
+    projects: v.optional(byName(Folder, projectSchema()), {}),
+  });
+
+export type Config = v.InferOutput<ReturnType<typeof configSchema>>;
 export type AgentsConfig = Config["agents"];
-export type UserDescriptor = v.InferOutput<typeof DescriptorSchema>;
+export type UserDescriptor = v.InferOutput<ReturnType<typeof descriptorSchema>>;
 
 /** The user's own config, with defaults filled in. A missing or empty file sets nothing. */
 export function readConfig(): Config {
@@ -166,6 +176,8 @@ export function readConfig(): Config {
   if (text === undefined) throw new BadConfig("it is not UTF-8 or UTF-16 text. Save it as UTF-8");
   return parseConfig(text);
 }
+
+const ConfigSchema = lazySchema(configSchema);
 
 export function parseConfig(text: string): Config {
   const parsed = v.safeParse(ConfigSchema, parseCommented(text));

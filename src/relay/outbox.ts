@@ -12,14 +12,13 @@ import { findParticipant } from "../bus/participants/participants.ts";
 import { quarantine } from "../bus/quarantine.ts";
 import { outgoingPath } from "../bus/sites/outgoing-files.ts";
 import { isRemote, outboxes, personAtSite, siteOf } from "../bus/sites/sites.ts";
-import { readConfig } from "../config/config.ts";
 import { ensureFolder, removeFile } from "../disk/disk.ts";
 import { isLeaseFresh } from "../disk/lease.ts";
 import { rename } from "../disk/link.ts";
 import { DamagedFile } from "../disk/read.ts";
 import { Watcher } from "../disk/watch.ts";
 import { ignoreCodes, resultOrError } from "../errors.ts";
-import { findStore, type Store } from "../runs/store.ts";
+import { findUsersStore, type Store } from "../runs/store.ts";
 import { ABSENT, exists } from "../system/files.ts";
 import { senderLimitsOf } from "../wake/sender-limits.ts";
 import { letterOf } from "./letter.ts";
@@ -138,7 +137,7 @@ export class Outbox {
     const { bus, server } = this;
     // Without this, two sleeping agents at two sites could wake each other for ever.
     const origin = resultOrError(() => {
-      this.store ??= findStore(readConfig().agents);
+      this.store ??= findUsersStore();
       return senderLimitsOf(this.store, bus, address, message);
     });
     const letter = letterOf(message, address, origin instanceof Error ? undefined : origin);

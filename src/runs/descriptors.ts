@@ -14,7 +14,7 @@ export interface Descriptor extends UserDescriptor {
   readonly alias?: string;
 }
 
-const BUILT_IN: readonly Descriptor[] = VENDORS.flatMap(({ agents }) => agents);
+const BUILT_IN: readonly Descriptor[] = VENDORS.flatMap(({ agents }) => agents());
 
 function allDescriptors({ descriptors, overrides, allowedAgents }: AgentsConfig): Descriptor[] {
   const repeated = descriptors.find(({ id }, index) => descriptors.findIndex((other) => other.id === id) < index);

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { logFailure } from "../config/failure-log.ts";
 import { thisProgram } from "../system/this-program.ts";
 import { recordBackgroundProcess } from "./background-processes.ts";
@@ -9,6 +8,7 @@ type Role = "supervise" | "guard" | "wake" | "standby" | "work" | "work-standby"
 
 /** Starts a detached copy of this program. A guard or a standby learns of its starter's death by the end of its stdin. */
 export function spawnBackground(role: Role, store: Store, ...about: string[]) {
+  const { spawn } = process.getBuiltinModule("node:child_process");
   const [program, ...args] = thisProgram();
   const child = spawn(program, [...args, "__run", role, store.dir, ...about], {
     cwd: store.dir,

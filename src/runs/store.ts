@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { tooNew } from "../bus/edited-file.ts";
 import { RUN_ID } from "../bus/layout.ts";
-import type { AgentsConfig } from "../config/config.ts";
+import { type AgentsConfig, readConfig } from "../config/config.ts";
 import { flushesWrites } from "../config/which-bus.ts";
 import { type Disk, openDisk } from "../disk/disk.ts";
 import { withLock } from "../disk/lock.ts";
@@ -12,7 +12,7 @@ import { BusError, bestEffort, systemCode } from "../errors.ts";
 import { exists, pathOf } from "../system/files.ts";
 import type { ProcessId } from "../system/processes/identity.ts";
 import type { Member } from "../system/processes/row.ts";
-import { stateFolder } from "../system/user-folders.ts";
+import { configPath, stateFolder } from "../system/user-folders.ts";
 import type { Run } from "./run.ts";
 
 /** The user's private folder of runs. PROTOCOL.md ("Runs") describes its layout. */
@@ -21,9 +21,14 @@ export type Store = Disk;
 const PRIVATE = 0o700;
 
 /** For reading: creates nothing. */
-export function findStore({ storeDir }: AgentsConfig): Store {
+export function findStore({ storeDir }: Pick<AgentsConfig, "storeDir">): Store {
   const dir = join(storeDir ?? stateFolder(), "runs");
   return exists(dir) ? openDisk(dir, { durable: flushesWrites() }) : { dir, durable: false, mode: PRIVATE };
+}
+
+/** As `findStore`, for a caller that needs nothing else of the config. */
+export function findUsersStore(): Store {
+  return findStore(exists(configPath()) ? readConfig().agents : {});
 }
 
 export function createStore(config: AgentsConfig): Store {

@@ -8,7 +8,7 @@ import { plural } from "../text.ts";
 import { cleanRuns } from "./cleaners.ts";
 import { listDescriptors } from "./descriptors.ts";
 import { cleanSpending } from "./spending.ts";
-import { findStore, type Store } from "./store.ts";
+import { findStore, findUsersStore, type Store } from "./store.ts";
 
 /** About what starting a run writes. */
 const PROBE_BYTES = 64 * 1024;
@@ -40,11 +40,11 @@ export const runUpkeep: Upkeep = {
   cleaners: {
     runs: {
       noun: "ended run",
-      clean: (sweep) => cleanRuns(findStore(readConfig().agents), { ...sweep, folder: sweep.bus.root }),
+      clean: (sweep) => cleanRuns(findUsersStore(), { ...sweep, folder: sweep.bus.root }),
     },
     spending: {
       noun: "old spending file",
-      clean: ({ before, dryRun }) => cleanSpending(findStore(readConfig().agents), before, dryRun),
+      clean: ({ before, dryRun }) => cleanSpending(findUsersStore(), before, dryRun),
     },
   },
 };

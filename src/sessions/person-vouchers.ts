@@ -1,6 +1,5 @@
 // Anyone who can write the bus can claim any sender. A message is the person's only with a voucher in the private store.
 
-import { createRequire } from "node:module";
 import type { Bus } from "../bus/layout.ts";
 import { requireMessage } from "../bus/mail/history.ts";
 import { timeOfId } from "../bus/mail/ids.ts";
@@ -13,22 +12,17 @@ import { openPrivateFolder, privatePath } from "../config/private-store.ts";
 import { removeFile } from "../disk/disk.ts";
 import { append } from "../disk/publish.ts";
 import { BusError, resultOrError } from "../errors.ts";
+import { sha256 } from "../hash.ts";
 import { exists, listNames } from "../system/files.ts";
 
 const FOLDER = "from-person";
 
-function sha256(value: unknown): string {
-  // Loaded late, since it takes as long as a whole send.
-  const { createHash }: typeof import("node:crypto") = createRequire(import.meta.url)("node:crypto");
-  return createHash("sha256").update(JSON.stringify(value)).digest("hex");
-}
-
-const folderOf = (bus: Bus): string => sha256(bus.root).slice(0, 16);
+const folderOf = (bus: Bus): string => sha256(JSON.stringify(bus.root), 16);
 
 /** An empty file, named after the message's id and the hash of its content. */
 function voucherPath(bus: Bus, { id, kind, from, to, subject, body, in_reply_to, artifact }: Message): string {
   const content = [kind, from, addressOf(to), subject, body, in_reply_to, artifact?.path, artifact?.sha256];
-  return privatePath(FOLDER, folderOf(bus), `${id}.${sha256(content)}`);
+  return privatePath(FOLDER, folderOf(bus), `${id}.${sha256(JSON.stringify(content))}`);
 }
 
 /** Without its voucher the message still goes out, as a peer's words. */

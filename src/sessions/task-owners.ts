@@ -4,11 +4,10 @@ import { type Bus, RUN_ID } from "../bus/layout.ts";
 import { hasLeft } from "../bus/participants/participants.ts";
 import type { TaskBus } from "../bus/tasks/list.ts";
 import type { TaskOwner, Tenure } from "../bus/tasks/task.ts";
-import { readConfig } from "../config/config.ts";
 import { leaseStatus } from "../disk/lease.ts";
 import { resultOrError } from "../errors.ts";
 import { RUN_VARIABLE } from "../runs/environment.ts";
-import { findStore, readRun, readSlot, type Slot } from "../runs/store.ts";
+import { findUsersStore, readRun, readSlot, type Slot } from "../runs/store.ts";
 import { liveness } from "../system/processes/identity.ts";
 import { isKnownToBeOver } from "./presence.ts";
 import { allSeats, readSeat, type Seat } from "./seats/seats.ts";
@@ -33,7 +32,7 @@ export function tenureOf(bus: Bus, name: string): Tenure {
 /** Undefined when the run's record is out of our sight. */
 function findSlot(run: string): Slot | "ended" | undefined {
   const found = resultOrError(() => {
-    const store = findStore(readConfig().agents);
+    const store = findUsersStore();
     return readSlot(store, run) ?? (readRun(store, run) && ("ended" as const));
   });
   return found instanceof Error ? undefined : found;

@@ -1,13 +1,12 @@
 // The calls that fail or change without warning on some system. The tests' second build replaces this file to make them do so.
 
 import { watch } from "node:fs";
-import { createRequire } from "node:module";
 
 export const watchPath = watch;
 
 /** On a Mac it changes with the network. */
 export function hostName(): string {
-  const { hostname }: typeof import("node:os") = createRequire(import.meta.url)("node:os");
+  const { hostname } = process.getBuiltinModule("node:os");
   return hostname();
 }
 
@@ -23,7 +22,7 @@ export function isPidInUse(pid: number): boolean {
 
 /** Runs one of the system's own programs, such as ps. The output is empty when a sandbox refuses it. */
 export function runSystemTool(program: string, args: readonly string[]): { output: string; pid: number } {
-  const { spawnSync }: typeof import("node:child_process") = createRequire(import.meta.url)("node:child_process");
+  const { spawnSync } = process.getBuiltinModule("node:child_process");
   // Given the module path that PowerShell 7 sets, the system's own PowerShell would load modules that it cannot run.
   const inherited = Object.entries(process.env).filter(([name]) => name.toUpperCase() !== "PSMODULEPATH");
   const env = { ...Object.fromEntries(inherited), LC_ALL: "", LC_TIME: "C", LC_CTYPE: "UTF-8", TZ: "UTC" };

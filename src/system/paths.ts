@@ -1,9 +1,8 @@
 import { lstatSync, realpathSync } from "node:fs";
-import { createRequire } from "node:module";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { ignoreCodes } from "../errors.ts";
 import { ABSENT } from "./files.ts";
-import { FOLLOWS_LINKS_BEFORE_DOTS, IGNORES_CASE } from "./platform.ts";
+import { FOLLOWS_LINKS_BEFORE_DOTS, IGNORES_CASE, IS_WINDOWS } from "./platform.ts";
 
 /** `folder`, then each folder above it. */
 export function* upward(folder: string): Generator<string> {
@@ -33,10 +32,9 @@ export function isHomeOrAbove(realFolder: string): boolean {
   return dirname(realFolder) === realFolder || isWithin(realPath(homeFolder()) ?? homeFolder(), realFolder);
 }
 
-/** node:os is slow to load, and most commands never need it. */
+/** node:os would read the same variable first, and is slow to load. */
 export function homeFolder(): string {
-  const { homedir }: typeof import("node:os") = createRequire(import.meta.url)("node:os");
-  return homedir();
+  return process.env[IS_WINDOWS ? "USERPROFILE" : "HOME"] || process.getBuiltinModule("node:os").homedir();
 }
 
 const UNRESOLVED = [...ABSENT, "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG", "EINVAL"];

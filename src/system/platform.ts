@@ -8,6 +8,8 @@ export const WINDOWS_FOLDER = process.env.SystemRoot ?? "C:\\Windows";
 /** The one that every Windows has. A desktop app's PATH may lack its folder. */
 export const POWERSHELL = `${WINDOWS_FOLDER}\\System32\\WindowsPowerShell\\v1.0\\powershell.exe`;
 
+export const NULL_DEVICE = IS_WINDOWS ? "\\\\.\\nul" : "/dev/null";
+
 /** Two paths that differ only in letter case name one file. */
 export const IGNORES_CASE = IS_MACOS || IS_WINDOWS;
 

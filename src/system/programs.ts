@@ -1,15 +1,15 @@
 import { accessSync, constants, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { ignoreCodes } from "../errors.ts";
 import { listNames } from "./files.ts";
+import { homeFolder } from "./paths.ts";
 import { IS_WINDOWS, WINDOWS_FOLDER } from "./platform.ts";
 
 const OUT_OF_REACH = ["ENOENT", "ENOTDIR", "EACCES", "EPERM", "ELOOP", "ENAMETOOLONG"];
 
 /** Where installers put CLIs, and a desktop app's PATH does not reach. `further` are relative to the home folder. */
 export function installFolders(further: readonly string[] = []): string[] {
-  const home = homedir();
+  const home = homeFolder();
   const nvm = join(home, ".nvm/versions/node");
   const major = (version: string): number => Number.parseInt(version.slice(1), 10);
   const nodes = listNames(nvm).sort((a, b) => major(b) - major(a));

@@ -1,5 +1,4 @@
 import { fstatSync, readSync, writeSync } from "node:fs";
-import { createRequire } from "node:module";
 import { ignoreCodes, systemCode } from "../errors.ts";
 import { sleepSync } from "../sleep.ts";
 import { IS_WINDOWS } from "./platform.ts";
@@ -12,7 +11,7 @@ export function isTerminal(fd: number): boolean {
   // Agents and scripts give us pipes and files, and need not pay for loading node:tty.
   const stats = ignoreCodes(["EBADF", "EINVAL", "EISDIR"], () => fstatSync(fd));
   if (stats && !stats.isCharacterDevice()) return false;
-  const { isatty }: typeof import("node:tty") = createRequire(import.meta.url)("node:tty");
+  const { isatty } = process.getBuiltinModule("node:tty");
   return isatty(fd);
 }
 

@@ -7,7 +7,7 @@ export interface Vendor {
   /** Also the id of its host. */
   readonly id: string;
   /** The agents that `agents run` knows by name. */
-  readonly agents: readonly Descriptor[];
+  agents(): readonly Descriptor[];
   /** How to speak to its agents, by the `family` that a descriptor names. */
   readonly families?: Readonly<Record<string, Family>>;
   /** The program in which its agent lives, for setup, hooks and doorbells. */

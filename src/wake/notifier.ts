@@ -27,7 +27,8 @@ export function notifierLock(store: Store, root = ""): string {
 /** From a sandbox it leaves the flag for the next process. With no bus, it is for the runs that have none. */
 export function launchNotifier(bus: Bus | undefined): void {
   const config = readConfig();
-  if (bus && isLocked(findStore(config.agents), notifierLock(findStore(config.agents), bus.root))) return;
+  const found = findStore(config.agents);
+  if (bus && isLocked(found, notifierLock(found, bus.root))) return;
   // A sandbox may hide the config, so only a process outside one may decide that nobody is to be told.
   const store = storeUnlessConfined(config);
   if (store && wantsNotices(config)) spawnBackground("notify", store, bus?.root ?? "");

@@ -1,5 +1,4 @@
 import { closeSync, fstatSync, openSync, realpathSync } from "node:fs";
-import { createRequire } from "node:module";
 import { relative, resolve, sep } from "node:path";
 import { blocksOf, cannotRead, READ_FLAGS } from "../../disk/read.ts";
 import { BusError, systemCode } from "../../errors.ts";
@@ -53,7 +52,7 @@ function hashFile(path: string, expectedBytes?: number): { sha256: string; bytes
     const stats = fstatSync(fd);
     if (!stats.isFile() || (expectedBytes ?? stats.size) !== stats.size) return undefined;
     // Loaded here, since importing it would cost every other verb a third of its time.
-    const { createHash }: typeof import("node:crypto") = createRequire(import.meta.url)("node:crypto");
+    const { createHash } = process.getBuiltinModule("node:crypto");
     const hash = createHash("sha256");
     let bytes = 0;
     for (const block of blocksOf(fd, Math.min(stats.size + 1, 1 << 20))) {

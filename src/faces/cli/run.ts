@@ -9,10 +9,10 @@ import { splitVerb, VERB_GROUPS, VERBS } from "./verbs.ts";
 export async function runCli(argv: readonly string[]): Promise<number> {
   const output = new Output();
   const { verb, rest } = splitVerb(argv);
-  let scanned = scanArguments(rest, []);
+  let scanned: Arguments | undefined;
   try {
     const operation = Object.hasOwn(VERBS, verb) ? await VERBS[verb]?.() : undefined;
-    if (!operation) return await runWithoutOperation(verb, rest, scanned, output);
+    if (!operation) return await runWithoutOperation(verb, rest, output);
     const flags = flagsOf(operation);
     scanned = scanArguments(rest, flags);
     if (globalValue(scanned, "help") !== undefined) return await showHelp(verb, output);
@@ -24,18 +24,14 @@ export async function runCli(argv: readonly string[]): Promise<number> {
     output.clearProgress();
     (await import("./diagnostics.ts")).reportError(
       new BusError(code, message + help),
-      globalValue(scanned, "json") !== undefined,
+      globalValue(scanned ?? scanArguments(rest, []), "json") !== undefined,
     );
     return 1;
   }
 }
 
-async function runWithoutOperation(
-  verb: string,
-  rest: readonly string[],
-  scanned: Arguments,
-  output: Output,
-): Promise<number> {
+async function runWithoutOperation(verb: string, rest: readonly string[], output: Output): Promise<number> {
+  const scanned = scanArguments(rest, []);
   if (verb === "version" || (verb === "" && (rest.includes("--version") || rest.includes("-v")))) {
     const { VERSION } = await import("../../version.ts");
     if (globalValue(scanned, "json") === undefined) output.text(VERSION);

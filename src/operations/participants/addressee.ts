@@ -68,7 +68,7 @@ export function addressee(context: Context, typed: string): string {
 
 function vendorNamed(typed: string): Vendor | undefined {
   return VENDORS.find(({ id, host, agents }) => {
-    const own = agents.find((agent) => agent.id === id);
+    const own = agents().find((agent) => agent.id === id);
     return host && [id, own?.alias, own?.name && nameFrom(own.name)].some((name) => name && sameName(name, typed));
   });
 }

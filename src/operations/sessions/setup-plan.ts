@@ -1,9 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { homedir } from "node:os";
 import { delimiter, dirname, resolve } from "node:path";
 import type { Plan } from "../../sessions/host.ts";
 import { makePlan } from "../../sessions/setup/targets.ts";
-import { realPath } from "../../system/paths.ts";
+import { homeFolder, realPath } from "../../system/paths.ts";
 import { locate } from "../../system/programs.ts";
 import { thisProgram } from "../../system/this-program.ts";
 import { homeBusFolder } from "../../system/user-folders.ts";
@@ -29,7 +28,7 @@ function fullProgram(): Plan["program"] {
 
 export function planFor(root: string, folder: string, program: Plan["program"]): Plan {
   const tools = [...BUS_TOOLS, ...AGENT_TOOLS.filter(({ effect }) => effect === "reads")].map(({ name }) => name);
-  return makePlan({ root, folder, program, fullProgram: fullProgram(), home: homedir(), tools });
+  return makePlan({ root, folder, program, fullProgram: fullProgram(), home: homeFolder(), tools });
 }
 
 /** For the user-level files. They are never committed, and desktop apps read them too, so they get the full path. */

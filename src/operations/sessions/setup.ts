@@ -1,5 +1,4 @@
 import { realpathSync } from "node:fs";
-import { homedir } from "node:os";
 import { isAbsolute, resolve } from "node:path";
 import * as v from "valibot";
 import type { Bus } from "../../bus/layout.ts";
@@ -8,7 +7,7 @@ import { BusError, resultOrError } from "../../errors.ts";
 import { serverCommand } from "../../sessions/hooks/conventions.ts";
 import { type Plan, SERVER } from "../../sessions/host.ts";
 import type { ConfigureOptions, HostOutcome } from "../../sessions/setup/configure.ts";
-import { realPath } from "../../system/paths.ts";
+import { homeFolder, realPath } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
 import { HOST_IDS } from "../../vendors/table.ts";
 import { texts, toggle } from "../fields.ts";
@@ -85,7 +84,7 @@ function projectPlace(
   const found = resultOrError(() => (needsOwnBus ? findOwnBus : findBus)(given, cwd));
   if (found instanceof Error && !(found instanceof BusError && found.code === "no_bus")) throw found;
   const [present, named] = [found instanceof Error ? undefined : found, namedRoot(given)];
-  if (!present && named === undefined && !remove && folder === realPath(homedir()))
+  if (!present && named === undefined && !remove && folder === realPath(homeFolder()))
     throw new BusError(
       "invalid_input",
       "A bus in your home folder would take in every project below it. Run setup in a project's folder, or for all your projects: agent-bus setup --global",

@@ -4,12 +4,11 @@ import { folderOnBus } from "../../bus/layout.ts";
 import { projectOf } from "../../bus/participants/workspace.ts";
 import { addTasks, type TaskDraft } from "../../bus/tasks/adding.ts";
 import type { Task } from "../../bus/tasks/task.ts";
-import { readConfig } from "../../config/config.ts";
 import { newToken } from "../../disk/disk.ts";
 import { BusError, bestEffort, resultOrError } from "../../errors.ts";
 import { lowest } from "../../permission.ts";
 import { callingRun } from "../../runs/policy.ts";
-import { findStore } from "../../runs/store.ts";
+import { findUsersStore } from "../../runs/store.ts";
 import { isRun } from "../../sessions/speaker.ts";
 import { plural } from "../../text.ts";
 import { vouchForTasks } from "../../work/task-limits.ts";
@@ -27,7 +26,7 @@ export function addAsCaller(context: Context, drafts: readonly TaskDraft[]): Tas
   const bus = context.bus();
   const me = speakerOrPerson(context);
   // A config that cannot be read stops no task, but leaves open which run this is.
-  const found = resultOrError(() => callingRun(findStore(readConfig().agents)));
+  const found = resultOrError(() => callingRun(findUsersStore()));
   const run = found instanceof Error ? undefined : found;
   const isUnknownRun = found instanceof Error || (isRun() && !run);
   const isPerson = me.kind === "person" && context.caller() === "person";

@@ -13,7 +13,7 @@ import { currentRun, runningRuns } from "../../runs/lifecycle.ts";
 import { setPaused } from "../../runs/pause.ts";
 import { callingRun } from "../../runs/policy.ts";
 import { busRootOf, lastTurn, statusOf } from "../../runs/run.ts";
-import { findStore, withStoreLock } from "../../runs/store.ts";
+import { findStore, findUsersStore, withStoreLock } from "../../runs/store.ts";
 import { exists } from "../../system/files.ts";
 import { oneLine, plural } from "../../text.ts";
 import { startDueWakes } from "../../wake/due.ts";
@@ -103,7 +103,7 @@ export const resume = defineOperation({
   async run({ all }, context) {
     requireCallerMay(context, "resume");
     // A run can unset the variable that marks it, but cannot hide from its supervisor's records.
-    const run = resultOrError(() => callingRun(findStore(readConfig().agents)));
+    const run = resultOrError(() => callingRun(findUsersStore()));
     if (run && !(run instanceof Error)) requireCallerMay({ caller: () => "run" }, "resume");
     setPaused(all ? undefined : context.bus().root, false);
     await Promise.all(chosenBuses(all, context).map((bus) => startDueWakes(bus)));

@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { decodeText, parseEditedObject } from "../../disk/text.ts";
 import { ignoreCodes } from "../../errors.ts";
 import { ABSENT } from "../../system/files.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
-import { upward } from "../../system/paths.ts";
+import { homeFolder, upward } from "../../system/paths.ts";
 
 /** A CLI's own settings file, with its top-level keys in lower case. One that cannot be read grants nothing. */
 export function readUserSettings(path: string): Record<string, unknown> {
@@ -21,5 +20,5 @@ export function projectFolders(cwd: string): string[] {
 
 /** The folders that a CLI takes a project's config from. What lies in the home folder is the user's own. */
 export function foreignFolders(cwd: string): string[] {
-  return projectFolders(cwd).filter((folder) => folder !== homedir());
+  return projectFolders(cwd).filter((folder) => folder !== homeFolder());
 }

@@ -1,7 +1,6 @@
 // How the files in a worktree differ from a commit. We compare content, in an index of our own, since an agent
 // can make `git status` say anything: with an ignore rule, a flag in its index, or a repository inside the worktree.
 import { lstatSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { removeTree } from "../../disk/disk.ts";
 import { ignoreCodes } from "../../errors.ts";
@@ -76,7 +75,7 @@ interface Index {
 }
 
 function withIndexOf<T>(git: Git, commit: string, use: (index: Index) => T): T {
-  const scratch = mkdtempSync(join(tmpdir(), "agent-bus-"));
+  const scratch = mkdtempSync(join(process.getBuiltinModule("node:os").tmpdir(), "agent-bus-"));
   try {
     const options: GitOptions = {
       env: { GIT_INDEX_FILE: join(scratch, "index") },

@@ -1,14 +1,15 @@
 // We run git outside the agents' sandboxes, so it must run no program that an agent could have written or named.
-import { devNull } from "node:os";
+
 import { BusError } from "../../errors.ts";
 import { oneLine, shorten } from "../../text.ts";
+import { NULL_DEVICE } from "../platform.ts";
 import { runGit } from "./run.ts";
 import { type Environment, withoutGitVariables } from "./variables.ts";
 
 type Setting = readonly [key: string, value: string];
 
 const FIXED: readonly Setting[] = [
-  ["core.hooksPath", devNull],
+  ["core.hooksPath", NULL_DEVICE],
   ["core.alternateRefsCommand", ""],
   // A worktree is removed once a commit has its files, so the commit must survive a power cut.
   ["core.fsync", "committed"],

@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join, sep } from "node:path";
 import type { Driver, Harness } from "../../runs/drivers/driver.ts";
 import {
@@ -10,6 +9,7 @@ import {
   usageOf,
 } from "../../runs/drivers/stream-json.ts";
 import { projectFolders, readUserSettings } from "../../runs/drivers/user-settings.ts";
+import { homeFolder } from "../../system/paths.ts";
 
 export const driveClaude: Driver = (turn, harness) =>
   driveStreamJson(turn, harness, {
@@ -37,7 +37,7 @@ function checkHolds(harness: Harness, { file_path, notebook_path }: Readonly<Rec
 
 // Headless, Claude Code would run any folder's hooks without asking.
 function isTrusted(cwd: string, { env }: Harness): boolean {
-  const { projects } = readUserSettings(join(env.CLAUDE_CONFIG_DIR || homedir(), ".claude.json"));
+  const { projects } = readUserSettings(join(env.CLAUDE_CONFIG_DIR || homeFolder(), ".claude.json"));
   const known = (projects ?? {}) as Record<string, { hasTrustDialogAccepted?: boolean } | undefined>;
   return projectFolders(cwd).some((folder) => known[folder.replaceAll(sep, "/")]?.hasTrustDialogAccepted === true);
 }

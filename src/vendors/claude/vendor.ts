@@ -2,7 +2,7 @@ import { cliAgent, type Vendor } from "../vendor.ts";
 
 export const claude: Vendor = {
   id: "claude",
-  agents: [
+  agents: () => [
     {
       ...cliAgent("claude", "Claude Code", "claude", "claude", "run claude auth login, or set ANTHROPIC_API_KEY"),
       alias: "claude-code",

@@ -1,10 +1,9 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Driver, Harness, Turn } from "../../runs/drivers/driver.ts";
 import { mayWrite } from "../../runs/drivers/may-write.ts";
 import { confinement, driveStreamJson, spendByModel, toolRequest } from "../../runs/drivers/stream-json.ts";
 import { readUserSettings } from "../../runs/drivers/user-settings.ts";
-import { isWithin } from "../../system/paths.ts";
+import { homeFolder, isWithin } from "../../system/paths.ts";
 
 const EDIT_TOOLS = ["Write", "Edit", "MultiEdit"];
 
@@ -37,7 +36,9 @@ export function codeBuddyFlags(turn: Turn, harness: Harness): string[] {
 
 // Of CodeBuddy's glob patterns only `FOLDER/**` is understood. Any other counts as no trust.
 function isTrusted(cwd: string, { env }: Harness): boolean {
-  const settings = readUserSettings(join(env.CODEBUDDY_CONFIG_DIR || join(homedir(), ".codebuddy"), "settings.json"));
+  const settings = readUserSettings(
+    join(env.CODEBUDDY_CONFIG_DIR || join(homeFolder(), ".codebuddy"), "settings.json"),
+  );
   const patterns = Array.isArray(settings.trusteddirectories) ? settings.trusteddirectories.map(String) : [];
   const matches = (pattern: string): boolean =>
     pattern.endsWith("/**") ? isWithin(cwd, resolve(pattern.slice(0, -2))) : resolve(pattern) === cwd;

@@ -5,7 +5,7 @@ const SCRIPT = "app.asar.unpacked/cli/bin/codebuddy";
 
 export const codebuddy: Vendor = {
   id: "codebuddy",
-  agents: [
+  agents: () => [
     { ...cliAgent("codebuddy", "CodeBuddy", "codebuddy", "codebuddy", LOGIN), alias: "codebuddy-code" },
     {
       ...cliAgent("codebuddy-acp", "CodeBuddy over ACP", "codebuddy-acp", "codebuddy --acp", LOGIN),

@@ -2,7 +2,7 @@ import { cliAgent, type Vendor } from "../vendor.ts";
 
 export const codex: Vendor = {
   id: "codex",
-  agents: [cliAgent("codex", "Codex", "codex", "codex", "run codex login")],
+  agents: () => [cliAgent("codex", "Codex", "codex", "codex", "run codex login")],
   families: {
     codex: { driver: async () => (await import("./driver.ts")).driveCodex },
   },

@@ -1,16 +1,16 @@
 import { mkdirSync, statSync, symlinkSync } from "node:fs";
-import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { readText } from "../../disk/read.ts";
 import { isObject, parseLenientJson } from "../../disk/text.ts";
 import type { Harness } from "../../runs/drivers/driver.ts";
 import { exists, listNames } from "../../system/files.ts";
+import { homeFolder } from "../../system/paths.ts";
 
 /** What the user has approved for good, which would pass us by. */
 const APPROVALS = "permissions-config.json";
 const SETTINGS = ["config.json", "settings.json"];
 
-export const usersHome = ({ env }: Harness): string => env.COPILOT_HOME || join(homedir(), ".copilot");
+export const usersHome = ({ env }: Harness): string => env.COPILOT_HOME || join(homeFolder(), ".copilot");
 
 export function readJson(path: string): Record<string, unknown> {
   const value = parseLenientJson(readText(path) ?? "{}");

@@ -4,7 +4,9 @@ const LOGIN = "run copilot login, or set COPILOT_GITHUB_TOKEN";
 
 export const copilot: Vendor = {
   id: "copilot",
-  agents: [{ ...cliAgent("copilot", "GitHub Copilot CLI", "copilot", "copilot --acp", LOGIN), alias: "copilot-cli" }],
+  agents: () => [
+    { ...cliAgent("copilot", "GitHub Copilot CLI", "copilot", "copilot --acp", LOGIN), alias: "copilot-cli" },
+  ],
   families: {
     copilot: { asksUs: true, driver: async () => (await import("./driver.ts")).driveCopilot },
   },

@@ -2,7 +2,7 @@ import { acpAgent, type Vendor } from "../vendor.ts";
 
 export const cursor: Vendor = {
   id: "cursor",
-  agents: [acpAgent("cursor", "Cursor", "cursor-agent acp")],
+  agents: () => [acpAgent("cursor", "Cursor", "cursor-agent acp")],
   host: async () => (await import("./host.ts")).host,
   folders: { project: [".cursor"] },
   variables: {

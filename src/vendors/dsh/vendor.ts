@@ -2,7 +2,7 @@ import { cliAgent, type Vendor } from "../vendor.ts";
 
 export const dsh: Vendor = {
   id: "dsh",
-  agents: [cliAgent("dsh", "DeepSeek Harness", "dsh", "dsh", "set DEEPSEEK_API_KEY")],
+  agents: () => [cliAgent("dsh", "DeepSeek Harness", "dsh", "dsh", "set DEEPSEEK_API_KEY")],
   families: {
     dsh: { reportsAsItGoes: ["spawn"], driver: async () => (await import("./driver.ts")).driveDsh },
   },

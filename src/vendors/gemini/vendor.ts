@@ -2,7 +2,9 @@ import { cliAgent, type Vendor } from "../vendor.ts";
 
 export const gemini: Vendor = {
   id: "gemini",
-  agents: [cliAgent("gemini", "Gemini CLI", "gemini", "gemini --acp", "run gemini and sign in, or set GEMINI_API_KEY")],
+  agents: () => [
+    cliAgent("gemini", "Gemini CLI", "gemini", "gemini --acp", "run gemini and sign in, or set GEMINI_API_KEY"),
+  ],
   families: {
     gemini: { asksUs: true, driver: async () => (await import("./driver.ts")).driveGemini },
   },

@@ -2,7 +2,7 @@ import { appAgent, cliAgent, type Vendor } from "../vendor.ts";
 
 export const openclaw: Vendor = {
   id: "openclaw",
-  agents: [
+  agents: () => [
     cliAgent("openclaw", "OpenClaw", "openclaw", "openclaw", "run openclaw configure"),
     appAgent("autoclaw", "AutoClaw", "openclaw", "gateway/openclaw/openclaw.mjs", "--profile", "autoclaw"),
   ],

@@ -2,7 +2,7 @@ import { cliAgent, type Vendor } from "../vendor.ts";
 
 export const opencode: Vendor = {
   id: "opencode",
-  agents: [cliAgent("opencode", "OpenCode", "opencode", "opencode", "run opencode auth login")],
+  agents: () => [cliAgent("opencode", "OpenCode", "opencode", "opencode", "run opencode auth login")],
   families: {
     opencode: {
       reportsAsItGoes: ["connect"],

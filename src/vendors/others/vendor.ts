@@ -12,7 +12,7 @@ function undrivable(id: string, name: string, unsupported: string): Descriptor {
 
 export const others: Vendor = {
   id: "others",
-  agents: [
+  agents: () => [
     acpAgent("hermes", "Hermes", "hermes acp"),
     acpAgent("kimi", "Kimi CLI", "kimi acp"),
     acpAgent("kiro", "Kiro CLI", "kiro-cli acp"),

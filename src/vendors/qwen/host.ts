@@ -1,8 +1,8 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { BusError } from "../../errors.ts";
 import { commandHook, EVENTS, hookSetting, serverCommand, stringsAmong } from "../../sessions/hooks/conventions.ts";
 import { type Host, SERVER } from "../../sessions/host.ts";
+import { homeFolder } from "../../system/paths.ts";
 
 const EDIT_TOOLS = ["write_file", "edit", "notebook_edit"];
 const GUARDED_TOOLS = `^(${[...EDIT_TOOLS, "run_shell_command", "mcp__agent.bus__.*"].join("|")})$`;
@@ -25,7 +25,7 @@ const usersSettings = (home: string): string =>
 /** The socket takes a ring all the same, and tells only a sender that has an inbox of its own. */
 async function holdsInboundMessages(): Promise<boolean> {
   const { readUserSettings } = await import("../../runs/drivers/user-settings.ts");
-  return [settingsIn(process.cwd()), usersSettings(homedir())].some((path) => {
+  return [settingsIn(process.cwd()), usersSettings(homeFolder())].some((path) => {
     const agents = readUserSettings(path).agents as { crossSessionInbound?: unknown } | null | undefined;
     return ["hold", "refuse"].includes(String(agents?.crossSessionInbound));
   });

@@ -2,7 +2,7 @@ import { cliAgent, type Vendor } from "../vendor.ts";
 
 export const qwen: Vendor = {
   id: "qwen",
-  agents: [cliAgent("qwen", "Qwen Code", "qwen", "qwen --acp", "run qwen and type /auth, or set OPENAI_API_KEY")],
+  agents: () => [cliAgent("qwen", "Qwen Code", "qwen", "qwen --acp", "run qwen and type /auth, or set OPENAI_API_KEY")],
   families: {
     qwen: { reportsAsItGoes: ["spawn"], asksUs: true, driver: async () => (await import("./driver.ts")).driveQwen },
   },

@@ -84,8 +84,17 @@ class Process {
     const kill = (pid) => {
       if (!visible(pid)) throw systemError("ESRCH");
     };
+    const { getBuiltinModule } = process;
     return machine.product(nodeFs(call, proc), {
-      process: { platform: "linux", env: {}, pid: this.pid, getuid: () => 1000, cwd: () => ROOT, kill },
+      process: {
+        platform: "linux",
+        env: {},
+        pid: this.pid,
+        getuid: () => 1000,
+        cwd: () => ROOT,
+        kill,
+        getBuiltinModule,
+      },
       Date: SimulatedDate,
       Math: SimulatedMath,
       Atomics: { wait: () => this.sleep() },

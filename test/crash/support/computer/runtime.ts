@@ -9,7 +9,7 @@ import { ENDED } from "./computer.ts";
 import { readProcFile } from "./proc-files.ts";
 
 /** Node's modules that touch nothing outside the process. Any other that is not simulated fails when it is used. */
-const HARMLESS = /^node:(assert|buffer|crypto|events|path|readline|stream|string_decoder|url|util)\b/;
+const HARMLESS = /^node:(assert|buffer|crypto|events|path|readline|stream|string_decoder|url|util|zlib)\b/;
 
 function orMissing(name, simulated) {
   const missing = (key) => () => {
@@ -58,7 +58,7 @@ function fileSystem(process) {
   };
 }
 
-function processObject(process) {
+function processObject(process, getBuiltinModule) {
   const { computer, events, pid } = process;
   const kill = (target, name = "SIGTERM") => {
     const found = () =>
@@ -81,6 +81,7 @@ function processObject(process) {
     getgid: () => 1000,
     umask: () => 0o022,
     kill,
+    getBuiltinModule,
     nextTick: globalThis.process.nextTick,
     exit(code = simulated.exitCode ?? 0) {
       if (!process.waitsForInput) process.end(code);
@@ -108,7 +109,7 @@ class SimulatedDate extends Date {
   static now = () => clock.now;
 }
 
-function globalsOf(process) {
+function globalsOf(process, findModule) {
   const { computer } = process;
   clock = computer;
   const clear = (timer) => timer?.close();
@@ -117,7 +118,7 @@ function globalsOf(process) {
     (action, ms = 0, ...args) =>
       process.after(Math.max(ms, 1), () => action(...args), repeats);
   return {
-    process: processObject(process),
+    process: processObject(process, findModule),
     Date: SimulatedDate,
     performance: { now: () => computer.now },
     Math: Object.create(Math, { random: { value: seeded(process.pid) } }),
@@ -162,7 +163,6 @@ export function asProgram(load) {
       "node:fs": () => fileSystem(process),
       "node:child_process": () => childProcess(process),
       "node:timers/promises": () => promisedTimers(process),
-      "node:module": () => ({ createRequire: () => findModule }),
       "node:tty": () => ({ isatty: () => false }),
       "node:os": () => ({
         homedir: () => process.env.HOME,
@@ -177,7 +177,7 @@ export function asProgram(load) {
       modules[name] ??= orMissing(name, simulated[name]?.() ?? {});
       return modules[name];
     }
-    await load(findModule, globalsOf(process))
+    await load(findModule, globalsOf(process, findModule))
       .main()
       .catch((error) => process.waitsForInput || Promise.reject(error));
     if (!process.waitsForInput) return;
