@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { spawn, spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parsePs } from "../../src/system/processes/macos.ts";
 import { parseWindowsProcesses, WINDOWS_QUERY } from "../../src/system/processes/windows.ts";
@@ -103,6 +103,28 @@ test.if(!IS_SIMULATED && spawnSync("unshare", [...UNSHARE, "true"]).status === 0
     expect(deliveryUnder("bwrap")).toContain("from this sandbox");
     expect(deliveryUnder("codex", "setpriv", "--no-new-privs")).toContain("from this sandbox");
     expect(deliveryUnder("init")).toContain("Waking api");
+  },
+);
+
+test.if(!IS_SIMULATED && process.getuid?.() === 0 && spawnSync("unshare", ["--pid", "--fork", "true"]).status === 0)(
+  "a wake starts in a container that was entered from outside",
+  async () => {
+    const { web, env } = team({ bot: "echo up" });
+    web("wake", "api", "--agent", "bot");
+    const container = spawn("unshare", ["--pid", "--fork", "--kill-child", "--mount-proc", "setsid", "sleep", "600"]);
+    try {
+      const programOf = (pid) => readFileSync(`/proc/${pid}/comm`, "utf8").trim();
+      const first = await until(() => {
+        const pid = readFileSync(`/proc/${container.pid}/task/${container.pid}/children`, "utf8").trim();
+        return pid && programOf(pid) === "sleep" && pid;
+      });
+      const send = [...COMMAND, "--json", "send", "api", "-s", "Up?"];
+      const options = { env: environment(env), encoding: "utf8" };
+      const { stdout } = spawnSync("nsenter", ["-t", first, "-p", "-m", "env", "-C", web.cwd, ...send], options);
+      expect(JSON.parse(stdout).delivery).toContain("Waking api");
+    } finally {
+      container.kill("SIGKILL");
+    }
   },
 );
 

@@ -47,10 +47,12 @@ const TOP_NAMESPACE = "pid:[4026531836]";
 
 /** Whether our pid namespace looks made for one command, as an agent's sandbox is, and not like a container's. */
 export function isSandboxNamespace(): boolean {
-  const stat = parseStat(read("self/stat"));
-  // Our session's leader is outside the namespace, or /proc is the outer one.
-  if (stat && (stat.session === 0 || stat.pid !== process.pid)) return true;
   if (target("self/ns/pid") === TOP_NAMESPACE) return false;
+  const stat = parseStat(read("self/stat"));
+  // /proc is the outer one.
+  if (stat && stat.pid !== process.pid) return true;
+  // Our session's leader is outside the namespace. If its first process has one inside, we only entered a container.
+  if (stat?.session === 0 && !readStat(1)?.session) return true;
   // How bubblewrap leaves it, whichever program it starts first: one user only, who can gain no privilege.
   const isOneUser = /^\s*\d+\s+\d+\s+1\s*$/.test(read("self/uid_map"));
   return procRow(1)?.program === "bwrap" || (isOneUser && /^NoNewPrivs:\s*1$/m.test(read("self/status")));
