@@ -18,6 +18,8 @@ export interface JobRecord {
   readonly root: string;
   readonly task: string;
   readonly branch?: string | undefined;
+  /** The latest `work` to have had it, and how to start that again with its check and its reviewer. */
+  readonly work?: { readonly token: string; readonly command: string; readonly folder: string } | undefined;
   readonly step: Step;
   readonly attempt: number;
   readonly worktree?: Worktree | undefined;

@@ -169,7 +169,10 @@ export class WorkLoop implements Work {
       step: "setup",
       attempt: 1,
     } as const;
-    const job = readJob(store, key) ?? new Job(store, fresh);
+    const work = { token: this.owner.token, command: this.order.command, folder: this.order.source };
+    const adopted = readJob(store, key);
+    adopted?.save({ work });
+    const job = adopted ?? new Job(store, { ...fresh, work });
     const assignment: Assignment = { task, job, doing: { text: "starting", since: Date.now() } };
     this.active.add(assignment);
     void carryOut(this, assignment)

@@ -14,6 +14,8 @@ export interface WorkOrder {
   readonly root: string;
   /** The folder that it was started in. Runs work there, or in the same place in a worktree. */
   readonly source: string;
+  /** The command that gives this order again, in that folder. */
+  readonly command: string;
   /** Absent when the runs work in the folder itself. */
   readonly branch?: string | undefined;
   /** It takes tasks under this name, and its runs send their asks to it. */

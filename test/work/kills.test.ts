@@ -80,6 +80,30 @@ test("stop ends it with its runs and its check, and after resume it goes on at n
   expect(p.turns().sort()).toEqual(["a one", "b one", "b one", "c one"]);
 });
 
+test("status gives the whole command of the latest work that stopped, so that no check or review is dropped", async () => {
+  const p = project();
+  p.plan({ a: `${gate("go")}; touch a` });
+  const advice = () => p.top("status").needs_you.map(({ next }) => next);
+  const check = `echo "it's run" > "$OUT/checked"`;
+  for (const [flags, said] of [
+    [["--agent", "one", "--agent", "two", "--branch", "mine"], "--agent one --agent two --branch mine"],
+    [
+      ["--check", check, "--review", "critic", "--branch", "mine", "--attempts", "2", "--timeout", "10m"],
+      `--agent one --check 'echo "it'\\''s run" > "$OUT/checked"' --review critic --branch mine --attempts 2 --timeout 600s`,
+    ],
+  ]) {
+    const work = p.startWork(flags);
+    await p.begun(1);
+    await until(() => advice().length === 0);
+    work.kill("SIGINT");
+    await work.done;
+    expect(advice()).toEqual([`agent-bus work ${said}`]);
+  }
+  writeFileSync(p.out("go"), "");
+  expect(await p.startShell(advice()[0].replace("agent-bus", '"$@"')).exited).toBe(0);
+  expect([p.lines("checked"), p.lines("REVIEW").length, p.onBranch("a", "mine")]).toEqual([["it's run"], 1, ""]);
+});
+
 test("over budget it lands what is finished, starts nothing more, and leaves the rest ready", async () => {
   const p = project({ config: { budget: { tokensPerDay: 100 } } });
   p.plan({ a: `${gate("go")}; touch a`, b: { after: ["a"] } });

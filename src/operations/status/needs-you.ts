@@ -23,6 +23,7 @@ import { tasksOn } from "../../sessions/task-owners.ts";
 import { shellWord } from "../../system/shell.ts";
 import { plural, shorten } from "../../text.ts";
 import { limitsHit } from "../../wake/limits-hit.ts";
+import { jobsOf } from "../../work/job.ts";
 import { unlandedWork } from "../../work/unlanded.ts";
 import { itemText } from "../participants/item-text.ts";
 
@@ -80,7 +81,7 @@ export function whatNeedsYou(config: Config, bus: Bus | undefined): Situation {
     ...(bus
       ? [
           ...participants.map((each) => () => [...stuck(bus, each), ...asks(bus, each, participants)]),
-          () => stuckTasks(bus, tasks),
+          () => stuckTasks(store, bus, tasks),
           () => limits(config, bus),
           () => unlanded(store, bus),
         ]
@@ -159,7 +160,11 @@ function asks(bus: Bus, { name, activity }: Participant, participants: readonly 
   return unheard.map(need);
 }
 
-function stuckTasks(bus: Bus, { failed, abandoned }: Omit<ReturnType<typeof summariseTasks>, "counts">): Need[] {
+function stuckTasks(
+  store: Store,
+  bus: Bus,
+  { failed, abandoned }: Omit<ReturnType<typeof summariseTasks>, "counts">,
+): Need[] {
   const failures = failed.map(({ id: who, number, title, why, since }): Need => {
     const text = shorten(`${shorten(title, 100)}: ${why}`, TEXT_CHARS);
     // On the home bus two projects may each have a task of this id.
@@ -169,8 +174,10 @@ function stuckTasks(bus: Bus, { failed, abandoned }: Omit<ReturnType<typeof summ
   const firstOfEach = new Map(abandoned.toReversed().map((task) => [task.work, task]));
   const works = [...firstOfEach.values()].map(({ work: id, since, workspace }): Need => {
     const count = abandoned.filter(({ work }) => work === id).length;
-    const text = `It stopped with ${plural(count, "task")} under way. Started again with the same flags, it goes on.`;
-    const [next, folder] = ["agent-bus work --agent AGENT", resolve(bus.root, workspace ?? ".")];
+    const known = jobsOf(store, bus).find(({ record }) => record.work?.token === id)?.record.work;
+    const text = `It stopped with ${plural(count, "task")} under way. Started again${known ? "" : " with the same flags"}, it goes on.`;
+    const next = known?.command ?? "agent-bus work --agent AGENT";
+    const folder = known?.folder ?? resolve(bus.root, workspace ?? ".");
     return { kind: "failed", who: "work", text, since, next, folder, about: "work", id };
   });
   return [...failures, ...works];

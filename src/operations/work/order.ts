@@ -13,6 +13,7 @@ import { findStore } from "../../runs/store.ts";
 import { tasksOn } from "../../sessions/task-owners.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
 import { isWithin } from "../../system/paths.ts";
+import { shellWord } from "../../system/shell.ts";
 import { quote } from "../../text.ts";
 import { DEFAULT_BRANCH, OUR_BRANCHES, WorkBranch } from "../../work/branch.ts";
 import type { Command, WorkOrder } from "../../work/order.ts";
@@ -80,6 +81,7 @@ export function orderFor(request: WorkRequest, context: Context): WorkOrder {
     v: 1,
     root: bus.root,
     source,
+    command: commandFor(request),
     branch,
     starter: me.name,
     lastTask: readTasks(tasksOn(bus)).records.at(-1)?.number ?? 0,
@@ -100,6 +102,24 @@ export function orderFor(request: WorkRequest, context: Context): WorkOrder {
       timeoutMs: request.timeout && Math.min(request.timeout, MAX_DELAY_MS),
     },
   };
+}
+
+function commandFor(request: WorkRequest): string {
+  const { agent, check, prepare, review, branch, jobs, attempts, permission, allow, model, maxTokens, timeout } =
+    request;
+  const flags = {
+    ...{ agent, check, prepare, review, branch, "in-place": request.in_place, jobs },
+    attempts: attempts !== DEFAULT_ATTEMPTS && attempts,
+    ...{ permission, allow, ask: request.ask, model, "max-tokens": maxTokens },
+    timeout: timeout !== undefined && `${timeout / 1000}s`,
+  };
+  const words = Object.entries(flags).flatMap(([name, given]) =>
+    [given].flat().flatMap((value) => {
+      if (value === undefined || value === false) return [];
+      return value === true ? `--${name}` : `--${name} ${shellWord(String(value))}`;
+    }),
+  );
+  return ["agent-bus work", ...words].join(" ");
 }
 
 /** One from the config was written for its project's folder, wherever in that the work is started. */
