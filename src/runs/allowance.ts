@@ -7,7 +7,8 @@ import { FAMILIES } from "../vendors/table.ts";
 import type { Descriptor } from "./descriptors.ts";
 import type { Allowance } from "./run.ts";
 
-const asksUs = (family: string): boolean => FAMILIES[family]?.asksUs === true;
+/** Whether the agents of this family ask before each command, without which `--allow` and `--ask` mean nothing. */
+export const asksUs = (family: string): boolean => FAMILIES[family]?.asksUs === true;
 
 /** Refuses an `--allow` or `--ask` that could not be enforced. Gives them as they are stored. */
 export function checkAllowance({ id, family }: Descriptor, permission: Permission, given: Allowance) {

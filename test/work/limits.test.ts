@@ -25,13 +25,23 @@ function withClaude(text) {
   return p;
 }
 
-test("--allow covers its command in every attempt, and is refused for an agent that cannot enforce it", () => {
+test("--allow covers its command in every attempt, and is refused when no agent can enforce it", () => {
   const p = withClaude([wants("npm test"), wants("rm -r x"), DONE].join("\n"));
   const flags = ["--agent", "claude", "--allow", "npm test"];
-  expect(p.work(...flags, "--agent", "one").error.message).toContain('cannot be enforced for agent "one"');
+  expect(p.work("--allow", "npm test", "--agent", "one").error.message).toContain('cannot be enforced for agent "one"');
   const secondTime = 'test -f "$OUT/checked" || ! touch "$OUT/checked"';
   expect(p.work(...flags, "--check", secondTime).json.done).toEqual(["a"]);
   expect(p.lines("verdicts")).toEqual(["allow", "deny", "allow", "deny"]);
+});
+
+test("in a mixed team --allow covers the agents that ask, and work names those that it does not", () => {
+  const p = withClaude([wants("npm test"), wants("rm -r x"), DONE].join("\n"));
+  p.plan({ b: "touch b" });
+  const { status, stdout } = p.workAsText("--agent", "one", "--agent", "claude", "--allow", "npm test");
+  expect(stdout.split("\n").filter((line) => line.includes("--allow"))).toEqual([
+    "! --allow does not apply to one, whose CLI does not ask before each command. It runs whatever edit permission lets it.",
+  ]);
+  expect([status, p.lines("verdicts"), p.turns().length]).toEqual([0, ["allow", "deny"], 1]);
 });
 
 test("with --ask a run waits for the person, whom work tells, and its reviewer cannot ask", async () => {

@@ -3,7 +3,7 @@ import { type Config, MAX_DELAY_MS, readConfig } from "../../config/config.ts";
 import { projectCommand } from "../../config/projects.ts";
 import { BusError } from "../../errors.ts";
 import type { Permission } from "../../permission.ts";
-import { checkAllowance } from "../../runs/allowance.ts";
+import { asksUs, checkAllowance } from "../../runs/allowance.ts";
 import { findDescriptor } from "../../runs/descriptors.ts";
 import { isPaused, PAUSED } from "../../runs/pause.ts";
 import { callingRun, checkAbilities, checkDepth, checkWord, chooseCwd, choosePermission } from "../../runs/policy.ts";
@@ -70,7 +70,12 @@ export function orderFor(request: WorkRequest, context: Context): WorkOrder {
     return descriptor.id;
   };
   const agents = [...new Set(request.agent.map((id) => usable(id, permission)))];
-  const [allowance] = agents.map((id) => checkAllowance(findDescriptor(config, id), permission, request));
+  const descriptors = agents.map((id) => findDescriptor(config, id));
+  // The flags only add to what an agent may do, so one that cannot use them works as it would without.
+  const asking = descriptors.filter(({ family }) => asksUs(family));
+  const [allowance] = (asking.length > 0 ? asking : descriptors).map((each) =>
+    checkAllowance(each, permission, request),
+  );
   const branch = chooseBranch(request, source, context);
   const check = chooseCommand(whole, "check", request, source);
   const prepare = chooseCommand(whole, "prepare", request, source);

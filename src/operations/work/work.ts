@@ -2,8 +2,10 @@ import * as v from "valibot";
 import { readConfig } from "../../config/config.ts";
 import { bestEffort } from "../../errors.ts";
 import { PERMISSIONS } from "../../permission.ts";
+import { asksUs } from "../../runs/allowance.ts";
 import { waitingApprovals } from "../../runs/approvals.ts";
 import { maxTokensNote } from "../../runs/budget.ts";
+import { type Descriptor, findDescriptor } from "../../runs/descriptors.ts";
 import { createStore } from "../../runs/store.ts";
 import { oneLine, printable, span } from "../../text.ts";
 import { DEFAULT_BRANCH } from "../../work/branch.ts";
@@ -51,6 +53,12 @@ function tellOfApprovals({ store, active, tell }: WorkLoop, told: Set<string>): 
   }
 }
 
+function allowanceNote({ id, family }: Descriptor, { run: { allow, ask }, permission }: WorkOrder): string | undefined {
+  if (asksUs(family) || !(allow || ask)) return undefined;
+  const flags = allow && ask ? "--allow and --ask do" : allow ? "--allow does" : "--ask does";
+  return `${flags} not apply to ${id}, whose CLI does not ask before each command. It runs whatever ${permission} permission lets it.`;
+}
+
 async function workHere(order: WorkOrder, context: Context): Promise<WorkResult> {
   const config = readConfig().agents;
   const loop = new WorkLoop(context.bus(), createStore(config), order, (event) => {
@@ -58,8 +66,11 @@ async function workHere(order: WorkOrder, context: Context): Promise<WorkResult>
     if (!context.json) bestEffort(() => context.emit(event, (view) => renderEvent(event, view)));
   });
   for (const agent of order.agents) {
-    const text = maxTokensNote(config, { agent, mode: "spawn", maxTokens: order.run.maxTokens });
-    if (text) loop.tell({ kind: "note", text });
+    const notes = [
+      maxTokensNote(config, { agent, mode: "spawn", maxTokens: order.run.maxTokens }),
+      allowanceNote(findDescriptor(config, agent), order),
+    ];
+    for (const text of notes) if (text) loop.tell({ kind: "note", text });
   }
   const told = new Set<string>();
   const redraw = setInterval(() => {
