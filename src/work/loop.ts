@@ -44,6 +44,7 @@ export class WorkLoop implements Work {
   readonly halted = this.halting.signal;
   readonly interrupted = this.interrupting.signal;
   readonly ended = { done: [] as string[], failed: [] as string[] };
+  private readonly unchanged: string[] = [];
   private readonly owner: Owner;
   private readonly scope: Scope;
   /** By number. None is taken twice, or an agent that reopens a failed task could keep the work going for ever. */
@@ -177,7 +178,10 @@ export class WorkLoop implements Work {
     this.active.add(assignment);
     void carryOut(this, assignment)
       .then(
-        (outcome) => this.ended[outcome].push(task.id),
+        (outcome) => {
+          this.ended[outcome].push(task.id);
+          if (job.record.isEmpty) this.unchanged.push(task.id);
+        },
         (error) => this.halt(error),
       )
       .finally(() => {
@@ -210,6 +214,7 @@ export class WorkLoop implements Work {
       branch: this.order.branch ?? null,
       continued: continued || undefined,
       ...this.ended,
+      unchanged: this.unchanged.length > 0 ? this.unchanged : undefined,
       waiting,
       failed_before: failedBefore.length > 0 ? failedBefore : undefined,
       left: left.length > 0 ? left : undefined,

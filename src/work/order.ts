@@ -44,6 +44,8 @@ export interface WorkResult {
   /** The tasks that this `work` ended. */
   readonly done: string[];
   readonly failed: string[];
+  /** Those of `done` that added nothing to the branch. */
+  readonly unchanged?: string[] | undefined;
   /** Its tasks that are still to be done. */
   readonly waiting: string[];
   /** Its tasks that another `work`, or someone else, has failed at. */

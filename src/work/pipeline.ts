@@ -3,7 +3,9 @@ import { readConfig } from "../config/config.ts";
 import { BusError, bestEffort } from "../errors.ts";
 import { cancelRun } from "../runs/cancel.ts";
 import { readAnswer } from "../runs/output.ts";
+import { lastTurn } from "../runs/run.ts";
 import { readRun, type Store } from "../runs/store.ts";
+import { nameSome } from "../runs/worktree/changes.ts";
 import { deleteWorktree } from "../runs/worktree/remove.ts";
 import { exists } from "../system/files.ts";
 import { oneLine, shorten } from "../text.ts";
@@ -54,7 +56,10 @@ function endAsDone(work: Work, assignment: Assignment): "done" {
   const { worktree, landed, isEmpty, leftOut } = job.record;
   const run = readRun(store, job.record.run ?? "");
   const unsaved = worktree && closeWorktree(store, job, worktree);
+  const denied = (run && lastTurn(run).ending?.denied) ?? [];
   const notes = [
+    // A turn completes though its commands were refused, or nobody was there to approve them.
+    denied.length > 0 && `${run?.agent} was refused: ${nameSome(denied.map((what) => oneLine(shorten(what, 200))))}`,
     leftOut && `Left out of its commit: ${leftOut.text}`,
     unsaved && `${worktree.path} stays, since it holds ${unsaved}. To remove it: agent-bus agents discard ${run?.id}`,
   ].flatMap((note) => note || []);
@@ -66,7 +71,8 @@ function endAsDone(work: Work, assignment: Assignment): "done" {
   job.remove();
   const commit = isEmpty ? "no file changed" : landed?.slice(0, 7);
   const text = `${shorten(oneLine(task.title), 100)}${commit ? ` (${commit})` : ""}`;
-  work.tell({ kind: "done", task: task.id, text: [text, ...notes].join("\n") });
+  const again = isEmpty && denied.length > 0 ? [`To have it tried again: agent-bus task reopen ${task.id}`] : [];
+  work.tell({ kind: "done", task: task.id, text: [text, ...notes, ...again].join("\n") });
   return "done";
 }
 

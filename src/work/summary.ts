@@ -5,10 +5,12 @@ import { isAllDone, type WorkResult } from "./order.ts";
 
 /** How a `work` ended: one line, then what remains to be done about it. */
 export function summarise(result: WorkResult): [headline: string, ...rest: string[]] {
-  const { branch, done, failed, waiting, failed_before = [], left = [], stopped } = result;
+  const { branch, done, failed, unchanged = [], waiting, failed_before = [], left = [], stopped } = result;
   const allFailed = [...failed, ...failed_before];
+  const hasLanded = done.length > unchanged.length;
   const counts = [
-    `${plural(done.length, "task")} done${branch && done.length > 0 ? ` on ${branch}` : ""}`,
+    `${plural(done.length, "task")} done${branch && hasLanded ? ` on ${branch}` : ""}`,
+    unchanged.length > 0 && `${unchanged.length} with no file changed (${nameSome(unchanged)})`,
     allFailed.length > 0 && `${allFailed.length} failed (${nameSome(allFailed)})`,
     waiting.length > 0 && `${waiting.length} waiting (${nameSome(waiting)})`,
   ];
@@ -22,7 +24,7 @@ export function summarise(result: WorkResult): [headline: string, ...rest: strin
     stopped && "To go on, run the same agent-bus work again.",
     !stopped && !first && waiting.length > 0 && "To see what they wait for: agent-bus task ls",
     isIdle && left.length === 0 && !result.continued && "To add some: agent-bus task import plan.json",
-    branch && (done.length > 0 || result.continued) && `To take the changes: git merge ${shellWord(branch)}`,
+    branch && (hasLanded || result.continued) && `To take the changes: git merge ${shellWord(branch)}`,
   ];
   return [
     isIdle ? "No task is left to do." : `${counts.filter(Boolean).join(", ")}.`,

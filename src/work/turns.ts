@@ -7,7 +7,7 @@ import { lowest } from "../permission.ts";
 import { findDescriptor } from "../runs/descriptors.ts";
 import { currentRun, runningRuns, waitForRuns } from "../runs/lifecycle.ts";
 import { busEnvironmentFor } from "../runs/participant.ts";
-import { type Ending, isRunning, lastTurn, type Run } from "../runs/run.ts";
+import { type Ending, isRunning, lastTurn, type Run, statusOf } from "../runs/run.ts";
 import { continueRun, startRun } from "../runs/start.ts";
 import { activeFolder, readRun } from "../runs/store.ts";
 import { folderIn } from "../runs/worktree/create.ts";
@@ -40,7 +40,9 @@ export async function takeTurn(
     if (role === "reviewer") job.note({ review: id });
     showOnTask(work, assignment);
     setDoing(assignment, role === "author" ? agent : `${agent} reviews`);
-    if (role === "author") {
+    const hadEnded = adopted && !isRunning(adopted);
+    // One that was stopped is about to be started again, which is told then.
+    if (role === "author" && !(hadEnded && statusOf(adopted) === "cancelled")) {
       const text = `${adopted ? "goes on with" : "started"} ${agent} (${id})`;
       work.tell({ kind: "started", task: task.id, text });
     }
@@ -50,7 +52,6 @@ export async function takeTurn(
     const ending = run && lastTurn(run).ending;
     if (!run || !ending) continue;
     const { status, cause, cancelledBy, error = "" } = ending;
-    const hadEnded = adopted && !isRunning(adopted);
     // A `resume` may have ended the pause before we saw it.
     if (cancelledBy?.isStop && !hadEnded) throw new BusError("paused", "It was stopped with agent-bus stop.");
     if (status === "completed") pool.noteCompleted(agent);

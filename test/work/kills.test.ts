@@ -76,7 +76,8 @@ test("stop ends it with its runs and its check, and after resume it goes on at n
   expect([status, json.stopped.code, json.waiting, isAlive(pid)]).toEqual([1, "paused", ["a", "b", "c"], false]);
   expect([p.work().error.code, p.commits()]).toEqual(["paused", []]);
   p.top("resume");
-  expect(p.work("--attempts", "1", "--check", "true").status).toBe(0);
+  const { status: second, stdout } = p.workAsText("--attempts", "1", "--check", "true");
+  expect([second, stdout.match(/^▸ b \w+/gm)]).toEqual([0, ["▸ b started"]]);
   expect(p.turns().sort()).toEqual(["a one", "b one", "b one", "c one"]);
 });
 

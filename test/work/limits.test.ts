@@ -44,6 +44,19 @@ test("in a mixed team --allow covers the agents that ask, and work names those t
   expect([status, p.lines("verdicts"), p.turns().length]).toEqual([0, ["allow", "deny"], 1]);
 });
 
+test("a task that ends with its command refused and no file changed says so, and no merge is advised", () => {
+  const denials = [{ tool_name: "Bash", tool_input: { command: "make" } }];
+  const p = withClaude(print({ type: "result", result: "I could not.", permission_denials: denials }));
+  expect(p.workAsText("--agent", "claude").stdout.split("\n").slice(1)).toEqual([
+    "✓ a Do a (no file changed)",
+    '    claude was refused: Bash {"command":"make"}',
+    "    To have it tried again: agent-bus task reopen a",
+    "✓ 1 task done, 1 with no file changed (a).",
+    "",
+  ]);
+  expect(p.task("a").result).toBe('I could not.\n\nclaude was refused: Bash {"command":"make"}');
+});
+
 test("with --ask a run waits for the person, whom work tells, and its reviewer cannot ask", async () => {
   const p = withClaude([wants("make"), print({ type: "result", result: "APPROVE" })].join("\n"));
   const work = p.startShell('"$@" work --agent claude --review claude --ask > "$OUT/said"');
