@@ -17,6 +17,10 @@ export function oneLine(text: string): string {
   return printable(text).replaceAll("\n", "\\n").replaceAll("\t", " ");
 }
 
+export function firstLine(text: string): string {
+  return oneLine(text.split(/\r?\n/, 1)[0] ?? "");
+}
+
 /** Cuts to `length` UTF-16 units without splitting a surrogate pair. */
 export function cut(text: string, length: number): string {
   const last = text.charCodeAt(length - 1);

@@ -15,7 +15,7 @@ import { readObject, readText } from "../disk/read.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { exists, pathOf } from "../system/files.ts";
 import { thisProgram } from "../system/this-program.ts";
-import { oneLine, plural, shorten } from "../text.ts";
+import { firstLine, plural, shorten } from "../text.ts";
 import { whyNotEdit } from "./edit-refusal.ts";
 import { PARENT_VARIABLE, RUN_VARIABLE } from "./environment.ts";
 import { readAnswer } from "./output.ts";
@@ -98,7 +98,7 @@ export function joinBus(run: Run): void {
     folder: run.cwd,
     parent,
   });
-  updateState(bus, run.id, { phase: "working", now: lastTurn(run).title });
+  updateState(bus, run.id, { phase: "working", now: firstLine(lastTurn(run).title) });
 }
 
 /** A run ends whatever has become of its bus, so nothing here may fail it. What cannot be sent now is kept. */
@@ -187,7 +187,7 @@ function reportOf(store: Store, bus: Bus, run: Run, parent: string): Outgoing {
     unread > 0 && `It left ${plural(unread, "message")} unread.`,
   ];
   return {
-    subject: `${run.agent} run ${status}: ${shorten(oneLine(title.split("\n", 1)[0] ?? ""), 100)}`,
+    subject: `${run.agent} run ${status}: ${shorten(firstLine(title), 100)}`,
     text: parts.filter(Boolean).join("\n\n"),
     meta: {
       run: run.id,

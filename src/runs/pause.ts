@@ -8,7 +8,7 @@ import { readObject } from "../disk/read.ts";
 import { isObject } from "../disk/text.ts";
 import { exists } from "../system/files.ts";
 
-export const PAUSED = "The person has paused all agents here. Only they can end that, with: agent-bus resume";
+export const PAUSED = "A stop has paused all agents here. Only the person can end it, with: agent-bus resume";
 
 /** `buses` has the roots of those that differ from `all`. */
 interface Pause {

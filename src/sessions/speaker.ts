@@ -3,13 +3,13 @@ import type { Reader } from "../bus/mail/mailbox.ts";
 import type { Message } from "../bus/mail/message.ts";
 import { hasOpenWake } from "../bus/mail/wake-flags.ts";
 import { sameName } from "../bus/participants/names.ts";
-import { kindOf, requireSpeaker } from "../bus/participants/participants.ts";
+import { kindOf, personsAddress, requireSpeaker } from "../bus/participants/participants.ts";
 import { findPeerFile } from "../bus/participants/peer-file.ts";
 import type { Speaker } from "../bus/participants/speaker.ts";
 import { BusError } from "../errors.ts";
 import type { Permission } from "../permission.ts";
 import { ancestors } from "../system/processes/ancestry.ts";
-import { quote } from "../text.ts";
+import { oneLine, quote } from "../text.ts";
 import { VENDORS, vendorVariables } from "../vendors/table.ts";
 import { endDeadSessions } from "./ending.ts";
 import { vouchForPerson } from "./person-vouchers.ts";
@@ -110,11 +110,13 @@ function nameInShell(bus: Bus, cwd: string, seat: Seat | undefined): [name: stri
     );
   const file = findPeerFile(bus, cwd);
   const [name, ...others] = file?.names ?? [];
-  if (!file || name === undefined)
+  if (!file || name === undefined) {
+    const peer = shellCaller() === "person" ? `speak as yourself with --peer ${personsAddress(bus)}` : "give --peer NAME";
     throw new BusError(
       "no_peer",
-      "This folder has no name on the bus. Join with: agent-bus join NAME (or give --peer NAME)",
+      `This folder has no name on the bus in ${oneLine(bus.root)}. Join with: agent-bus join NAME (or ${peer})`,
     );
+  }
   if (others.length === 0) return [name, file.path];
   throw new BusError(
     "ambiguous_peer",

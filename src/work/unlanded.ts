@@ -6,7 +6,7 @@ import { readRun, type Store } from "../runs/store.ts";
 import { exists, listNames } from "../system/files.ts";
 import { Git } from "../system/git/git.ts";
 import { shellWord } from "../system/shell.ts";
-import { oneLine, plural, shorten } from "../text.ts";
+import { firstLine, plural, shorten } from "../text.ts";
 import { type BranchNote, branchNotes, hasChangesOf, WorkBranch } from "./branch.ts";
 
 /** Finished changes that the user's checkout does not have yet. */
@@ -42,7 +42,7 @@ function ofRun(run: Run): Unlanded | undefined {
     const [head, tip] = [git.commitOf("HEAD"), git.commitOf(`refs/heads/${worktree.branch}`)];
     if (head && tip && hasChangesOf(git, head, tip)) return undefined;
   }
-  const text = `${agent} changed ${plural(changedCount, "file")}: ${shorten(oneLine(turns[0].title), 80)}`;
+  const text = `${agent} changed ${plural(changedCount, "file")}: ${shorten(firstLine(turns[0].title), 80)}`;
   return { who: id, text, since: ending.endedAt, next: `agent-bus agents land ${id}` };
 }
 

@@ -64,7 +64,10 @@ test.if(HAS_GIT)("a linked worktree shares the main checkout's bus, but not its 
   ]) {
     git(root, "worktree", "add", "-q", folder);
     const worktree = shell(folder);
-    expect(worktree.fails("whoami").code).toBe("no_peer");
+    expect(worktree.fails("whoami")).toMatchObject({
+      code: "no_peer",
+      message: `This folder has no name on the bus in ${root}. Join with: agent-bus join NAME (or speak as yourself with --peer user)`,
+    });
     expect(worktree("join", name).root).toBe(root);
     main("send", name, "-s", "One bus");
     expect(worktree.subjects()).toEqual(["One bus"]);

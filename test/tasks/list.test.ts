@@ -41,6 +41,13 @@ test("a plan is done in the order of its dependencies, and each task gets the re
   ]);
 });
 
+test("an imported plan leads on to work", () => {
+  const { lead } = newBus("lead");
+  expect(lead.run("task", "import", planFile(DIAMOND)).stdout).toContain(
+    "To have agents do them: agent-bus work --agent AGENT --check COMMAND\n",
+  );
+});
+
 test("ls draws each task under one that it comes after, and says what it waits for", () => {
   const { lead } = newBus("lead");
   lead("task", "import", planFile(DIAMOND));

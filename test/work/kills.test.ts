@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { appendFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isAlive, pidIn } from "../agents/support.ts";
-import { environment, until } from "../support/bus.ts";
+import { environment, run, until } from "../support/bus.ts";
 import { git } from "../support/git.ts";
 import { gate } from "../team/support.ts";
 import { project } from "./project.ts";
@@ -79,6 +79,7 @@ test("stop ends it with its runs and its check, and after resume it goes on at n
   const { status: second, stdout } = p.workAsText("--attempts", "1", "--check", "true");
   expect([second, stdout.match(/^▸ b \w+/gm)]).toEqual([0, ["▸ b started"]]);
   expect(p.turns().sort()).toEqual(["a one", "b one", "b one", "c one"]);
+  expect(run(p.root, ["agents", "status"], { env: p.env }).stdout).toMatch(/ Task c: Do c$/m);
 });
 
 test("status gives the whole command of the latest work that stopped, so that no check or review is dropped", async () => {

@@ -3,7 +3,7 @@ import { getRun, listRuns } from "../../runs/lifecycle.ts";
 import { countEvents } from "../../runs/output.ts";
 import { durationOf, isRunning, lastTurn } from "../../runs/run.ts";
 import { markFailureSeen } from "../../runs/unseen-failures.ts";
-import { oneLine, shorten, span } from "../../text.ts";
+import { firstLine, shorten, span } from "../../text.ts";
 import { count } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
 import { page } from "../text/paging.ts";
@@ -67,7 +67,7 @@ export const status = defineOperation({
         each.agentId,
         paintStatus(each.status, view),
         view.dim(each.endedAt ? age(each.endedAt) : `for ${span(each.durationMs)}`),
-        shorten(oneLine(each.title), 60),
+        shorten(firstLine(each.title), 60),
       ]),
     );
     return [rows, ...sessions.flatMap(({ approval, sessionId }) => renderApproval(approval, sessionId, view))];

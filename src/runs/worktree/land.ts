@@ -135,7 +135,7 @@ export function refuseIfInWork({ id, task }: Run): void {
   if (!task || !exists(task.job)) return;
   throw new BusError(
     "run_busy",
-    `${id} belongs to the task ${task.id}, which is not finished. Go on with: agent-bus work`,
+    `${id} belongs to the task ${task.id}, which work has not finished. If that has stopped, see how to go on with: agent-bus status`,
   );
 }
 

@@ -1,7 +1,7 @@
 import { Bot, Plus } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { oneLine } from "../../../../text.ts";
+import { firstLine } from "../../../../text.ts";
 import { useLive } from "../api.ts";
 import { showDialog } from "../parts/dialog.tsx";
 import { Empty, Loaded, Page, ShowMore, View } from "../parts/frame.tsx";
@@ -35,7 +35,7 @@ export function Runs(): VNode {
                   <li key={sessionId}>
                     <div>
                       <a class="clip" href={linkTo("runs", sessionId)}>
-                        {oneLine(title)}
+                        {firstLine(title)}
                       </a>
                       <span class="clip">
                         {[agentId, duration(durationMs), endedAt && age(endedAt), sessionId]
