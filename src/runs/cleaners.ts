@@ -80,7 +80,8 @@ function cleanRun(store: Store, id: string, sweep: RunSweep): boolean {
 
 function whyKept(store: Store, run: Run): string | undefined {
   const { id, worktree, task } = run;
-  if (task && exists(task.job)) return `work has not finished its task ${task.id}. If it has stopped, see: agent-bus status`;
+  if (task && exists(task.job))
+    return `work has not finished its task ${task.id}. If it has stopped, see: agent-bus status`;
   if (hasUnsentReply(store, id)) return "its answer has not reached the bus. See why with: agent-bus doctor";
   const unsaved = worktree && unsavedWork(store, worktree);
   const cure = worktree?.closed ? "Take what you need, then use" : `Use agents land ${id}, or`;

@@ -111,7 +111,8 @@ function nameInShell(bus: Bus, cwd: string, seat: Seat | undefined): [name: stri
   const file = findPeerFile(bus, cwd);
   const [name, ...others] = file?.names ?? [];
   if (!file || name === undefined) {
-    const peer = shellCaller() === "person" ? `speak as yourself with --peer ${personsAddress(bus)}` : "give --peer NAME";
+    const peer =
+      shellCaller() === "person" ? `speak as yourself with --peer ${personsAddress(bus)}` : "give --peer NAME";
     throw new BusError(
       "no_peer",
       `This folder has no name on the bus in ${oneLine(bus.root)}. Join with: agent-bus join NAME (or ${peer})`,

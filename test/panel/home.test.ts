@@ -2,7 +2,7 @@ import { expect } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { script } from "../agents/support.ts";
-import { office, WANTS_APPROVAL } from "../status/support.ts";
+import { dealWith, office, WANTS_APPROVAL } from "../status/support.ts";
 import { until } from "../support/bus.ts";
 import { commitAll } from "../support/git.ts";
 import { click, inBrowser, say, sees, startPanel, tidyUp } from "./support.ts";
@@ -28,6 +28,8 @@ inBrowser("what needs the person is counted in the title, and dealt with in plac
   await until(async () => (await page.title()).startsWith("(5) "));
 
   await sees(card(page, no), "rm -rf <b>");
+  await sees(card(page, no), "fake-claude · ");
+  await sees(page.getByRole("listitem").filter({ hasText: no }), "waiting for you");
   await click(card(page, yes), "Approve");
   await click(card(page, no), "Deny");
   await click(dialog, "Deny");
@@ -171,4 +173,16 @@ inBrowser("a panel that an agent started offers no approval, resume or setting, 
   expect(await page.getByRole("form", { name: "deniedCwd" }).getByRole("textbox").isDisabled()).toBe(true);
   o.person("stop");
   expect(await page.getByRole("button", { name: "Resume" }).isDisabled()).toBe(true);
+});
+
+inBrowser("home says that the bus is paused, and its command to merge works from any folder", async () => {
+  const o = office({ agents: { descriptors: [script("coder", "cat >/dev/null; echo new >file")] } });
+  commitAll(o.root);
+  o.person("task", "add", "Parse");
+  o.person("work", "--agent", "coder");
+  o.person("stop");
+  const page = await open(o);
+  await sees(page, "Paused. Nothing starts an agent until you resume");
+  dealWith(o, { next: await card(page, "Not landed").locator("pre").innerText() }, o.home);
+  await sees(page, "Nothing needs you.");
 });

@@ -78,6 +78,7 @@ inBrowser("a task that work has failed leads to its check's output and its run",
   home.json("task", "add", "Parse");
   home.json("work", "--agent", "coder", "--attempts", "1", "--check", "echo $((40+2)) failures; false");
   const page = await (await startPanel(bus, { env: home.env })).open("tasks");
+  await sees(page, "by work for user");
   await page.getByRole("link", { name: "Parse" }).click();
   await sees(page.locator("details"), "42 failures");
   await page.getByRole("link", { name: "Open the run" }).click();

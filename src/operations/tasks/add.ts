@@ -90,6 +90,12 @@ export const importPlan = defineOperation({
   run: async ({ file }, context) => ({ tasks: addAsCaller(context, draftsOfPlan(await parsePlanText(file))) }),
   render: ({ tasks }, view) => [
     `${view.good("✓")} Added ${plural(tasks.length, "task")}`,
-    ...(tasks.length > 0 ? [drawTasks(tasks, view), next(view, "To have agents do them", "work --agent AGENT --check COMMAND"), next(view, "To take one", "task take")] : []),
+    ...(tasks.length > 0
+      ? [
+          drawTasks(tasks, view),
+          next(view, "To have agents do them", "work --agent AGENT --check COMMAND"),
+          next(view, "To take one", "task take"),
+        ]
+      : []),
   ],
 });

@@ -31,6 +31,8 @@ export const TEAM = {
   Stop: "停止",
   Resume: "恢复",
   Paused: "已暂停",
+  "Paused. Nothing starts an agent until you resume, and mail is kept.":
+    "已暂停。恢复之前不会启动任何智能体，消息会保留。",
   "Stop every agent?": "停止所有智能体？",
   "This bus's runs are cancelled, and nothing starts an agent until you resume. Mail is kept.":
     "这条总线上的运行会被取消，恢复之前不会再启动任何智能体。消息会保留。",
@@ -143,6 +145,7 @@ export const TEAM = {
   "The ids of tasks that must be done first": "必须先完成的任务 id",
   For: "指派给",
   Anyone: "任何人",
+  "by work for {}": "work 代 {} 负责",
   "by {}": "{} 负责",
   "for {}": "指派给 {}",
   "waits for {}": "等待 {}",

@@ -11,7 +11,7 @@ import { linkTo } from "../place.ts";
 import { remember } from "../remembered.ts";
 import { age, compact, dollars, t } from "../words.ts";
 import { NeedCard } from "./need.tsx";
-import { isNotifying, keyOf, type Status, useStatus } from "./status.ts";
+import { isNotifying, keyOf, purposeOf, type Status, useStatus } from "./status.ts";
 
 const PAGE = 20;
 const ORDER = ["waiting for you", "working", "idle", "asleep", "gone"];
@@ -46,10 +46,12 @@ function Needs({ needs }: { needs: Status["needs_you"] }): VNode {
   );
 }
 
-function Agents({ runs }: { runs: Status["runs"] }): VNode {
+function Agents({ status: { runs, participants } }: { status: Status }): VNode {
   const agents = useOverview()
     .members.filter(({ name, activity }) => activity && !runs.some(({ sessionId }) => sessionId === name))
     .sort((a, b) => ORDER.indexOf(a.activity ?? "") - ORDER.indexOf(b.activity ?? ""));
+  const about = ({ name, now }: (typeof agents)[number]): string =>
+    oneLine([participants.find((each) => each.name === name)?.host, now].filter(Boolean).join(" · "));
   return (
     <section>
       <h2>{t("Agents")}</h2>
@@ -62,7 +64,7 @@ function Agents({ runs }: { runs: Status["runs"] }): VNode {
               <a class="clip" href={linkTo("direct", member.name)}>
                 {member.name}
               </a>
-              {member.now && <span class="clip">{oneLine(member.now)}</span>}
+              {about(member) && <span class="clip">{about(member)}</span>}
             </div>
             <StandingTag standing={standingOf(member)} />
           </li>
@@ -78,15 +80,19 @@ function Runs({ runs }: { runs: Status["runs"] }): VNode | null {
     <section>
       <h2>{t("Runs")}</h2>
       <ul class="rows">
-        {runs.map(({ sessionId, agentId, status, title, wokenAs, task, startedAt, endedAt }) => (
-          <li key={sessionId}>
+        {runs.map((run) => (
+          <li key={run.sessionId}>
             <div>
-              <a class="clip" href={linkTo("runs", sessionId)}>
-                {wokenAs ? t("Mail for {}", wokenAs) : task ? t("Task {}", task) : oneLine(title)}
+              <a class="clip" href={linkTo("runs", run.sessionId)}>
+                {purposeOf(run)}
               </a>
-              <span class="clip">{[agentId, age(endedAt ?? startedAt), sessionId].join(" · ")}</span>
+              <span class="clip">{[run.agentId, age(run.endedAt ?? run.startedAt), run.sessionId].join(" · ")}</span>
             </div>
-            <span class={`tag ${status}`}>{t(status)}</span>
+            {run.activity === "waiting for you" ? (
+              <StandingTag standing={run.activity} />
+            ) : (
+              <span class={`tag ${run.status}`}>{t(run.status)}</span>
+            )}
           </li>
         ))}
       </ul>
@@ -131,8 +137,13 @@ export function Home(): VNode {
               {problem}
             </p>
           ))}
+          {status.paused && (
+            <p class="card" role="status">
+              {t("Paused. Nothing starts an agent until you resume, and mail is kept.")}
+            </p>
+          )}
           <Needs needs={status.needs_you} />
-          <Agents runs={status.runs} />
+          <Agents status={status} />
           <Runs runs={status.runs} />
           <Totals status={status} />
           {groups.length === 0 && (

@@ -14,7 +14,7 @@ import { LandButton } from "../runs/changes.tsx";
 import { Reopen } from "../tasks/task.tsx";
 import { age, t } from "../words.ts";
 import { Approval } from "./approval.tsx";
-import type { Need } from "./status.ts";
+import { type Need, purposeOf, useStatus } from "./status.ts";
 
 const KINDS = {
   approval: "Wants approval",
@@ -95,6 +95,7 @@ function WaysOn({ need: { kind, about, id, next } }: { need: Need }): VNode | nu
 
 export function NeedCard({ need }: { need: Need }): VNode {
   const { kind, who, text, since, id } = need;
+  const run = useStatus()?.runs.find(({ sessionId }) => sessionId === who);
   return (
     <article class="card need" aria-label={`${t(KINDS[kind])}: ${who}`}>
       <header>
@@ -105,7 +106,10 @@ export function NeedCard({ need }: { need: Need }): VNode {
         <time>{age(since)}</time>
       </header>
       {kind === "approval" ? (
-        <Approval id={who} request={id} text={text} />
+        <>
+          {run && <p class="note clip">{`${run.agentId} · ${purposeOf(run)}`}</p>}
+          <Approval id={who} request={id} text={text} />
+        </>
       ) : kind === "ask" ? (
         <Ask need={need} />
       ) : (

@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useRef } from "preact/hooks";
-import { oneLine, shorten } from "../../../../text.ts";
+import { firstLine, oneLine, shorten } from "../../../../text.ts";
 import type { Result } from "../api.ts";
 import { go } from "../place.ts";
 import { recall } from "../remembered.ts";
@@ -17,6 +17,10 @@ export function useStatus(): Status | undefined {
 }
 
 export const keyOf = ({ kind, about, id }: Need): string => `${kind} ${about} ${id}`;
+
+export function purposeOf({ wokenAs, task, title }: Status["runs"][number]): string {
+  return wokenAs ? t("Mail for {}", wokenAs) : task ? t("Task {}", task) : firstLine(title);
+}
 
 export function isNotifying(): boolean {
   return recall("notify") === "on" && globalThis.Notification?.permission === "granted";

@@ -44,7 +44,7 @@ export function aboutTask(task: Task): string {
   const { id, owner, waits_for, attempts } = task;
   const parts = [
     id,
-    owner && t("by {}", owner),
+    owner && t(task.work ? "by work for {}" : "by {}", owner),
     task.for && task.for !== owner && t("for {}", task.for),
     waits_for.length > 0 && t("waits for {}", listOf(waits_for)),
     attempts > 1 && t("attempt {}", attempts),
