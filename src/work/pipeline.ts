@@ -1,6 +1,6 @@
 import { finishTask, recordWork } from "../bus/tasks/taking.ts";
 import { readConfig } from "../config/config.ts";
-import { BusError, bestEffort } from "../errors.ts";
+import { BusError, bestEffort, resultOrError } from "../errors.ts";
 import { cancelRun } from "../runs/cancel.ts";
 import { readAnswer } from "../runs/output.ts";
 import { lastTurn } from "../runs/run.ts";
@@ -79,12 +79,11 @@ function endAsDone(work: Work, assignment: Assignment): "done" {
 function endAsFailed(work: Work, assignment: Assignment): "failed" {
   const { task, job } = assignment;
   const { worktree, failure, run } = job.record;
-  keepChanges(work.store, job, messageFor(assignment));
-  const isKept = worktree && exists(worktree.path);
-  const where = isKept
-    ? `\nIts changes are on the branch ${worktree.branch}.${run ? ` See them with: agent-bus agents diff ${run}` : ""}`
-    : "";
-  const text = `${failure}${where}`;
+  const isOnBranch = keepChanges(work.store, job, messageFor(assignment));
+  const where = isOnBranch
+    ? `Its changes are on the branch ${worktree?.branch}.${run ? ` See them with: agent-bus agents diff ${run}` : ""}`
+    : `Its changes could not be committed. They are in the folder ${worktree?.path}`;
+  const text = worktree && exists(worktree.path) ? `${failure}\n${where}` : `${failure}`;
   showOnTask(work, assignment);
   finishTask(work.tasks, work.taker, task.id, "failed", text);
   job.remove();
@@ -92,11 +91,11 @@ function endAsFailed(work: Work, assignment: Assignment): "failed" {
   return "failed";
 }
 
-/** Puts what the worktree holds on its branch. Where that fails, the worktree still has it. */
-function keepChanges(store: Store, { record: { worktree, bringIn } }: Job, message: string): void {
+/** Puts what the worktree holds on its branch. False where that fails, and the worktree still has it. */
+function keepChanges(store: Store, { record: { worktree, bringIn } }: Job, message: string): boolean {
+  if (!worktree || !exists(worktree.path)) return false;
   // With a merge half brought in, the branch already has all that the agent did.
-  if (worktree && !bringIn && exists(worktree.path))
-    bestEffort(() => commitWorktree(store, worktree, undefined, message));
+  return !!bringIn || !(resultOrError(() => commitWorktree(store, worktree, undefined, message)) instanceof Error);
 }
 
 /** For a job whose task was cancelled, reopened or ended while no `work` had it. Its changes stay on its branch. */

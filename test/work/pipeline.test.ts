@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellCommand } from "../../src/system/shell.ts";
 import { isAlive, pidIn } from "../agents/support.ts";
-import { COMMAND, environment, until } from "../support/bus.ts";
+import { COMMAND, environment, run, until } from "../support/bus.ts";
 import { git } from "../support/git.ts";
 import { gate } from "../team/support.ts";
 import { project } from "./project.ts";
@@ -238,3 +238,19 @@ test.if(!!Bun.which("tmux"))(
     }
   },
 );
+
+test("a failed task whose changes git cannot commit names their folder, and not a branch that lacks them", () => {
+  const p = project();
+  p.plan({ a: 'echo mine > made; rm -r "$(git rev-parse --git-dir)"' });
+  expect(p.work().json.failed).toEqual(["a"]);
+  const [, folder] = /\nIts changes could not be committed. They are in the folder (.*)$/.exec(p.task("a").result);
+  expect(readFileSync(join(folder, "made"), "utf8")).toBe("mine\n");
+});
+
+test("status tells a task's review from its run", () => {
+  const p = project();
+  p.plan({ a: "touch a" });
+  p.work("--review", "critic");
+  const { stdout } = run(p.root, ["status"], { env: p.env });
+  expect(stdout).toMatch(/ critic .* Review the changes for task a\.\n.* one .* Task a: Do a\n/);
+});

@@ -3,7 +3,7 @@
 import { RUN_ID } from "../../bus/layout.ts";
 import { inDollars } from "../../runs/spending.ts";
 import { shellWord } from "../../system/shell.ts";
-import { oneLine, plural, printable, shorten, span } from "../../text.ts";
+import { firstLine, oneLine, plural, printable, shorten, span } from "../../text.ts";
 import { paintActivity } from "../participants/list.ts";
 import { paintStatus } from "../runs/results.ts";
 import { table } from "../text/table.ts";
@@ -98,7 +98,7 @@ function runsSection(buses: readonly Status[], view: View): Section {
       oneLine(agentId),
       activity === "waiting for you" ? paintActivity(activity, view) : paintStatus(status, view),
       view.dim(endedAt ? age(endedAt) : `for ${span(Date.now() - Date.parse(startedAt))}`),
-      brief(wokenAs ? `mail for ${wokenAs}` : task ? `task ${task}` : title),
+      brief(wokenAs ? `mail for ${wokenAs}` : task ? firstLine(title) : title),
     ]);
   return { title: "Runs", entries: tableEntries(rows, view) };
 }

@@ -18,8 +18,8 @@ export function useStatus(): Status | undefined {
 
 export const keyOf = ({ kind, about, id }: Need): string => `${kind} ${about} ${id}`;
 
-export function purposeOf({ wokenAs, task, title }: Status["runs"][number]): string {
-  return wokenAs ? t("Mail for {}", wokenAs) : task ? t("Task {}", task) : firstLine(title);
+export function purposeOf({ wokenAs, title }: Status["runs"][number]): string {
+  return wokenAs ? t("Mail for {}", wokenAs) : firstLine(title);
 }
 
 export function isNotifying(): boolean {
