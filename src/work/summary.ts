@@ -21,7 +21,7 @@ export function summarise(result: WorkResult): [headline: string, ...rest: strin
     ...left.slice(0, 10).map(({ id, why }) => `Left ${id}, since ${oneLine(why)}.`),
     left.length > 10 && `Left ${left.length - 10} more.`,
     first && `To see why, and offer it again: agent-bus task show ${first}; agent-bus task reopen ${first}`,
-    stopped && "To go on, run the same agent-bus work again.",
+    (stopped || first) && "To go on, run the same agent-bus work again.",
     !stopped && !first && waiting.length > 0 && "To see what they wait for: agent-bus task ls",
     isIdle && left.length === 0 && !result.continued && "To add some: agent-bus task import plan.json",
     branch && (hasLanded || result.continued) && `To take the changes: git merge ${shellWord(branch)}`,

@@ -254,3 +254,11 @@ test("status tells a task's review from its run", () => {
   const { stdout } = run(p.root, ["status"], { env: p.env });
   expect(stdout).toMatch(/ critic .* Review the changes for task a\.\n.* one .* Task a: Do a\n/);
 });
+
+test("after a failed task it says that reopening is not all", () => {
+  const p = project();
+  p.plan({ a: "false" });
+  expect(p.workAsText("--attempts", "1").stdout).toEndWith(
+    "agent-bus task reopen a\nTo go on, run the same agent-bus work again.\n",
+  );
+});
