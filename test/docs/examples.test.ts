@@ -2,7 +2,9 @@ import { expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { environment, newBus, PROJECT, run, scratch, shell } from "../support/bus.ts";
+import { script } from "../agents/support.ts";
+import { COMMAND, environment, newBus, PROJECT, run, scratch, shell } from "../support/bus.ts";
+import { commitAll } from "../support/git.ts";
 import { pathWithProgram } from "../support/shell.ts";
 
 const read = (file) => readFileSync(join(PROJECT, file), "utf8");
@@ -48,6 +50,30 @@ onPosix("a shell script that follows only PROTOCOL.md writes a message that is d
   const { root, api } = newBus("api");
   sh(root, block("PROTOCOL.md", "sh", "inbox="));
   expect(api("recv").messages).toMatchObject([{ from: "cron", subject: "The nightly build is green" }]);
+});
+
+for (const page of ["README.md", "README.zh-CN.md"])
+  onPosix(`the plan in ${page} becomes a merged branch`, () => {
+    const { root } = newBus();
+    const home = scratch();
+    const agent = (id) => script(id, 'case "$(cat)" in *APPROVE*) echo APPROVE ;; *) echo done >"made-$$" ;; esac');
+    writeFileSync(join(home, "config.json"), JSON.stringify({ agents: { descriptors: [agent("one"), agent("two")] } }));
+    writeFileSync(join(root, "plan.json"), /```json\n(.*?)```/s.exec(read(page))[1]);
+    commitAll(root);
+    const steps = /```sh\n(agent-bus task import.*?)```/s.exec(read(page))[1];
+    const withStandIns = steps.replaceAll("claude", "one").replaceAll("codex", "two").replace("npm test", "ls made-*");
+    const env = environment({ HOME: home, AGENT_BUS_HOME: home, PATH: pathWithProgram() });
+    const { status, stderr } = spawnSync("/bin/sh", ["-ec", withStandIns], { cwd: root, env, encoding: "utf8" });
+    expect({ status, stderr }).toMatchObject({ status: 0 });
+    expect(readdirSync(root).filter((file) => file.startsWith("made-"))).toHaveLength(2);
+  });
+
+onPosix("the demo plays the whole story, and says that its agents are stand-ins", () => {
+  const demo = [join(PROJECT, "scripts", "demo.ts"), COMMAND[0]];
+  const { status, stdout, stderr } = spawnSync(process.execPath, demo, { env: environment(), encoding: "utf8" });
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+  for (const page of ["README.md", "README.zh-CN.md"]) expect(stdout).toContain(/^you \$ (.*)/m.exec(read(page))[1]);
+  expect(stdout).toMatch(/stand-ins.*In cents.*Needs you \(1\).*Attempt 2.*receipt\.test\.js/s);
 });
 
 const ZSH = Bun.which("zsh");
