@@ -32,7 +32,7 @@ onPosix("the README's walk-through runs", () => {
 });
 
 onPosix("the Chinese README's walk-through runs", () => {
-  expect(sh(scratch(), block("README.zh-CN.md", "sh", "agent-bus init"))).toContain("[note] createdAt 现在是毫秒");
+  expect(sh(scratch(), block("README.zh-CN.md", "sh", "agent-bus init"))).toContain("[answer] 还要十分钟");
 });
 
 test("the README's library example runs", () => {
