@@ -2,7 +2,11 @@ import { spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { isInCommandNamespace } from "../src/system/processes/table.ts";
 import { PROJECT } from "./compile.ts";
+
+/** In a pid namespace with no session of its own, the program takes itself to be in a sandbox, and gives no notices. */
+const IN_OWN_SESSION = isInCommandNamespace() ? ["setsid", "--wait"] : [];
 
 export interface Tally {
   passed: number;
@@ -35,7 +39,8 @@ export function runSuite(
   const report = join(folder, "junit.xml");
   try {
     const args = ["test", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report}`, ...files];
-    const { status } = spawnSync(runner, [...leading, ...args], {
+    const [program = runner, ...before] = [...IN_OWN_SESSION, runner, ...leading];
+    const { status } = spawnSync(program, [...before, ...args], {
       cwd: PROJECT,
       stdio: ["ignore", "inherit", "inherit"],
       env: { ...process.env, ...env, ...(command && { AGENT_BUS_TEST_COMMAND: JSON.stringify(command) }) },

@@ -7,6 +7,7 @@ import { parseWindowsProcesses, WINDOWS_QUERY } from "../../src/system/processes
 import { subcommand } from "../../src/vendors/codex/subcommand.ts";
 import { bridge, isAlive, pidIn } from "../agents/support.ts";
 import { denial, hooks } from "../hosts/support.ts";
+import { paged } from "../status/support.ts";
 import { COMMAND, environment, IS_SIMULATED, newBus, scratch, until } from "../support/bus.ts";
 import { team } from "../team/support.ts";
 import { project } from "../work/project.ts";
@@ -125,6 +126,23 @@ test.if(!IS_SIMULATED && process.getuid?.() === 0 && spawnSync("unshare", ["--pi
     } finally {
       container.kill("SIGKILL");
     }
+  },
+);
+
+test.if(!IS_SIMULATED && spawnSync("unshare", [...UNSHARE, "true"]).status === 0)(
+  "a container that looks like a sandbox gives notices once the person has run setup there",
+  () => {
+    const noticesAfter = (first, tenths) => {
+      const o = paged();
+      const untilNotice = `for i in $(seq ${tenths}); do [ -s '${o.pager.path}.out' ] || sleep 0.1; done`;
+      const script = `${first}; "$@" ask user "Plan A?" --peer web; ${untilNotice}`;
+      spawnSync("unshare", [...UNSHARE, "sh", "-c", script, "sh", ...COMMAND], {
+        cwd: o.root,
+        env: environment(o.env),
+      });
+      return o.pager.lines().length;
+    };
+    expect([noticesAfter("true", 10), noticesAfter('"$@" setup other', 300)]).toEqual([0, 1]);
   },
 );
 

@@ -2,14 +2,17 @@ import { realpathSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import * as v from "valibot";
 import type { Bus } from "../../bus/layout.ts";
+import { readConfig } from "../../config/config.ts";
 import { createBus, createHomeBus, findBus, findHomeBus, findOwnBus, namedRoot } from "../../config/which-bus.ts";
-import { BusError, resultOrError } from "../../errors.ts";
+import { BusError, bestEffort, resultOrError } from "../../errors.ts";
 import { serverCommand } from "../../sessions/hooks/conventions.ts";
 import { type Plan, SERVER } from "../../sessions/host.ts";
 import type { ConfigureOptions, HostOutcome } from "../../sessions/setup/configure.ts";
 import { homeFolder, realPath } from "../../system/paths.ts";
+import { isInCommandNamespace } from "../../system/processes/table.ts";
 import { oneLine } from "../../text.ts";
 import { HOST_IDS } from "../../vendors/table.ts";
+import { recordPidNamespace } from "../../wake/capability.ts";
 import { texts, toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import { requireCallerMay } from "../participants/who-may.ts";
@@ -130,6 +133,9 @@ export const setup = defineOperation({
     const options = { remove: input.remove ?? false, dryRun: input.dry_run ?? false };
     if (input.list) return { projects: await listSetups(context.cwd) };
     if (input.all) return report(globalPlan(), false, await removeEverySetup(context.cwd, options.dryRun), true);
+    // A container can look like a sandbox, from which no notice is given. Where the person sets up is none.
+    if (!options.dryRun && !options.remove && context.caller() === "person" && isInCommandNamespace())
+      bestEffort(() => recordPidNamespace(readConfig()));
     // With no bus to leave, as after an earlier move, a global setup is all that there is to do.
     const old = input.move ? findOwnBus(context.root, context.cwd) : undefined;
     if (old && !old.isHome) {
