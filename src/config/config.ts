@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as v from "valibot";
 import { decodeText, isObject, parseLenientJson } from "../disk/text.ts";
-import { BusError, ignoreCodes } from "../errors.ts";
+import { BusError, explain, ignoreCodes, resultOrError } from "../errors.ts";
 import { lazySchema } from "../lazy-schema.ts";
 import { PERMISSIONS } from "../permission.ts";
 import { ABSENT } from "../system/files.ts";
@@ -175,6 +175,12 @@ export function readConfig(): Config {
   const text = bytes ? decodeText(bytes) : "";
   if (text === undefined) throw new BadConfig("it is not UTF-8 or UTF-16 text. Save it as UTF-8");
   return parseConfig(text);
+}
+
+/** For what must work in spite of a mistake in the config, such as `status` and `stop`. */
+export function configOrDefaults(): { config: Config; problem?: string } {
+  const read = resultOrError(readConfig);
+  return read instanceof Error ? { config: parseConfig(""), problem: explain(read).message } : { config: read };
 }
 
 const ConfigSchema = lazySchema(configSchema);

@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
 import type { AgentsConfig, Config } from "../config/config.ts";
 import { configPath } from "../system/user-folders.ts";
-import { plural, span } from "../text.ts";
+import { inDollars, plural, span } from "../text.ts";
 import { FAMILIES } from "../vendors/table.ts";
 import { findDescriptor } from "./descriptors.ts";
 import type { Run } from "./run.ts";
-import { DAY_MS, inDollars, type Spending, spendingSince } from "./spending.ts";
+import { DAY_MS, type Spending, spendingSince } from "./spending.ts";
 import type { Store } from "./store.ts";
 import { totalTokens } from "./usage.ts";
 

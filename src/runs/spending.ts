@@ -74,10 +74,6 @@ export function sumUsd(amounts: readonly (number | undefined)[]): number | undef
   return known.length > 0 ? Math.round(known.reduce((sum, amount) => sum + amount, 0) * 1e9) / 1e9 : undefined;
 }
 
-export function inDollars(amount: number): string {
-  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
-}
-
 /** By all of this user's runs, on every bus. */
 export function spentInLastDay(store: Store): { tokens: number; usd: number } {
   const lines = [...spendingSince(store, Date.now() - DAY_MS)];

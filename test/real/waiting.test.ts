@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { program } from "../status/support.ts";
 import { COMMAND, until } from "../support/bus.ts";
 import { wanted } from "./support/install.ts";
+import { trustHooks } from "./support/live.ts";
 import { shell } from "./support/model.ts";
 import { put } from "./support/scratch.ts";
 import { team, tool } from "./support/team.ts";
@@ -23,18 +24,7 @@ const HOSTS = {
     dialog: /Do you want to proceed/,
   },
   codex: {
-    async open(t) {
-      const terminal = t.open(t.folder("web"), "codex");
-      await terminal.shows(/Hooks need review/);
-      await until(async () => {
-        if (/› 2\. Trust all/.test(terminal.screen())) return true;
-        terminal.press("Down");
-        await Bun.sleep(1000);
-      });
-      terminal.press("Enter");
-      await terminal.shows(/Ask Codex/);
-      return terminal;
-    },
+    open: (t) => trustHooks(t.open(t.folder("web"), "codex")),
     needsPermission: (cmd) => ({
       tool: "exec",
       input: `text(await tools.exec_command(${JSON.stringify({ cmd, sandbox_permissions: "require_escalated", justification: "May I?" })}))`,

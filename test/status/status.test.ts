@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import stringWidth from "fast-string-width";
-import { wrap } from "../../src/operations/status/layout.ts";
+import { wrap } from "../../src/operations/text/width.ts";
 import { shellCommand } from "../../src/system/shell.ts";
 import { script } from "../agents/support.ts";
 import { claudeSession, hooks } from "../hosts/support.ts";

@@ -1,12 +1,14 @@
 import { stripVTControlCharacters } from "node:util";
 import { type ArgDef, type CommandDef, defineCommand, renderUsage } from "citty";
 import { createView, type View } from "../../operations/text/view.ts";
+import { width, wrap } from "../../operations/text/width.ts";
 import { STDOUT } from "../../system/stdio.ts";
 import { VERSION } from "../../version.ts";
 import { type Flag, flagsOf, GLOBAL_FLAGS } from "./flags.ts";
 import { terminalColumns, usesColour } from "./output.ts";
 import { VERB_GROUPS, VERBS, wordsAfter } from "./verbs.ts";
 
+const NARROWEST = 20;
 const FIRST_STEPS = ["setup", "status", "ui", "join web", 'send api "The schema changed"', "recv"];
 
 /** The first word of every verb, by what it is for. */
@@ -70,18 +72,12 @@ async function overview(view: View): Promise<string> {
 }
 
 /** Breaks between words, and continues a description under its own start. */
-function wrap(line: string, columns: number): string {
-  const length = (text: string): number => stripVTControlCharacters(text).length;
-  if (length(line) <= columns) return line;
+function wrapBesideLabel(line: string, columns: number): string {
+  if (width(line) <= columns) return line;
   const [, label = "", text = ""] = /^(.*\S {4,})?(.*)$/.exec(line) ?? [];
-  const room = columns - length(label);
-  const lines: string[] = [];
-  for (const word of text.split(" ")) {
-    const last = lines.at(-1);
-    if (last !== undefined && length(`${last} ${word}`) <= room) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return label + lines.join(`\n${" ".repeat(length(label))}`);
+  // The space that ends each line takes no room.
+  const lines = wrap(`${text} `, Math.max(NARROWEST, columns - width(label)) + 1).map((each) => each.trimEnd());
+  return label + lines.join(`\n${" ".repeat(width(label))}`);
 }
 
 /** The help for a verb, for a family such as `group`, or with "" for the whole program. */
@@ -92,7 +88,7 @@ export async function helpFor(verb: string, colour = usesColour(STDOUT), columns
     : await overview(createView(colour));
   const lines = (colour ? usage : stripVTControlCharacters(usage))
     .split("\n")
-    .map((line) => wrap(line.trimEnd(), columns));
+    .map((line) => wrapBesideLabel(line.trimEnd(), columns));
   const examples = operation?.examples ?? (verb ? [] : FIRST_STEPS);
   const ending =
     examples.length > 0

@@ -1,6 +1,6 @@
 import type { Screen } from "../../operations/operation.ts";
-import { heightOf } from "../../operations/text/table.ts";
 import type { View } from "../../operations/text/view.ts";
+import { heightOf } from "../../operations/text/width.ts";
 import { STDOUT, writeAll } from "../../system/stdio.ts";
 
 const ENTER = "\u001b[?1049h\u001b[?25l";

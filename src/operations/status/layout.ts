@@ -1,8 +1,7 @@
 // Fits sections of text on one screen.
 
-import stringWidth from "fast-string-width";
-import { heightOf } from "../text/table.ts";
 import { next, type View } from "../text/view.ts";
+import { heightOf } from "../text/width.ts";
 
 export interface Entry {
   readonly short: readonly string[];
@@ -20,24 +19,6 @@ interface Page {
   /** The most important first. */
   readonly sections: readonly Section[];
   readonly foot: readonly string[];
-}
-
-/** Breaks a line after a space where it can, and drops no character. */
-export function wrap(line: string, columns: number): string[] {
-  const lines: string[] = [];
-  let [current, used] = ["", 0];
-  for (const word of line.split(/(?<= )/)) {
-    const pieces = stringWidth(word) > columns ? [...word] : [word];
-    for (const piece of pieces) {
-      if (current && used + stringWidth(piece) > columns) {
-        lines.push(current);
-        [current, used] = ["", 0];
-      }
-      current += piece;
-      used += stringWidth(piece);
-    }
-  }
-  return [...lines, current];
 }
 
 /**

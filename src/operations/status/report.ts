@@ -1,6 +1,5 @@
 import type { Bus } from "../../bus/layout.ts";
-import { type Config, parseConfig, readConfig } from "../../config/config.ts";
-import { explain, resultOrError } from "../../errors.ts";
+import { configOrDefaults } from "../../config/config.ts";
 import { listRuns } from "../../runs/lifecycle.ts";
 import { isPaused } from "../../runs/pause.ts";
 import { busRootOf, isRunning, lastTurn, type Run, statusOf } from "../../runs/run.ts";
@@ -39,11 +38,10 @@ function describeRun(run: Run, needs: readonly Need[]) {
 
 /** All that `status` says of one bus, or with none of the runs outside any. A config that cannot be read is reported, and hides nothing else. */
 export function readStatus(bus: Bus | undefined) {
-  const read = resultOrError(readConfig);
-  const config: Config = read instanceof Error ? parseConfig("") : read;
+  const { config, problem } = configOrDefaults();
   const store = findStore(config.agents);
   const { needs, participants, tasks, problems } = whatNeedsYou(config, bus);
-  if (read instanceof Error) problems.unshift(explain(read).message);
+  if (problem) problems.unshift(problem);
   const isRecent = (run: Run): boolean => Date.now() - Date.parse(lastTurn(run).ending?.endedAt ?? "") < RECENT_MS;
   const runs = listRuns(store, ENDED_RUNS).filter(
     (run) => [undefined, bus?.root].includes(busRootOf(run)) && (isRunning(run) || isRecent(run)),

@@ -1,14 +1,14 @@
 // The status of one bus or of several, as text that fits a given number of lines.
 
 import { RUN_ID } from "../../bus/layout.ts";
-import { inDollars } from "../../runs/spending.ts";
 import { shellWord } from "../../system/shell.ts";
-import { firstLine, oneLine, plural, printable, shorten, span } from "../../text.ts";
+import { firstLine, inDollars, oneLine, plural, printable, shorten, span } from "../../text.ts";
 import { paintActivity } from "../participants/list.ts";
 import { paintStatus } from "../runs/results.ts";
 import { table } from "../text/table.ts";
 import { age, next, type View } from "../text/view.ts";
-import { type Entry, fit, type Section, wrap } from "./layout.ts";
+import { wrap } from "../text/width.ts";
+import { type Entry, fit, type Section } from "./layout.ts";
 import { byUrgency, type Need } from "./needs-you.ts";
 import type { Status } from "./report.ts";
 

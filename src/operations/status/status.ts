@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { type Bus, busPath, participantPath } from "../../bus/layout.ts";
-import { parseConfig, readConfig } from "../../config/config.ts";
+import { configOrDefaults } from "../../config/config.ts";
 import { knownBuses } from "../../config/known-buses.ts";
 import { privatePath } from "../../config/private-store.ts";
 import { openBus } from "../../config/which-bus.ts";
@@ -74,8 +74,7 @@ function render(result: Status | Everywhere, view: View, input: Input): string[]
 
 /** Only those that are there, since the watcher polls fast for one that is not. A parent shows when one is made. */
 function foldersToWatch(buses: readonly Bus[]): string[] {
-  const config = resultOrError(readConfig);
-  const store = findStore((config instanceof Error ? parseConfig("") : config).agents);
+  const store = findStore(configOrDefaults().config.agents);
   const ofBus = (bus: Bus): string[] => [
     ...["log", "wake", "tasks", "running"].map((name) => busPath(bus, name)),
     // A turn that begins or ends changes only its session's seat.

@@ -3,7 +3,7 @@ import { type Bus, wakerPath } from "../../bus/layout.ts";
 import { presenceOwner } from "../../bus/participants/online.ts";
 import { listParticipants } from "../../bus/participants/participants.ts";
 import { relayPath } from "../../bus/sites/sites.ts";
-import { parseConfig, readConfig } from "../../config/config.ts";
+import { configOrDefaults } from "../../config/config.ts";
 import { knownBuses } from "../../config/known-buses.ts";
 import { openBus } from "../../config/which-bus.ts";
 import { lockOwner } from "../../disk/lock.ts";
@@ -47,17 +47,15 @@ function oldServers(bus: Bus) {
 
 /** Cancels the runs of the bus at `root`, or with no root all. `problems` has what may still be running. */
 async function cancelRuns(root: string | undefined, context: Context) {
-  const read = resultOrError(readConfig);
-  // A mistake in the config must not keep the person from stopping the runs in the usual place.
-  const { agents } = read instanceof Error ? parseConfig("") : read;
-  const problems = read instanceof Error ? [`Only runs in the default store were looked for. ${read.message}`] : [];
-  const store = findStore(agents);
+  const { config, problem } = configOrDefaults();
+  const problems = problem ? [`Only runs in the default store were looked for. ${problem}`] : [];
+  const store = findStore(config.agents);
   // A run that began before the pause is in the store once its starter has let go of this lock.
   if (exists(store.dir)) withStoreLock(store, () => {});
   const ids = runningRuns(store).flatMap((run) => (root === undefined || busRootOf(run) === root ? [run.id] : []));
   if (ids.length > 0) context.progress(`Stopping ${plural(ids.length, "run")}…`);
   const by = { ...cancellerOf(context), isStop: true } as const;
-  await Promise.allSettled(ids.map((id) => cancelRun(store, id, "all agents were stopped", agents.graceMs, by)));
+  await Promise.allSettled(ids.map((id) => cancelRun(store, id, "all agents were stopped", config.agents.graceMs, by)));
   const runs = ids.flatMap((id) => currentRun(store, id) ?? []);
   for (const run of runs) {
     const problem = statusOf(run) === "running" ? "It has not stopped yet." : lastTurn(run).ending?.leftRunning;

@@ -13,7 +13,11 @@ export async function openCodex(t: Team, cwd: string): Promise<Terminal> {
   const config = join(t.home, ".codex", "config.toml");
   // As users have it: one daemon behind every terminal.
   writeFileSync(config, readFileSync(config, "utf8").replace("features.daemon_auto_start = false\n", ""));
-  const terminal = t.open(cwd, "codex");
+  return trustHooks(t.open(cwd, "codex"));
+}
+
+/** Takes a new Codex through its review of our hooks, to its prompt. */
+export async function trustHooks(terminal: Terminal): Promise<Terminal> {
   await terminal.shows(/Hooks need review/);
   await until(async () => {
     if (/› 2\. Trust all/.test(terminal.screen())) return true;

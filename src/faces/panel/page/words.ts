@@ -77,10 +77,6 @@ export function compact(count: number): string {
   return count.toLocaleString(language.value, { notation: "compact", maximumFractionDigits: 1 });
 }
 
-export function dollars(amount: number): string {
-  return `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 2)}`;
-}
-
 export function duration(ms: number): string {
   const [unit, size] = UNITS.find(([, size]) => ms >= size) ?? ["second", 1_000];
   return Math.round(ms / size).toLocaleString(language.value, { style: "unit", unit });

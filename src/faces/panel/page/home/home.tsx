@@ -1,7 +1,7 @@
 import { Bell, BellOff, CircleCheck } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { oneLine } from "../../../../text.ts";
+import { inDollars, oneLine } from "../../../../text.ts";
 import { NewGroup } from "../chat/group-dialogs.tsx";
 import { useOverview } from "../overview.ts";
 import { Avatar, StandingTag, standingOf } from "../parts/avatar.tsx";
@@ -9,7 +9,7 @@ import { Dialog, showDialog } from "../parts/dialog.tsx";
 import { IconButton, Page, ShowMore, View } from "../parts/frame.tsx";
 import { linkTo } from "../place.ts";
 import { remember } from "../remembered.ts";
-import { age, compact, dollars, t } from "../words.ts";
+import { age, compact, t } from "../words.ts";
 import { NeedCard } from "./need.tsx";
 import { isNotifying, keyOf, purposeOf, type Status, useStatus } from "./status.ts";
 
@@ -104,7 +104,7 @@ function Totals({ status: { tasks, spent } }: { status: Status }): VNode {
   const counts = (["taken", "ready", "waiting", "failed"] as const).flatMap((state) =>
     tasks[state] > 0 ? `${tasks[state]} ${t(state)}` : [],
   );
-  const amounts = [t("{} tokens", compact(spent.tokens)), ...(spent.usd > 0 ? [dollars(spent.usd)] : [])];
+  const amounts = [t("{} tokens", compact(spent.tokens)), ...(spent.usd > 0 ? [inDollars(spent.usd)] : [])];
   return (
     <div class="cards">
       <a class="card total" href={linkTo("tasks")}>

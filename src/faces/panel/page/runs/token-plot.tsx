@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { inDollars } from "../../../../text.ts";
 import { call, type Result } from "../api.ts";
 import { useStatus } from "../home/status.ts";
 import { recall, remember } from "../remembered.ts";
-import { clock, compact, dollars, formatTime, t } from "../words.ts";
+import { clock, compact, formatTime, t } from "../words.ts";
 
 const RANGES = [
   { label: "24 hours", unit: "hour", bars: 24 },
@@ -31,7 +32,7 @@ function ceiling(value: number): number {
 
 const MEASURES = {
   tokens: { label: "Tokens", cap: "tokensPerDay", least: 10, format: compact },
-  usd: { label: "Dollars", cap: "usdPerDay", least: 0.01, format: dollars },
+  usd: { label: "Dollars", cap: "usdPerDay", least: 0.01, format: inDollars },
 } as const;
 
 /** Asks again when `revision` changes, and every few seconds, since the answer comes from every recent run. */
@@ -96,7 +97,7 @@ export function TokenPlot({ revision }: { revision: string }): VNode {
       <header>
         <strong class="spacer">
           {t("In all: {} tokens", compact(spent(undefined, since, undefined, "tokens")))}
-          {usd > 0 && ` · ${dollars(usd)}`}
+          {usd > 0 && ` · ${inDollars(usd)}`}
         </strong>
         <select
           aria-label={t("Measure")}
@@ -132,7 +133,7 @@ export function TokenPlot({ revision }: { revision: string }): VNode {
             <div key={start} data-label={(range.bars - 1 - index) % labelEvery === 0 ? label(start) : undefined}>
               {agents.map((agent) => {
                 const amount = spent(agent, start, starts[index + 1]);
-                const title = `${label(start)} · ${agent} · ${measure === "usd" ? dollars(amount) : amount.toLocaleString()}`;
+                const title = `${label(start)} · ${agent} · ${measure === "usd" ? inDollars(amount) : amount.toLocaleString()}`;
                 return (
                   amount > 0 && (
                     <i key={agent} title={title} style={{ ...colour(agent), height: `${(100 * amount) / top}%` }} />
