@@ -3,6 +3,7 @@ import { confirmedLiveness, liveness, type ProcessId } from "../system/processes
 // A lease is a record that its owner renews, to show that it lives to those who cannot see its process.
 
 export const LEASE_MS = 10_000;
+export const RENEW_MS = 2_500;
 
 /** `leased`: we cannot see the process, and trust its lease. */
 export type OwnerStatus = "alive" | "leased" | "dead";

@@ -16,12 +16,11 @@ import {
   removeTree,
   temporaryPath,
 } from "./disk.ts";
-import { isLeaseFresh, leaseStatus, type OwnerStatus } from "./lease.ts";
+import { isLeaseFresh, leaseStatus, type OwnerStatus, RENEW_MS } from "./lease.ts";
 import { rename } from "./link.ts";
 import { readText, unlessDamaged } from "./read.ts";
 import { parseJson } from "./text.ts";
 
-const RENEW_MS = 2_500;
 /** File systems cap the links to one file; NTFS has the lowest cap, at 1,023. */
 const LINKS_PER_CARD = 1_000;
 

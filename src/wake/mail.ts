@@ -1,6 +1,6 @@
 import { groupsOf } from "../bus/groups/groups.ts";
 import { type Bus, participantPath } from "../bus/layout.ts";
-import type { Claims } from "../bus/mail/claims.ts";
+import { Claims } from "../bus/mail/claims.ts";
 import { findId } from "../bus/mail/ids.ts";
 import { isInInbox, readFromMailbox } from "../bus/mail/mailbox.ts";
 import type { Message } from "../bus/mail/message.ts";
@@ -9,8 +9,10 @@ import { gatherUnread, peek } from "../bus/mail/unread.ts";
 import { callsFor } from "../bus/mail/wake-flags.ts";
 import { isRemote } from "../bus/sites/sites.ts";
 import { listFolder, removeFile } from "../disk/disk.ts";
+import { RENEW_MS } from "../disk/lease.ts";
 import { append } from "../disk/publish.ts";
 import { unlessDamaged } from "../disk/read.ts";
+import { sleepSync } from "../sleep.ts";
 import { shorten } from "../text.ts";
 import type { Binding } from "./bindings.ts";
 import type { Sleeper } from "./ledger.ts";
@@ -80,6 +82,20 @@ export function claimMail(sleeper: Sleeper, claims: Claims, ids: readonly string
   const messages = readMail(sleeper, ids);
   for (const message of messages) claims.take(`${message.id}.json`, message);
   return messages;
+}
+
+/** Waits a little for mail that is claimed: where only leases tell of a dead waker, its claims outlast its lock. */
+export function markMailRead(sleeper: Sleeper, ids: readonly string[]): void {
+  const claims = new Claims(sleeper.bus, sleeper.name);
+  const lapsedBy = Date.now() + RENEW_MS + 500;
+  try {
+    for (const message of readMail(sleeper, ids))
+      while (["alive", "leased"].includes(claims.take(`${message.id}.json`, message)) && Date.now() < lapsedBy)
+        sleepSync(50);
+    claims.markRead();
+  } finally {
+    claims.close("some");
+  }
 }
 
 /** A read that fails must throw, or mail that is owed a reply would be taken for gone. */

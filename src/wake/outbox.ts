@@ -1,7 +1,6 @@
 // A waker writes what it has to say into its ledger first, and sends from there, so that nothing is lost or said twice.
 
 import type { Bus } from "../bus/layout.ts";
-import { Claims } from "../bus/mail/claims.ts";
 import type { Message } from "../bus/mail/message.ts";
 import { unreadAsks } from "../bus/mail/open-asks.ts";
 import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
@@ -10,7 +9,7 @@ import { type BusError, explain } from "../errors.ts";
 import { clearUnsent, type Notice, type Outgoing, planNotices, sendOutgoing } from "../runs/replies.ts";
 import { markAnswerUnread } from "../runs/unread-answer.ts";
 import type { Ledger, Sleeper, Wake } from "./ledger.ts";
-import { claimMail, setTaken, stillUnread } from "./mail.ts";
+import { markMailRead, setTaken, stillUnread } from "./mail.ts";
 
 export function withOutgoing({ ledger }: Sleeper, outgoing: Outgoing): Outgoing[] {
   return [...(ledger.outbox ?? []), outgoing];
@@ -48,7 +47,7 @@ export function emptyOutbox(sleeper: Sleeper): { didWork: boolean; failure?: Bus
   const { store, bus, name } = sleeper;
   const { outbox, toMarkRead, wakes } = sleeper.ledger;
   if (!outbox && !toMarkRead && !hasFlag(bus, "open", name)) return { didWork: false };
-  markRead(sleeper, stillUnread(sleeper, toMarkRead));
+  markMailRead(sleeper, stillUnread(sleeper, toMarkRead));
   setTaken(bus, name, []);
   clearUnsent(store, wakes.at(-1)?.run ?? "none");
   const { unsent, failure, refusals, undelivered } = sendOutgoing(bus, name, outbox ?? []);
@@ -74,14 +73,4 @@ export function tellOfDelay(bus: Bus, name: string, error: unknown): void {
       text,
     ),
   ]);
-}
-
-function markRead(sleeper: Sleeper, ids: readonly string[]): void {
-  const claims = new Claims(sleeper.bus, sleeper.name);
-  try {
-    claimMail(sleeper, claims, ids);
-    claims.markRead();
-  } finally {
-    claims.close("some");
-  }
 }

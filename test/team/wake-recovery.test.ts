@@ -1,8 +1,11 @@
 // Nothing here runs agent-bus while it waits, since any command would start a wake that had stalled.
+
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { until } from "../support/bus.ts";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { openBus } from "../../src/config/which-bus.ts";
+import { markMailRead } from "../../src/wake/mail.ts";
+import { newBus, until } from "../support/bus.ts";
 import { gate, team } from "./support.ts";
 
 const pidIn = (lock) => existsSync(lock) && JSON.parse(readFileSync(lock, "utf8")).pid;
@@ -208,4 +211,25 @@ test("a wake ends the holds that its run took, and no earlier one", async () => 
   web("send", "api", "-s", "hello");
   await asleep("api");
   expect(web("holds").holds.map(({ path }) => path)).toEqual([expect.stringContaining("before.txt")]);
+});
+
+test("a waker takes over mail whose dead claimant's lease has a moment left", () => {
+  const { root, web, api, path } = newBus("web", "api");
+  const { id } = web("send", "api", "-s", "Answered already");
+  const [bus, token] = [openBus(root), "0123456789abcdef"];
+  const card = JSON.stringify({
+    token,
+    space: "elsewhere",
+    pid: 1,
+    start: "",
+    at: Date.now() - 9_000,
+    dir: bus.disk.dir,
+  });
+  for (const file of [path("tmp", token, "owner"), path("participants/api/claims", id)]) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, card);
+  }
+  markMailRead({ bus, name: "api" }, [id]);
+  expect(readdirSync(path("participants/api/archive"))).toEqual([`${id}.json`]);
+  expect(api.subjects()).toEqual([]);
 });

@@ -115,8 +115,9 @@ function describe(config: Config, bus: Bus, { bus: _, ...binding }: Binding, tok
   const { name } = binding;
   // A binding that was typed into the config, or whose bus was made anew, has no flag yet.
   if (findParticipant(bus, name) && !hasFlag(bus, "bound", name)) bestEffort(() => setFlag(bus, "bound", name));
-  const { runs, tokens, wakes, problem } = readLedger(findStore(config.agents), bus, name);
-  const last = wakes.at(-1);
+  const { runs, tokens, wakes, open, problem } = readLedger(findStore(config.agents), bus, name);
+  // The ledger names a run before it exists.
+  const last = wakes.at(open?.isStarting ? -2 : -1);
   const status = isWaking(bus, name) ? "waking" : isOnline(bus, name) ? "online" : "asleep";
   return {
     ...binding,
