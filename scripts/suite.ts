@@ -12,8 +12,8 @@ export interface Tally {
   passed: number;
   failed: number;
   skipped: number;
-  /** One line for each test that failed. */
-  failures?: readonly string[];
+  /** One line for each test that failed, or that passed only when it was tried again. */
+  remarks?: readonly string[];
 }
 
 /** The test files under these folders of `test/`. */
@@ -49,10 +49,14 @@ export function runSuite(
     const totals = /<testsuites [^>]*>/.exec(xml)?.[0] ?? "";
     const total = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1] ?? 0);
     const [failed, skipped] = [total("failures"), total("skipped")];
-    const failures = failuresIn(xml).map((failure) => `${title}: ${failure}`);
+    const remarks = [
+      ...failuresIn(xml, "flakyFailure").map((failure) => `FLAKY ${title}: ${failure}`),
+      ...failuresIn(xml, "failure").map((failure) => `FAILED ${title}: ${failure}`),
+    ];
     // A file that fails to load is in no count, so the exit code has the last word.
-    if (status !== 0 && failed === 0) failures.push(`${title}: the runner ended with ${status}`);
-    return { passed: total("tests") - failed - skipped, failed: failures.length, skipped, failures };
+    const isBroken = status !== 0 && failed === 0;
+    if (isBroken) remarks.push(`FAILED ${title}: the runner ended with ${status}`);
+    return { passed: total("tests") - failed - skipped, failed: failed + Number(isBroken), skipped, remarks };
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -60,8 +64,9 @@ export function runSuite(
 
 const ENTITIES: Record<string, string> = { lt: "<", gt: ">", quot: '"', apos: "'", amp: "&" };
 
-function failuresIn(junit: string): string[] {
-  const failed = /<testcase name="([^"]*)"[^>]* file="([^"]*)"[^>]*>\s*<failure(?:[^>]* message="([^"]*)")?/g;
+function failuresIn(junit: string, element: "failure" | "flakyFailure"): string[] {
+  const testcase = '<testcase name="([^"]*)"[^>]* file="([^"]*)"[^>]*>';
+  const failed = new RegExp(`${testcase}\\s*<${element}(?:[^>]* message="([^"]*)")?`, "g");
   return [...junit.matchAll(failed)].map(([, name, file, message = ""]) =>
     `${file}: ${name}: ${message}`
       .replace(/&(#?\w+);/g, (_, entity) => ENTITIES[entity] ?? " ")
@@ -74,7 +79,7 @@ function failuresIn(junit: string): string[] {
 export function finish(tallies: readonly Tally[]): never {
   const sum = (field: "passed" | "failed" | "skipped"): number =>
     tallies.reduce((total, tally) => total + tally[field], 0);
-  for (const failure of tallies.flatMap(({ failures = [] }) => failures)) console.log(`FAILED ${failure}`);
+  for (const remark of tallies.flatMap(({ remarks = [] }) => remarks)) console.log(remark);
   console.log(
     `\n${sum("passed")} passed, ${sum("failed")} failed${sum("skipped") ? `, ${sum("skipped")} skipped` : ""}`,
   );

@@ -1,5 +1,6 @@
 // npm test [-- FOLDER…]: builds the binary, and runs the tests against it.
 // With --deno or --macos it runs some of them on Deno, or on the code for macOS, in place of that.
+// With --retry a test that fails is tried once more, and is named as flaky if it then passes.
 import { readdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
@@ -27,7 +28,7 @@ const SAME_ON_MACOS = /setup\/|streams|peer-text|git-hook|disk\/full|tasks\/(lis
 const ON_WORST_MACOS = ["system/everywhere"];
 
 const { values, positionals: named } = parseArgs({
-  options: { deno: { type: "boolean" }, macos: { type: "boolean" } },
+  options: { deno: { type: "boolean" }, macos: { type: "boolean" }, retry: { type: "boolean" } },
   allowPositionals: true,
 });
 const folders =
@@ -40,7 +41,9 @@ const under = (prefixes: readonly string[]): string[] =>
   files.filter((file) => prefixes.some((prefix) => file.replaceAll("\\", "/").startsWith(`./test/${prefix}`)));
 
 function runFiles(title: string, some: readonly string[], command?: string[], env?: Record<string, string>): Tally[] {
-  return some.length > 0 ? [runSuite(title, [IN_PARALLEL, ...some], command, env)] : [];
+  return some.length > 0
+    ? [runSuite(title, [IN_PARALLEL, `--retry=${values.retry ? 1 : 0}`, ...some], command, env)]
+    : [];
 }
 
 function runAsMacos(): Tally[] {
