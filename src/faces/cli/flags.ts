@@ -21,7 +21,7 @@ export const GLOBAL_FLAGS: readonly Flag[] = [
     name: "root",
     type: "string",
     value: "DIR",
-    description: "the bus's folder; else AGENT_BUS_ROOT, else the nearest above",
+    description: "the bus's folder; else AGENT_BUS_ROOT, else the nearest above, else the home bus",
   },
   {
     field: "peer",
@@ -47,7 +47,7 @@ export function flagsOf({ input, positionals = [] }: Operation): Flag[] {
       description: describe(schema) ?? "",
       required: inner === schema,
       positional: positionals.includes(field),
-      fallback: "default" in schema ? schema.default : undefined,
+      fallback: "default" in schema && schema.default !== "" ? schema.default : undefined,
     };
     if (flag.hidden) return [];
     if (!flag.file) return [flag];
