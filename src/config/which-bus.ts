@@ -14,7 +14,7 @@ export function openBus(root?: string, cwd: string = process.cwd()): Bus {
   if (bus) return bus;
   throw new BusError(
     "no_bus",
-    `No bus in ${cwd} or any folder above it. Make one in your project's top folder with: agent-bus init (or name one with --root DIR, or make one for all your projects with: agent-bus setup --global)`,
+    `No bus in ${cwd} or any folder above it. To connect your agents in every folder: agent-bus setup --global. For a bus of this project's own, run in its top folder: agent-bus init (or name a bus with --root DIR)`,
   );
 }
 

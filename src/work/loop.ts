@@ -180,7 +180,7 @@ export class WorkLoop implements Work {
       .then(
         (outcome) => {
           this.ended[outcome].push(task.id);
-          if (job.record.isEmpty) this.unchanged.push(task.id);
+          if (outcome === "done" && job.record.isEmpty) this.unchanged.push(task.id);
         },
         (error) => this.halt(error),
       )

@@ -37,7 +37,7 @@ export async function carryOut(work: Work, assignment: Assignment): Promise<"don
     bestEffort(() => giveBackIfUntouched(work, assignment));
     throw error;
   }
-  return job.record.failure === undefined ? endAsDone(work, assignment) : endAsFailed(work, assignment);
+  return job.record.failure === undefined ? endAsCompleted(work, assignment) : endAsFailed(work, assignment);
 }
 
 /** A task that no agent has worked on is offered again, to anyone. */
@@ -50,7 +50,8 @@ function giveBackIfUntouched({ store, tasks, taker }: Work, { task, job }: Assig
   recordWork(tasks, taker, task.id, { attempts: Math.max(0, task.attempts - 1), release: true });
 }
 
-function endAsDone(work: Work, assignment: Assignment): "done" {
+/** A turn completes though its commands were refused. If it also changed nothing, the tasks after it must not start. */
+function endAsCompleted(work: Work, assignment: Assignment): "done" | "failed" {
   const { task, job } = assignment;
   const { store, tasks, taker } = work;
   const { worktree, landed, isEmpty, leftOut } = job.record;
@@ -58,7 +59,6 @@ function endAsDone(work: Work, assignment: Assignment): "done" {
   const unsaved = worktree && closeWorktree(store, job, worktree);
   const denied = (run && lastTurn(run).ending?.denied) ?? [];
   const notes = [
-    // A turn completes though its commands were refused, or nobody was there to approve them.
     denied.length > 0 && `${run?.agent} was refused: ${nameSome(denied.map((what) => oneLine(shorten(what, 200))))}`,
     leftOut && `Left out of its commit: ${leftOut.text}`,
     unsaved && `${worktree.path} stays, since it holds ${unsaved}. To remove it: agent-bus agents discard ${run?.id}`,
@@ -67,13 +67,16 @@ function endAsDone(work: Work, assignment: Assignment): "done" {
   const rest = answer?.textFile && `The whole text is in ${answer.textFile}`;
   // In place and with no check there is nothing new to show, and the next task need not wait for the disk.
   if (landed || job.record.check) showOnTask(work, assignment);
-  finishTask(tasks, taker, task.id, "done", [answer?.text.trim(), rest, ...notes].filter(Boolean).join("\n\n"));
+  const result = [answer?.text.trim(), rest, ...notes].filter(Boolean).join("\n\n");
+  const isBlocked = isEmpty && denied.length > 0;
+  const outcome = isBlocked ? "failed" : "done";
+  const why = "It changed no file. Allow what it needs with --allow or --ask.";
+  finishTask(tasks, taker, task.id, outcome, isBlocked ? `${why}\n\n${result}` : result);
   job.remove();
   const commit = isEmpty ? "no file changed" : landed?.slice(0, 7);
-  const text = `${shorten(oneLine(task.title), 100)}${commit ? ` (${commit})` : ""}`;
-  const again = isEmpty && denied.length > 0 ? [`To have it tried again: agent-bus task reopen ${task.id}`] : [];
-  work.tell({ kind: "done", task: task.id, text: [text, ...notes, ...again].join("\n") });
-  return "done";
+  const text = isBlocked ? why : `${shorten(oneLine(task.title), 100)}${commit ? ` (${commit})` : ""}`;
+  work.tell({ kind: outcome, task: task.id, text: [text, ...notes].join("\n") });
+  return outcome;
 }
 
 function endAsFailed(work: Work, assignment: Assignment): "failed" {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { processId } from "../../src/system/processes/identity.ts";
 import { IS_SIMULATED, run, scratch, start, succeeded, until } from "../support/bus.ts";
@@ -35,6 +35,20 @@ test("on the home bus each command acts on the right project, from any folder", 
   for (const need of inFolder(elsewhere, "status").needs_you) dealWith(o, need, elsewhere);
   expect(inFolder(one, "task", "show", "parse").status).toBe("ready");
   expect([existsSync(join(two, "made")), inFolder(elsewhere, "status").needs_you]).toEqual([true, []]);
+});
+
+test("doctor names the open tasks of a project that has left the home bus's sight", () => {
+  const [o, folder, elsewhere] = [paged(), join(scratch(), "shop"), scratch()];
+  const inFolder = (cwd, ...args) => run(cwd, ["--json", ...args], { env: o.env }).json;
+  const warning = () => inFolder(elsewhere, "doctor").checks.find(({ name }) => name === "tasks");
+  inFolder(o.home, "setup", "--global", "claude");
+  mkdirSync(folder);
+  inFolder(folder, "task", "add", "Parse", "--id", "parse");
+  expect(warning().status).toBe("ok");
+  renameSync(folder, `${folder}-moved`);
+  expect(warning()).toMatchObject({ status: "warn", detail: expect.stringContaining(folder) });
+  dealWith(o, { next: warning().cure.split(": ").at(-1) }, elsewhere);
+  expect(warning().status).toBe("ok");
 });
 
 test("past the budget work starts no run, and the person hears of the budget", async () => {

@@ -44,17 +44,25 @@ test("in a mixed team --allow covers the agents that ask, and work names those t
   expect([status, p.lines("verdicts"), p.turns().length]).toEqual([0, ["allow", "deny"], 1]);
 });
 
-test("a task that ends with its command refused and no file changed says so, and no merge is advised", () => {
+test("a task that was refused a command and changed no file fails, and holds back those after it", () => {
   const denials = [{ tool_name: "Bash", tool_input: { command: "make" } }];
   const p = withClaude(print({ type: "result", result: "I could not.", permission_denials: denials }));
+  p.top("task", "add", "Ship it", "--id", "b", "--after", "a");
+  const { status, stdout } = p.workAsText("--agent", "claude");
+  expect([status, p.task("a").status, p.task("b").status]).toEqual([1, "failed", "waiting"]);
+  expect(stdout).toContain('claude was refused: Bash {"command":"make"}');
+  expect(stdout).toContain("agent-bus task reopen a");
+  expect(stdout).not.toContain("git merge");
+  expect(p.task("a").result).toEndWith('I could not.\n\nclaude was refused: Bash {"command":"make"}');
+});
+
+test("a task that needed no change is done, and no merge is advised", () => {
+  const p = withClaude(print({ type: "result", result: "It works already." }));
   expect(p.workAsText("--agent", "claude").stdout.split("\n").slice(1)).toEqual([
     "✓ a Do a (no file changed)",
-    '    claude was refused: Bash {"command":"make"}',
-    "    To have it tried again: agent-bus task reopen a",
     "✓ 1 task done, 1 with no file changed (a).",
     "",
   ]);
-  expect(p.task("a").result).toBe('I could not.\n\nclaude was refused: Bash {"command":"make"}');
 });
 
 test("with --ask a run waits for the person, whom work tells, and its reviewer cannot ask", async () => {

@@ -1,10 +1,12 @@
+import { resolve } from "node:path";
 import { isInTree, listFolder } from "../../disk/disk.ts";
 import { linesForward } from "../../disk/lines.ts";
 import { withLock } from "../../disk/lock.ts";
 import { DamagedFile, unlessDamaged } from "../../disk/read.ts";
 import { parseJson } from "../../disk/text.ts";
 import { resultOrError } from "../../errors.ts";
-import { plural } from "../../text.ts";
+import { exists } from "../../system/files.ts";
+import { oneLine, plural } from "../../text.ts";
 import type { Bus } from "../layout.ts";
 import { isAddress } from "../participants/names.ts";
 import { hasLeft } from "../participants/participants.ts";
@@ -31,14 +33,15 @@ export function checkTasks(on: TaskBus): readonly Finding[] {
       () => quarantine(bus, "tasks", path),
     ),
   );
-  for (const record of readTasks(on).records.filter((each) => !isClosed(each)))
+  const open = readTasks(on).records.filter((each) => !isClosed(each));
+  for (const record of open)
     if (textsOf(record).some((text) => unlessDamaged(() => readStoredText(bus, text)) === undefined))
       findings.push({
         status: "warn",
         detail: `the body or a note of task ${record.id} is lost from ${textsPath(bus)}`,
         cure: `Restore that folder from a backup, or add the task anew after: agent-bus task cancel ${record.id} --only`,
       });
-  const orphans = readTasks(on).records.filter(
+  const orphans = open.filter(
     (record) =>
       record.state === "open" && record.for !== undefined && isAddress(record.for) && hasLeft(bus, record.for),
   );
@@ -48,21 +51,29 @@ export function checkTasks(on: TaskBus): readonly Finding[] {
       detail: `task ${id} is for ${name}, who has left`,
       cure: `Have ${name} join again, or: agent-bus task cancel ${id}`,
     });
+  // On the home bus a task belongs to its project's folder, and no other folder lists it.
+  const firstInEach = new Map(open.toReversed().map((record) => [record.workspace, record]));
+  for (const [folder, { id, number }] of bus.isHome ? firstInEach : [])
+    if (!exists(resolve(bus.root, folder)))
+      findings.push({
+        status: "warn",
+        detail: `the project ${oneLine(folder)} is gone, and has open tasks such as ${id}`,
+        cure: `Move it back, or add them anew in its new place after: agent-bus task cancel '${id}#${number}'`,
+      });
   if (isMailDue(bus))
     findings.push({
       status: "warn",
       detail: "mail about a task has not been sent yet",
       fix: () => sendDueTaskMail(bus),
     });
-  const { counts, abandoned } = summariseTasks(on);
+  const { abandoned } = summariseTasks(on);
   if (abandoned.length > 0)
     findings.push({
       status: "warn",
       detail: `an agent-bus work that has stopped still has ${plural(abandoned.length, "task")}`,
       cure: `Start it again, or offer each to others: agent-bus task reopen ${abandoned[0]?.id}`,
     });
-  const open = counts.waiting + counts.ready + counts.taken + counts.failed;
-  return findingsOrOk(findings, `${plural(open, "open task")} can be read`);
+  return findingsOrOk(findings, `${plural(open.length, "open task")} can be read`);
 }
 
 /** Makes a new list from every line that is still a task, and keeps the damaged files in quarantine. */

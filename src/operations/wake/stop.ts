@@ -107,5 +107,8 @@ export const resume = defineOperation({
     await Promise.all(chosenBuses(all, context).map((bus) => startDueWakes(bus)));
     return { paused: false, cancelled: [] };
   },
-  render: (_, view, { all }) => `${view.good("✓")} Resumed ${all ? "every bus" : "this bus"}.`,
+  render: (_, view, { all }) => [
+    `${view.good("✓")} Agents may start on ${all ? "every bus" : "this bus"}. A stopped run or work does not go on by itself.`,
+    next(view, "To see what is left", all ? "status --all" : "status"),
+  ],
 });
