@@ -10,13 +10,18 @@ import { readStored, type Store } from "./store.ts";
 
 const folderOf = (store: Store): string => pathOf(store.dir, "background");
 const read = (store: Store, pid: number | string) =>
-  readStored<ProcessId & { v: 1 }>(pathOf(folderOf(store), String(pid)));
+  readStored<ProcessId & { v: 1; orders?: unknown }>(pathOf(folderOf(store), String(pid)));
 
-export function recordBackgroundProcess(store: Store, pid: number): void {
+/** `orders` are for that process to read. */
+export function recordBackgroundProcess(store: Store, pid: number, orders?: object): void {
   bestEffort(() => {
     const folder = ensureFolder({ ...store, durable: false }, folderOf(store));
-    replaceUnflushed(store, pathOf(folder, String(pid)), JSON.stringify({ v: 1, ...processId(pid) }));
+    replaceUnflushed(store, pathOf(folder, String(pid)), JSON.stringify({ v: 1, ...processId(pid), orders }));
   });
+}
+
+export function ordersOfThisProcess(store: Store): unknown {
+  return read(store, process.pid)?.orders;
 }
 
 export function isBackgroundProcess(store: Store, row: Member): boolean {

@@ -46,7 +46,8 @@ export async function runCommand(
     });
   const descendants = new Descendants(work.store, run, thisProcess());
   descendants.adopt(child.pid ?? 0);
-  const unwatch = work.standby.watchCommand(child.pid ?? 0, release);
+  const unwatch = work.standby.watchCommand(child.pid ?? 0);
+  release();
   const over = new AbortController();
   const how = await new Promise<string | undefined>((resolve) => {
     const timer = setTimeout(resolve, limitMs, `did not end within ${span(limitMs)}`);

@@ -2,7 +2,7 @@
 import type { ChildProcess } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { leaseStatus } from "../disk/lease.ts";
-import { parseJson } from "../disk/text.ts";
+import { ordersOfThisProcess, recordBackgroundProcess } from "../runs/background-processes.ts";
 import { spawnBackground } from "../runs/spawn-internal.ts";
 import type { Store } from "../runs/store.ts";
 import { Descendants } from "../runs/supervisor/descendants.ts";
@@ -10,7 +10,7 @@ import { sleepSync } from "../sleep.ts";
 import { type ProcessId, thisProcess } from "../system/processes/identity.ts";
 import type { WorkOrder } from "./order.ts";
 
-/** What is to be done if the `work` dies now. Each line to the standby replaces the one before. */
+/** What is to be done if the `work` dies now. They go by file, since Bun reports a write to a pipe before it is made. */
 interface Duties {
   readonly work: ProcessId;
   /** The process groups of its commands. */
@@ -29,9 +29,9 @@ export class Standby {
     this.root = root;
   }
 
-  /** Calls `onWatched` once the standby will learn of it. Gives the function to call when the command has ended. */
-  watchCommand(pid: number, onWatched: () => void): () => void {
-    this.update({ commands: [...this.duties.commands, pid] }, onWatched);
+  /** Gives the function to call when the command has ended. */
+  watchCommand(pid: number): () => void {
+    this.update({ commands: [...this.duties.commands, pid] });
     return () => this.update({ commands: this.duties.commands.filter((other) => other !== pid) });
   }
 
@@ -43,21 +43,20 @@ export class Standby {
     this.child?.kill("SIGKILL");
   }
 
-  private update(change: Partial<Duties>, onWritten = () => {}): void {
+  private update(change: Partial<Duties>): void {
     this.duties = { ...this.duties, ...change };
-    if (!this.child) {
-      this.child = spawnBackground("work-standby", this.store, this.root);
-      // The work goes on without a standby that has died.
-      this.child.stdin?.on("error", () => {});
-    }
-    if (this.child.stdin?.writable) this.child.stdin.write(`${JSON.stringify(this.duties)}\n`, () => onWritten());
-    else onWritten();
+    this.child ??= spawnBackground("work-standby", this.store, this.root);
+    // The work goes on without a standby that has died, whose pid may be another's by now.
+    const { pid, exitCode, signalCode } = this.child;
+    if (pid !== undefined && exitCode === null && signalCode === null)
+      recordBackgroundProcess(this.store, pid, this.duties);
   }
 }
 
 /** Blocks until the `work` dies, and kills its commands. Gives whom to tell, if anyone. */
 export function standBy(store: Store): Duties["reportTo"] {
-  const duties = parseJson(readFileSync(0, "utf8").split("\n").at(-2)) as Duties | undefined;
+  readFileSync(0);
+  const duties = ordersOfThisProcess(store) as Duties | undefined;
   if (!duties) return undefined;
   const descendants = new Descendants(store, "none", duties.work);
   for (const pid of duties.commands) descendants.adopt(pid);

@@ -1,8 +1,11 @@
 import { expect, test } from "bun:test";
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openDisk } from "../../src/disk/disk.ts";
+import { recordBackgroundProcess } from "../../src/runs/background-processes.ts";
 import { processId } from "../../src/system/processes/identity.ts";
+import { isAlive } from "../agents/support.ts";
 import { IS_SIMULATED, run, scratch, start, succeeded, until } from "../support/bus.ts";
 import { commitAll } from "../support/git.ts";
 import { dealWith, paged } from "./support.ts";
@@ -77,11 +80,25 @@ test("a work that is killed in its check gives a notice each time", async () => 
   expect(o.raw(".", ["doctor"]).stdout).toContain("agent-bus task reopen t1");
 });
 
+test("a check that kills its work at once is stopped, and the person is told", async () => {
+  const o = withMaker(paged());
+  commitAll(o.root);
+  o.person("task", "add", "Parse");
+  const noted = join(o.home, "check");
+  await start(o.root, ["work", "--agent", "maker", "--check", `kill -9 $PPID; echo $$ >'${noted}'; exec sleep 600`], {
+    env: o.env,
+  }).done;
+  expect((await o.got(1))[0].who).toBe("work");
+  expect(existsSync(noted) && isAlive(Number(readFileSync(noted, "utf8")))).toBe(false);
+});
+
 test.skipIf(IS_SIMULATED)("a standby whose pipe closes calls nobody until its work is seen to be dead", async () => {
   const o = paged();
   const dying = spawn("sleep", ["60"]);
-  const standby = start(o.root, ["__run", "work-standby", scratch(), o.root], { env: o.env });
-  standby.stdin.end(`${JSON.stringify({ work: processId(dying.pid), commands: [] })}\n`);
+  const store = openDisk(scratch());
+  const standby = start(o.root, ["__run", "work-standby", store.dir, o.root], { env: o.env });
+  recordBackgroundProcess(store, standby.pid, { work: processId(dying.pid), commands: [] });
+  standby.stdin.end();
   const early = await Promise.race([standby.done, Bun.sleep(500)]);
   dying.kill();
   expect([early, (await standby.done).status]).toEqual([undefined, 0]);
