@@ -114,6 +114,13 @@ test("a subagent sees none of its parent's mail, and may not take it", () => {
   expect(context(hook("PostToolUse"))).toContain("For the parent");
 });
 
+test("a Qwen Code subagent may not take its parent's mail through the shell", () => {
+  const { hook } = started({ host: "qwen" });
+  const call = { tool_name: "run_shell_command", tool_input: { command: "agent-bus recv" } };
+  expect(denial(hook("PreToolUse", { ...call, agent_id: "a1" })) ?? "allowed").toContain("subagent");
+  expect(hook("PreToolUse", call)).toBeUndefined();
+});
+
 test("a delegated run in its parent's folder never meets its parent's mail", () => {
   const { web, api, hook } = started();
   web("send", "api", "-s", "For the parent");

@@ -21,6 +21,6 @@ export function reasonToRefuse(bus: Bus, host: Host, name: string, event: HookEv
 
 function actsAsParent({ tool, toolInput }: HookEvent): boolean {
   if (PARENTS_TOOL.test(tool)) return true;
-  const command = /^(bash|exec|powershell)$/i.test(tool) ? String(toolInput.command) : "";
+  const command = /^(bash|exec|powershell|run_shell_command)$/i.test(tool) ? String(toolInput.command) : "";
   return [...command.matchAll(PARENTS_COMMAND)].some(([, rest = ""]) => !/--(peer|root|keep|help)\b/.test(rest));
 }
