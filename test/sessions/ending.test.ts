@@ -89,6 +89,22 @@ test("a session keeps its holds while its host restarts the server, and under a 
   expect(participant(api, "web").phase).toBe("idle");
 });
 
+test("a session that takes the name of one whose seat a power cut tore does not get its holds", async () => {
+  const { api, path } = await afterCrash();
+  await using session = await claudeSession(api.cwd, "two");
+  writeFileSync(path("participants", "web", "seat.json"), "");
+  await session.call("join", { name: "web" });
+  expect(api("holds").holds).toEqual([]);
+});
+
+test("a session can leave the name that was made up for it while the holds file is damaged", async () => {
+  const { root, web, path } = newBus("web");
+  web("hold", "../a.txt");
+  await using session = await claudeSession(root, "one");
+  writeFileSync(path("holds", "holds.json"), "{");
+  expect(await session.call("join", { name: "shop" })).toMatchObject({ name: "shop" });
+});
+
 test("one who leaves does not come back as working", () => {
   const { web } = newBus("web");
   work(web);

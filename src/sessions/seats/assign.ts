@@ -155,6 +155,7 @@ export function moveSeat(bus: Bus, seat: Seat, name: string): Seat {
     const current = refreshSeat(bus, seat);
     checkNameIsFree(bus, seat, name);
     if (current?.name === name) return current;
+    closeTornSeat(bus, name);
     const last = readSeat(bus, name);
     if (last) closeSeat(bus, last, save);
     const inherited = inheritedFrom(readSeat(bus, name));
@@ -186,7 +187,7 @@ function releaseSeat(bus: Bus, { id, name, made, taken_at, closed }: Seat, newNa
     unlessDamaged(() => stopShowingWork(bus, name, taken_at));
   }
   removeFile(seatPath(bus, name));
-  if (made && isUnused(bus, name)) leave(bus, name);
+  if (made && unlessDamaged(() => isUnused(bus, name))) leave(bus, name);
 }
 
 function isUnused(bus: Bus, name: string): boolean {
