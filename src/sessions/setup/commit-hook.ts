@@ -96,6 +96,9 @@ function readHook({ path, isHusky }: HookPlace): PresentHook {
   return { kind: "script", text, withoutOurs: text.replace(OUR_LINE, ""), mode: stats.mode };
 }
 
+/** Whether a renamed hook of the user's is there. A setup that was killed may have got no further than that. */
+const hasKept = (path: string): boolean => lstatSync(path + KEPT, { throwIfNoEntry: false }) !== undefined;
+
 interface HookChange {
   readonly change: FileChange["change"];
   readonly note?: string;
@@ -123,14 +126,12 @@ function addGuard({ path, line }: HookPlace, hook: PresentHook): HookChange | un
     const shebang = SHELL_SHEBANG.exec(script)?.[0] ?? "";
     return shebang + line + script.slice(shebang.length);
   };
-  // A setup that was killed may have renamed the user's hook and got no further.
-  const hasKept = lstatSync(path + KEPT, { throwIfNoEntry: false }) !== undefined;
-  if (hook.kind === "none") return writing(path, undefined, withLine(hasKept ? WRAPPER : NEW_HOOK));
+  if (hook.kind === "none") return writing(path, undefined, withLine(hasKept(path) ? WRAPPER : NEW_HOOK));
   if (hook.kind === "script") {
     const after = withLine(hook.withoutOurs);
     return after === hook.text ? undefined : writing(path, hook.text, after, hook.mode);
   }
-  if (hasKept)
+  if (hasKept(path))
     throw new BusError("host_config", `${oneLine(path + KEPT)} is in the way. Remove it, then run setup git again.`);
   const apply = (): void => {
     renameSync(path, path + KEPT);
@@ -141,16 +142,19 @@ function addGuard({ path, line }: HookPlace, hook: PresentHook): HookChange | un
 
 /**
  * | The hook                     | What `--remove` does           |
+ * | is missing, but was renamed  | Gives it its name back.        |
  * | lacks our line               | Nothing.                       |
  * | runs the one that we renamed | Gives that one its name back.  |
  * | has nothing but ours         | Deletes it.                    |
  * | has the user's lines too     | Takes our line out.            |
  */
-function removeGuard({ path }: HookPlace, hook: PresentHook, kept = path + KEPT): HookChange | undefined {
+function removeGuard({ path }: HookPlace, hook: PresentHook, original = path): HookChange | undefined {
+  const giveBack: HookChange = { change: "updated", apply: () => renameSync(original + KEPT, path) };
+  // Where lefthook has put our hook aside, the renamed one goes back to that place.
+  if (hook.kind === "none" && hasKept(path) && !exists(`${path}.old`)) return giveBack;
   if (hook.kind !== "script" || hook.text === hook.withoutOurs) return undefined;
   const { text, withoutOurs, mode } = hook;
-  if (withoutOurs === WRAPPER && lstatSync(kept, { throwIfNoEntry: false }))
-    return { change: "updated", apply: () => renameSync(kept, path) };
+  if (withoutOurs === WRAPPER && hasKept(original)) return giveBack;
   if (withoutOurs === WRAPPER || withoutOurs === NEW_HOOK) return writing(path, text, undefined);
   return writing(path, text, withoutOurs, mode);
 }
@@ -164,7 +168,7 @@ function changeHook(plan: Plan, { remove, dryRun }: ConfigureOptions): Pick<Host
   const launcher = planEdit({ path: place.launcher, text: launcherText(plan) }, remove);
   // `lefthook install` puts the hook that it replaces aside, and `lefthook uninstall` brings that back.
   const aside = { ...place, path: `${place.path}.old` };
-  const asideHook = remove ? removeGuard(aside, readHook(aside), place.path + KEPT) : undefined;
+  const asideHook = remove ? removeGuard(aside, readHook(aside), place.path) : undefined;
   if (!dryRun) {
     if (launcher) applyEdit(launcher);
     hook?.apply();
