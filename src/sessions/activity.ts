@@ -16,7 +16,7 @@ export type Activity = "working" | "waiting for you" | "idle" | "asleep" | "gone
 /** Why a session waits for its person. */
 export interface Waiting {
   readonly reason: NonNullable<Seat["waiting"]>["reason"];
-  /** Such as `permission to use Bash`. It never contains a tool's input, which may have a secret in it. */
+  /** Such as `it needs permission to use Bash`. It never contains a tool's input, which may have a secret in it. */
   readonly text: string;
   /** Stays the same for as long as this one wait lasts. */
   readonly since: string;

@@ -1,4 +1,5 @@
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync } from "node:fs";
+import { readBlock } from "../disk/lines.ts";
 import { READ_FLAGS } from "../disk/read.ts";
 import { parseJson } from "../disk/text.ts";
 import { resultOrError } from "../errors.ts";
@@ -16,8 +17,8 @@ function readTail(path: string): string {
   const fd = openSync(path, READ_FLAGS);
   try {
     const { size } = fstatSync(fd);
-    const bytes = Buffer.alloc(Math.min(size, TAIL_BYTES));
-    return bytes.toString("utf8", 0, readSync(fd, bytes, 0, bytes.length, size - bytes.length));
+    const length = Math.min(size, TAIL_BYTES);
+    return readBlock(fd, size - length, length).toString();
   } finally {
     closeSync(fd);
   }

@@ -23,7 +23,6 @@ const HOOKED = [
   "Stop",
   "Notification",
   "PermissionRequest",
-
   "SessionEnd",
 ];
 

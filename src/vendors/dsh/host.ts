@@ -1,6 +1,5 @@
 import { join, resolve } from "node:path";
-import type { Permission } from "../../permission.ts";
-import { permissionOfSandbox } from "../../permission.ts";
+import { type Permission, permissionOfSandbox } from "../../permission.ts";
 import { EVENTS, stringsAmong } from "../../sessions/hooks/conventions.ts";
 import type { ConfigFile, Fields, Host } from "../../sessions/host.ts";
 import { expandHome } from "../../system/paths.ts";

@@ -22,8 +22,8 @@ const settingsIn = (folder: string): string => join(folder, ".qwen", "settings.j
 const usersSettings = (home: string): string =>
   process.env.QWEN_HOME ? join(process.env.QWEN_HOME, "settings.json") : settingsIn(home);
 
-/** The socket takes a ring all the same, and tells only a sender that has an inbox of its own. */
-async function holdsInboundMessages(): Promise<boolean> {
+/** Whether a setting keeps our ring from the model. The socket takes it all the same, and does not tell us. */
+async function blocksInboundMessages(): Promise<boolean> {
   const { readUserSettings } = await import("../../runs/drivers/user-settings.ts");
   return [settingsIn(process.cwd()), usersSettings(homeFolder())].some((path) => {
     const agents = readUserSettings(path).agents as { crossSessionInbound?: unknown } | null | undefined;
@@ -46,7 +46,7 @@ export const host: Host = {
     queues: true,
     state: () => (process.env.QWEN_CODE_MESSAGING_SOCKET ? "ready" : undefined),
     async ring(content) {
-      if (await holdsInboundMessages())
+      if (await blocksInboundMessages())
         throw new BusError(
           "host_config",
           "Qwen Code's setting agents.crossSessionInbound keeps rings from the model. Set it to accept.",
