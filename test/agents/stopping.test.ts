@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { run, until } from "../support/bus.ts";
 import { bridge, isAlive, pidIn, SH, script } from "./support.ts";
@@ -126,4 +126,15 @@ test("a run whose supervisor dies before it has obeyed a cancel is still cancell
   expect((await cancelling.done).json.status).toBe("cancelled");
   const { turns } = await Bun.file(join(agents.home, "runs", sessionId, "run.json")).json();
   expect(turns[0].ending.cancelledBy).toEqual({ isPerson: true });
+});
+
+test("a run's agent is stopped though another run's record cannot be read", async () => {
+  const agents = bridge();
+  const { sessionId } = agents("run", "sh", "echo $$ > agent; exec sleep 60");
+  const pid = await pidIn(join(agents.project, "agent"));
+  mkdirSync(join(agents.home, "runs/run-00000000"));
+  for (const file of ["run-00000000/run.json", "active/run-00000000"])
+    writeFileSync(join(agents.home, "runs", file), '{"v":2}');
+  const { status } = agents("cancel", sessionId);
+  expect({ status, isAlive: isAlive(pid) }).toEqual({ status: "cancelled", isAlive: false });
 });

@@ -1,7 +1,7 @@
 import { logFailure } from "../../config/failure-log.ts";
 import { createFile, removeFile } from "../../disk/disk.ts";
 import { waitFor } from "../../disk/watch.ts";
-import { BusError, bestEffort } from "../../errors.ts";
+import { BusError, bestEffort, resultOrError } from "../../errors.ts";
 import { sleep } from "../../sleep.ts";
 import { exists } from "../../system/files.ts";
 import { LISTS_PROCESSES_SLOWLY } from "../../system/platform.ts";
@@ -187,9 +187,12 @@ async function interrupt(
 ): Promise<void> {
   const { id } = turn.run;
   const within = (ms: number, work: Promise<unknown>): Promise<unknown> => Promise.race([work, sleep(ms)]);
-  const cancelChildren = (): Promise<unknown> => {
-    const children = runningRuns(store).filter(({ parentRun }) => parentRun === id);
-    return Promise.allSettled(children.map((child) => cancelRun(store, child.id, `${id} was stopped`, graceMs, by)));
+  const cancelChildren = async (): Promise<void> => {
+    // A failure to read some other run must not leave our own agent running.
+    const running = resultOrError(() => runningRuns(store));
+    if (running instanceof Error) return logFailure("supervisor", running, { bus: turn.run.bus?.root, who: id });
+    const children = running.filter(({ parentRun }) => parentRun === id);
+    await Promise.allSettled(children.map((child) => cancelRun(store, child.id, `${id} was stopped`, graceMs, by)));
   };
   // Noted first, since they lose their parent when the agent exits.
   turn.descendants.find();
