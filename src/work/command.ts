@@ -37,6 +37,8 @@ export async function runCommand(
 ): Promise<CommandOutcome> {
   work.interrupted.throwIfAborted();
   const limitMs = work.order.run.timeoutMs || DEFAULT_LIMIT_MS;
+  // Read first, since a config that breaks meanwhile must not keep us from stopping the command.
+  const { graceMs } = readConfig().agents;
   const { child, release } = spawnGatedShell(command, cwd, environmentFor(run, cwd));
   const closed = once(child, "close").catch(() => {});
   let output = "";
@@ -59,7 +61,7 @@ export async function runCommand(
     );
   });
   over.abort();
-  await descendants.stop(readConfig().agents.graceMs);
+  await descendants.stop(graceMs);
   unwatch();
   // A process that we could not find may keep the pipes open.
   await Promise.race([closed, sleep(1_000)]);

@@ -230,3 +230,11 @@ test("a task that landed just before a kill is not run again, though the person 
   git(p.root, "commit", "-qam", "Three");
   expect([p.work().json.done, p.turns()]).toEqual([["a"], ["a one"]]);
 });
+
+test("what a check leaves running is stopped though the config has become unreadable meanwhile", async () => {
+  const p = project();
+  p.plan({ a: "touch a" });
+  const check = `sleep 60 > /dev/null 2>&1 & echo $! > "$OUT/left"; echo '{' > '${p.config}'`;
+  const { json } = p.work("--check", check);
+  expect({ done: json.done, isAlive: isAlive(await pidIn(p.out("left"))) }).toEqual({ done: ["a"], isAlive: false });
+});
