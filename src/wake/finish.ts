@@ -24,6 +24,8 @@ import { NO_REPLY } from "./prompt.ts";
 
 /** How often in a row a killed run is started again. */
 const MAX_RESTARTS = 2;
+/** Models put markup and full stops around the word. */
+const ONLY_NO_REPLY = new RegExp(`^[^\\p{L}\\p{N}]*${NO_REPLY}[^\\p{L}\\p{N}]*$`, "u");
 
 /** Whether the open wake has a run. One whose run was never started is taken out of the ledger, and its mail is new again. */
 export function confirmStart(sleeper: Sleeper): boolean {
@@ -94,7 +96,7 @@ function replies(sleeper: Sleeper, run: Run, owed: readonly Message[], { hops, p
   const text = readAnswer(store, run, MAX_BODY_BYTES).text.trim();
   const asks = owed.filter(({ kind }) => kind === "ask");
   const outgoing =
-    text && text.replace(/^\W+|\W+$/g, "") !== NO_REPLY
+    text && !ONLY_NO_REPLY.test(text)
       ? planReplies(bus, name, owed, text, { run: run.id, hops, permission })
       : planNotices(bus, asks, "unanswered", `${name} read this ask and ended its run ${run.id} without an answer.`);
   return { outbox: withOutgoing(sleeper, outgoing), problem: undefined };

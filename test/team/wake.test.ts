@@ -336,3 +336,13 @@ test("granting and ending a wake keep the rest of the config as it was typed", (
   expect(web.raw("wake", "api", "--agent", "cat", "--permission", "full").error.code).toBe("run_refused");
   expect(web.raw("wake", "api", "--permission", "edit").error.message).toContain("--agent is missing");
 });
+
+test.each([
+  ["**NO_REPLY**.", { kind: "announce", meta: { notice: "unanswered" } }],
+  ["答案是四十二。NO_REPLY", { kind: "answer", body: "答案是四十二。NO_REPLY" }],
+])("a final text goes unsent only when NO_REPLY is all that it says, in any script: %s", (text, reply) => {
+  const { web } = team({ bot: `echo '${text}'` });
+  web("wake", "api", "--agent", "bot");
+  web("ask", "api", "-s", "How many?");
+  expect(web.mail()).toMatchObject([reply]);
+});
