@@ -103,14 +103,16 @@ export function compose({ kind, from, to, artifact, ttlMs }: Envelope, draft: Dr
   return message;
 }
 
+/** Counts characters, each of which may take two UTF-16 units. */
+export function isLongerThanSubject(text: string): boolean {
+  return text.length > MAX_SUBJECT_LENGTH && [...text.slice(0, 2 * MAX_SUBJECT_LENGTH + 2)].length > MAX_SUBJECT_LENGTH;
+}
+
 export function checkSubject(typed: string): string {
   const subject = typeof typed === "string" ? typed.trim() : "";
   if (!subject)
     throw new BusError("invalid_input", "The subject is blank. Say in a few words what the message is about.");
-  if (
-    subject.length > MAX_SUBJECT_LENGTH &&
-    [...subject.slice(0, 2 * MAX_SUBJECT_LENGTH + 2)].length > MAX_SUBJECT_LENGTH
-  )
+  if (isLongerThanSubject(subject))
     throw new BusError("too_large", "The subject is longer than 1,000 characters. Put the details in the body.");
   return subject;
 }

@@ -1,7 +1,7 @@
 import { BusError } from "../../errors.ts";
 import type { Permission } from "../../permission.ts";
 import { didYouMean, quote } from "../../text.ts";
-import { checkBody, MAX_SUBJECT_LENGTH } from "../mail/message.ts";
+import { checkBody, isLongerThanSubject } from "../mail/message.ts";
 import { checkName, fold } from "../participants/names.ts";
 import { type ParticipantKind, requireParticipant } from "../participants/participants.ts";
 import { requireLocal, withoutOwnSite } from "../sites/sites.ts";
@@ -46,6 +46,8 @@ export function addTasks(on: TaskBus, author: Author, given: readonly TaskDraft[
     const ours =
       project === undefined ? change.records : change.records.filter((record) => record.workspace === project);
     const listed = new Map(ours.map((record) => [fold(record.id), record]));
+    // A reopened task counts over a later one with its id that has ended.
+    for (const record of ours) if (record.history && !isClosed(record)) listed.set(fold(record.id), record);
     const links = assignIds(change, drafts, listed);
     const added = new Map(links.map((link) => [fold(link.id), link]));
     const common = { state: "open", author: name, kind, permission, hops: author.hops || undefined } as const;
@@ -79,9 +81,12 @@ function checkDraft({ bus }: TaskBus, draft: TaskDraft, takers: Map<string, stri
   const title = draft.title.trim();
   const id = draft.id === undefined ? undefined : checkName(draft.id.trim(), "task");
   const which = `task ${quote(id ?? title)}`;
+  // An ended task is stored as `FOLDED_ID.json`, and a file's name has at most 255 bytes.
+  if (id && Buffer.byteLength(fold(id)) > 250)
+    throw new BusError("invalid_name", `The id of ${which} is too long for a file's name. Choose a shorter one.`);
   if (!title)
     throw new BusError("invalid_input", `The title${id ? ` of ${which}` : ""} is blank. Say what is to be done.`);
-  if (title.length > MAX_SUBJECT_LENGTH && [...title.slice(0, 2 * MAX_SUBJECT_LENGTH + 2)].length > MAX_SUBJECT_LENGTH)
+  if (isLongerThanSubject(title))
     throw new BusError(
       "too_large",
       `The title of ${which} is longer than 1,000 characters. Put the details in the body.`,

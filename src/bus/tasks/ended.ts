@@ -25,8 +25,8 @@ export function readEndedFile(bus: Bus, path: string): TaskRecord | undefined {
 /** The latest task of that id to have moved aside, in any project or in the one given. */
 export function readEndedById(bus: Bus, id: string, workspace?: string): TaskRecord | undefined {
   const latest = isName(id) ? readEndedFile(bus, endedPath(bus, id)) : undefined;
-  if (!latest || workspace === undefined || latest.workspace === workspace) return latest;
-  // Another project has used the id since. Only tasks whose id was used again lie here.
+  if (workspace === undefined || latest?.workspace === workspace) return latest;
+  // Another project may have used the id since, even if gc has removed that task. Only displaced tasks lie here.
   const numbers = listFolder(bus.disk, busPath(bus, "tasks", "earlier")).map((file) => Number.parseInt(file, 10));
   for (const number of numbers.filter(Number.isInteger).sort((a, b) => b - a)) {
     const record = unlessDamaged(() => readEndedFile(bus, earlierPath(bus, number)));

@@ -3,7 +3,7 @@ import { unlessDamaged } from "../../disk/read.ts";
 import { BusError, resultOrError } from "../../errors.ts";
 import { didYouMean, peerWord, quote } from "../../text.ts";
 import type { Bus } from "../layout.ts";
-import { fold } from "../participants/names.ts";
+import { fold, sameName } from "../participants/names.ts";
 import { readState } from "../participants/state.ts";
 import { endedFiles, readEnded, readEndedById, readEndedFile } from "./ended.ts";
 import { indexOfTask, merge, readTaskFiles, type Stored, tasksPath } from "./store.ts";
@@ -67,7 +67,8 @@ export class TaskList {
   /** The latest task with that id. `ID#NUMBER` means one task, whichever project or plan has used its id since. */
   find(typed: string): TaskRecord | undefined {
     const [, id = typed.trim(), number] = /^(.+)#(\d+)$/.exec(typed.trim()) ?? [];
-    if (number) return this.follow({ id, number: Number(number) });
+    const numbered = number && this.follow({ id, number: Number(number) });
+    if (number) return numbered && sameName(numbered.id, id) ? numbered : undefined;
     const { scope } = this.on;
     if (!this.bus.isHome) {
       const listed = this.records.find((record) => record.id === id && !isClosed(record));
@@ -192,7 +193,8 @@ export class TaskList {
     const all = new Map<number, TaskRecord>();
     for (const path of endedFiles(this.bus)) {
       const record = unlessDamaged(() => readEndedFile(this.bus, path));
-      if (record) all.set(record.number, record);
+      // A task that was reopened and has ended again leaves an outdated copy in `earlier/`, which is read last.
+      if (record && !all.has(record.number)) all.set(record.number, record);
     }
     for (const record of this.records) all.set(record.number, record);
     return [...all.values()].sort((a, b) => a.number - b.number);
@@ -200,7 +202,8 @@ export class TaskList {
 
   /** A text that has been lost says so in its place, so that it blocks neither its task nor the list. */
   text(text: StoredText, brief = false): string {
-    if (typeof text === "string" || brief) return typeof text === "string" ? text : "";
+    if (typeof text === "string") return text;
+    if (brief) return "";
     return unlessDamaged(() => readStoredText(this.bus, text)) ?? "[This text is lost. See: agent-bus doctor]";
   }
 

@@ -2,6 +2,7 @@
 
 import { BusError } from "../../errors.ts";
 import { checkBody } from "../mail/message.ts";
+import { sameName } from "../participants/names.ts";
 import { type Actor, changeTasks, type TaskChange } from "./change.ts";
 import type { TaskBus } from "./list.ts";
 import { taskEndedError } from "./taking.ts";
@@ -22,8 +23,14 @@ export function reopenTask(on: TaskBus, actor: Actor, id: string, why?: string):
     const record = change.require(id);
     if (record.state === "open" && !record.owner && !why) return () => change.view(record);
     refuseWhileWorkedOn(change, record);
-    if (isClosed(record) && change.records.filter((other) => !isClosed(other)).length >= MAX_OPEN_TASKS)
+    const open = isClosed(record) ? change.records.filter((other) => !isClosed(other)) : [];
+    if (open.length >= MAX_OPEN_TASKS)
       throw new BusError("too_large", "There are 10,000 open tasks, which is the limit. Finish or cancel some first.");
+    if (open.some((other) => sameName(other.id, record.id) && (!on.bus.isHome || other.workspace === record.workspace)))
+      throw new BusError(
+        "duplicate_task",
+        `Another open task has the id ${record.id}. Finish or cancel that one first.`,
+      );
     const cause = record.cascaded && record.after?.find((link) => change.follow(link)?.state === "cancelled");
     if (cause)
       throw new BusError(

@@ -25,8 +25,7 @@ export function isStoredText(value: unknown): boolean {
   return TEXT_FILE.test(String(file)) && Number.isSafeInteger(start) && Number.isSafeInteger(bytes);
 }
 
-export function readStoredText(bus: Bus, text: StoredText): string {
-  if (typeof text === "string") return text;
+export function readStoredText(bus: Bus, text: Exclude<StoredText, string>): string {
   const path = textsPath(bus, text.file);
   if (!isInTree(bus.disk, path)) throw new DamagedFile(path, "it is missing");
   const fd = openSync(path, READ_FLAGS);
