@@ -48,7 +48,7 @@ function parseEvent(line: string): LogEvent | undefined {
   // A write that was cut short has no line end, so the next event follows it on the same line.
   const event = v.safeParse(EventSchema, parseJson(line) ?? parseJson(line.slice(line.lastIndexOf('{"at":'))));
   if (!event.success) return undefined;
-  // The original wrote local time with no zone, as `20251018 09:14:48`.
+  // The original agent-bus wrote local time with no zone, as `20251018 09:14:48`.
   return { ...event.output, at: event.output.at.replace(/^(\d{4})(\d\d)(\d\d) /, "$1-$2-$3T") };
 }
 

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, lstatSync, openSync, readSync } from "node:fs";
 import { ignoreCodes } from "../errors.ts";
 import { ABSENT, isRegularFile } from "../system/files.ts";
-import { DamagedFile, READ_FLAGS } from "./read.ts";
+import { blocksOf, DamagedFile, READ_FLAGS } from "./read.ts";
 import { decodeInPieces } from "./text.ts";
 
 const BLOCK_BYTES = 16 * 1024;
@@ -68,15 +68,6 @@ export function* linesForward(path: string, offset = 0): Generator<Line> {
   }
 }
 
-function* blocksFromStart(fd: number): Generator<Uint8Array> {
-  for (let start = 0; ; ) {
-    const block = readBlock(fd, start, BLOCK_BYTES);
-    if (block.length === 0) return;
-    start += block.length;
-    yield block;
-  }
-}
-
 /** The lines of a file that people edit, in any of the forms that `readText` takes. A missing file has none. */
 export function* textLines(path: string): Generator<string> {
   const fd = openLines(path);
@@ -87,7 +78,7 @@ export function* textLines(path: string): Generator<string> {
   try {
     let rest = "";
     let isAfterReturn = false;
-    for (const piece of decodeInPieces(blocksFromStart(fd))) {
+    for (const piece of decodeInPieces(blocksOf(fd, BLOCK_BYTES))) {
       if (piece === undefined) throw new DamagedFile(path, "it is not UTF-8 or UTF-16 text");
       const lines = (isAfterReturn && piece.startsWith("\n") ? piece.slice(1) : piece).split(LINE_END);
       isAfterReturn = piece.endsWith("\r");

@@ -75,11 +75,11 @@ export function replaceUnflushed(disk: Disk, target: string, text: string): void
   replace({ ...disk, durable: false }, target, text);
 }
 
-function withFlushedCopy<T>(disk: Disk, text: string, staged: string, target: string, put: (staged: string) => T): T {
+function withFlushedCopy<T>(disk: Disk, text: string, staged: string, target: string, put: () => T): T {
   const folder = ensureFolder(disk, dirname(target));
   try {
     createFile(disk, staged, text, (fd) => flushFile(disk, fd));
-    const result = put(staged);
+    const result = put();
     confirm(`${target} was written`, () => flush(disk, folder));
     return result;
   } finally {
