@@ -59,9 +59,11 @@ export const hold = defineOperation({
       outcome = attemptIfFree();
       return outcome.conflicts.length === 0 ? { holds: outcome.holds } : undefined;
     };
-    return waitFor(() => [dirname(holdsPath(bus))], look, { timeoutMs: wait, signal: context.signal }).then(
-      (held) => held ?? outcome,
-    );
+    // Loaded late, since `list` loads this file too.
+    return import("../../runs/wait-mark.ts").then(async ({ markingWait }) => {
+      const waiting = waitFor(() => [dirname(holdsPath(bus))], look, { timeoutMs: wait, signal: context.signal });
+      return (await markingWait(waiting)) ?? outcome;
+    });
   },
   render: ({ holds, conflicts }, view) =>
     conflicts
