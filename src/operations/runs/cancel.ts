@@ -1,22 +1,19 @@
 import * as v from "valibot";
 import { cancelRun } from "../../runs/cancel.ts";
 import { getRun } from "../../runs/lifecycle.ts";
-import { type Canceller, lastTurn, statusOf } from "../../runs/run.ts";
+import { lastTurn, statusOf } from "../../runs/run.ts";
 import { shorten } from "../../text.ts";
 import { text } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
 import { callerOnBus, openRuns } from "./caller.ts";
 import { runId } from "./results.ts";
 
-export function cancellerOf(context: Context): Canceller {
-  return { name: callerOnBus(context).name, isPerson: context.caller() === "person" };
-}
-
 async function stop(typed: string, reason: string | undefined, context: Context) {
   const { config, store } = openRuns();
   const { id } = getRun(store, typed);
   context.progress(`Stopping ${id}…`);
-  const asked = await cancelRun(store, id, reason && shorten(reason, 500), config.graceMs, cancellerOf(context));
+  const by = { name: callerOnBus(context).name, isPerson: context.caller() === "person" };
+  const asked = await cancelRun(store, id, reason && shorten(reason, 500), config.graceMs, by);
   const run = getRun(store, id);
   const status = statusOf(run);
   const leftRunning = lastTurn(run).ending?.leftRunning;

@@ -1,5 +1,6 @@
 // The one function that works out what needs the person. `status`, notices and the panel all show its result.
 
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Bus, participantPath, RUN_ID } from "../../bus/layout.ts";
 import { firstIdAt } from "../../bus/mail/ids.ts";
@@ -14,8 +15,9 @@ import type { Config } from "../../config/config.ts";
 import { explain, resultOrError } from "../../errors.ts";
 import { waitingApprovals } from "../../runs/approvals.ts";
 import { overBudget } from "../../runs/budget.ts";
+import { isPaused } from "../../runs/pause.ts";
 import { busRootOf, lastTurn, type Run } from "../../runs/run.ts";
-import { findStore, type Store } from "../../runs/store.ts";
+import { findStore, readRun, type Store } from "../../runs/store.ts";
 import { unseenFailures } from "../../runs/unseen-failures.ts";
 import { type Participant, readRoster } from "../../sessions/roster.ts";
 import { readSeat } from "../../sessions/seats/seats.ts";
@@ -23,7 +25,7 @@ import { tasksOn } from "../../sessions/task-owners.ts";
 import { shellWord } from "../../system/shell.ts";
 import { plural, shorten } from "../../text.ts";
 import { limitsHit } from "../../wake/limits-hit.ts";
-import { jobsOf } from "../../work/job.ts";
+import { type Job, jobsOf } from "../../work/job.ts";
 import { unlandedWork } from "../../work/unlanded.ts";
 import { itemText } from "../participants/item-text.ts";
 
@@ -48,6 +50,8 @@ export interface Need {
   readonly id: string;
   /** It is not any one bus's, and shows on all. */
   readonly shared?: true;
+  /** The person brought it about, so it gives no notice. */
+  readonly quiet?: true | undefined;
 }
 
 export function byUrgency(a: Need, b: Need): number {
@@ -174,13 +178,35 @@ function stuckTasks(
   const firstOfEach = new Map(abandoned.toReversed().map((task) => [task.work, task]));
   const works = [...firstOfEach.values()].map(({ work: id, since, workspace }): Need => {
     const count = abandoned.filter(({ work }) => work === id).length;
-    const known = jobsOf(store, bus).find(({ record }) => record.work?.token === id)?.record.work;
+    const jobs = jobsOf(store, bus).filter(({ record }) => record.work?.token === id);
+    const known = jobs[0]?.record.work;
     const text = `It stopped with ${plural(count, "task")} under way. Started again${known ? "" : " with the same flags"}, it goes on.`;
     const next = known?.command ?? "agent-bus work --agent AGENT";
     const folder = known?.folder ?? resolve(bus.root, workspace ?? ".");
-    return { kind: "failed", who: "work", text, since, next, folder, about: "work", id };
+    return {
+      kind: "failed",
+      who: "work",
+      text,
+      next,
+      folder,
+      about: "work",
+      id,
+      ...howItStopped(store, bus, jobs, since),
+    };
   });
   return [...failures, ...works];
+}
+
+/** A `work` does not record its end. A run that `stop` cancelled tells when and by whom; else its last step must do. */
+function howItStopped(store: Store, bus: Bus, jobs: readonly Job[], takenAt: string): Pick<Need, "since" | "quiet"> {
+  const [stop] = jobs
+    .flatMap(({ record }) => (record.turn && readRun(store, record.turn.run)) ?? [])
+    .flatMap((run) => lastTurn(run).ending ?? [])
+    .filter(({ cancelledBy }) => cancelledBy?.isStop)
+    .sort((a, b) => Date.parse(a.endedAt) - Date.parse(b.endedAt));
+  if (stop) return { since: stop.endedAt, quiet: stop.cancelledBy?.isPerson || undefined };
+  const saved = jobs.flatMap(({ path }) => statSync(path, { throwIfNoEntry: false })?.mtime.toISOString() ?? []);
+  return { since: saved.sort().at(-1) ?? takenAt, quiet: isPaused(bus.root) || undefined };
 }
 
 function limits(config: Config, bus: Bus): Need[] {

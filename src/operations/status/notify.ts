@@ -51,6 +51,8 @@ function findNew(store: Store, bus: Bus | undefined): { need: Need; record: stri
   });
   const current = new Set(all.map(({ record }) => record));
   if (problems.length === 0) for (const record of told) if (!current.has(record)) removeFile(record);
+  // Or it would be news once the pause has ended.
+  for (const { need, record } of all) if (need.quiet && !exists(record)) recordAsTold(store, record);
   return all.filter(({ record }) => !exists(record));
 }
 

@@ -6,11 +6,15 @@ import { busRootOf, isRunning, lastTurn, type Run, statusOf } from "../../runs/r
 import { spentInLastDay } from "../../runs/spending.ts";
 import { findStore } from "../../runs/store.ts";
 import type { Participant } from "../../sessions/roster.ts";
+import { isWithin } from "../../system/paths.ts";
+import { shellWord } from "../../system/shell.ts";
 import { type Need, whatNeedsYou } from "./needs-you.ts";
 
 /** Of this user's latest ended runs, those of the last hour are listed. */
 const ENDED_RUNS = 5;
 const RECENT_MS = 3_600_000;
+/** The needs whose command acts on a bus. A run is found by its id alone. */
+const NEEDS_BUS: readonly Need["about"][] = ["message", "participant", "wake", "task", "work"];
 
 function describeParticipant(participant: Participant) {
   const { name, activity, online, session } = participant;
@@ -60,3 +64,15 @@ export function readStatus(bus: Bus | undefined) {
 }
 
 export type Status = ReturnType<typeof readStatus>;
+
+/** Makes each command right for a caller in `cwd`, and with `namesBus` for one who is on another bus or none. */
+export function withCommandsFor(status: Status, cwd: string | undefined, namesBus: boolean): Status {
+  const { root } = status;
+  const needs_you = status.needs_you.map((need) => {
+    const { folder, about } = need;
+    const cd = folder !== undefined && !(cwd && isWithin(cwd, folder)) ? `cd ${shellWord(folder)} && ` : "";
+    const flag = namesBus && root && NEEDS_BUS.includes(about) ? ` --root ${shellWord(root)}` : "";
+    return { ...need, next: cd + need.next + flag };
+  });
+  return { ...status, needs_you };
+}

@@ -1,59 +1,29 @@
 import * as v from "valibot";
 import { type Bus, busPath, participantPath } from "../../bus/layout.ts";
 import { configOrDefaults } from "../../config/config.ts";
-import { knownBuses } from "../../config/known-buses.ts";
 import { privatePath } from "../../config/private-store.ts";
-import { openBus } from "../../config/which-bus.ts";
 import { Watcher } from "../../disk/watch.ts";
-import { explain, resultOrError } from "../../errors.ts";
 import { spendingFolder } from "../../runs/spending.ts";
 import { activeFolder, approvalsFolder, findStore } from "../../runs/store.ts";
 import { allSeats } from "../../sessions/seats/seats.ts";
 import { sleep } from "../../sleep.ts";
 import { exists } from "../../system/files.ts";
-import { isWithin } from "../../system/paths.ts";
-import { shellWord } from "../../system/shell.ts";
 import { interruption } from "../../system/stdio.ts";
+import { everyBus } from "../bus/every-bus.ts";
 import { toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import type { View } from "../text/view.ts";
-import type { Need } from "./needs-you.ts";
-import { readStatus, type Status } from "./report.ts";
+import { readStatus, type Status, withCommandsFor } from "./report.ts";
 import { statusLines } from "./screen.ts";
 
 /** What no file shows, such as a session's death, appears within this time. */
 const POLL_MS = 5_000;
 /** The least time between two looks, however busy the bus is. */
 const REST_MS = 100;
-/** The needs whose command acts on a bus. A run is found by its id alone. */
-const NEEDS_BUS: readonly Need["about"][] = ["message", "participant", "wake", "task", "work"];
 
 /** `outside` is for a user with no bus. Otherwise each bus shows what is outside them all. */
 type Everywhere = { buses: Status[]; outside?: Status | undefined; problems?: string[] | undefined };
 type Input = { all?: boolean | undefined; long?: boolean | undefined };
-
-/** The user's buses that open, with the one that the caller is in, and why the others do not. */
-function everyBus(context: Context): { buses: Bus[]; problems: string[] } {
-  const here = resultOrError(() => context.bus());
-  const roots = new Set([...(here instanceof Error ? [] : [here.root]), ...knownBuses()]);
-  const opened = [...roots].map((root) => resultOrError(() => openBus(root)));
-  return {
-    buses: opened.flatMap((bus) => (bus instanceof Error ? [] : bus)),
-    problems: opened.flatMap((bus) => (bus instanceof Error ? explain(bus).message : [])),
-  };
-}
-
-/** Makes each command right for a caller in `cwd`, and with `namesBus` for one who is on another bus or none. */
-function withCommandsFor(status: Status, cwd: string | undefined, namesBus: boolean): Status {
-  const { root } = status;
-  const needs_you = status.needs_you.map((need) => {
-    const { folder, about } = need;
-    const cd = folder !== undefined && !(cwd && isWithin(cwd, folder)) ? `cd ${shellWord(folder)} && ` : "";
-    const flag = namesBus && root && NEEDS_BUS.includes(about) ? ` --root ${shellWord(root)}` : "";
-    return { ...need, next: cd + need.next + flag };
-  });
-  return { ...status, needs_you };
-}
 
 function read({ all }: Input, context: Context): Status | Everywhere {
   if (!all) return withCommandsFor(readStatus(context.bus()), context.cwd, context.root !== undefined);

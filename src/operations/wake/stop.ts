@@ -4,8 +4,6 @@ import { presenceOwner } from "../../bus/participants/online.ts";
 import { listParticipants } from "../../bus/participants/participants.ts";
 import { relayPath } from "../../bus/sites/sites.ts";
 import { configOrDefaults } from "../../config/config.ts";
-import { knownBuses } from "../../config/known-buses.ts";
-import { openBus } from "../../config/which-bus.ts";
 import { lockOwner } from "../../disk/lock.ts";
 import { resultOrError } from "../../errors.ts";
 import { cancelRun } from "../../runs/cancel.ts";
@@ -17,21 +15,18 @@ import { findStore, findUsersStore, withStoreLock } from "../../runs/store.ts";
 import { exists } from "../../system/files.ts";
 import { oneLine, plural } from "../../text.ts";
 import { startDueWakes } from "../../wake/due.ts";
+import { everyBus } from "../bus/every-bus.ts";
 import { toggle } from "../fields.ts";
 import { type Context, defineOperation } from "../operation.ts";
 import { requireCallerMay } from "../participants/who-may.ts";
-import { cancellerOf } from "../runs/cancel.ts";
+import { callerOnBus } from "../runs/caller.ts";
 import { next } from "../text/view.ts";
 
 const Input = v.strictObject({ all: toggle("every bus of this user, and runs outside any bus") });
 
 /** One bus that cannot be opened keeps no other from being stopped or resumed. */
 function chosenBuses(all: boolean | undefined, context: Context): Bus[] {
-  if (!all) return [context.bus()];
-  const buses = [() => context.bus(), ...knownBuses().map((root) => () => openBus(root))]
-    .map((open) => resultOrError(open))
-    .filter((bus): bus is Bus => !(bus instanceof Error));
-  return [...new Map(buses.map((bus) => [bus.root, bus])).values()];
+  return all ? everyBus(context).buses : [context.bus()];
 }
 
 /** The live processes of release 0.1 on a bus. Their locks name no release. */
@@ -54,7 +49,13 @@ async function cancelRuns(root: string | undefined, context: Context) {
   if (exists(store.dir)) withStoreLock(store, () => {});
   const ids = runningRuns(store).flatMap((run) => (root === undefined || busRootOf(run) === root ? [run.id] : []));
   if (ids.length > 0) context.progress(`Stopping ${plural(ids.length, "run")}…`);
-  const by = { ...cancellerOf(context), isStop: true } as const;
+  // The name is only for the reports, so a wrong --peer or a deleted folder must not keep the runs going.
+  const name = resultOrError(() => callerOnBus(context).name);
+  const by = {
+    name: name instanceof Error ? undefined : name,
+    isPerson: context.caller() === "person",
+    isStop: true,
+  } as const;
   await Promise.allSettled(ids.map((id) => cancelRun(store, id, "all agents were stopped", config.agents.graceMs, by)));
   const runs = ids.flatMap((id) => currentRun(store, id) ?? []);
   for (const run of runs) {

@@ -4,11 +4,9 @@ import { requireParticipant } from "../../../bus/participants/participants.ts";
 import { waitFor } from "../../../disk/watch.ts";
 import { requireCallerMay } from "../../../operations/participants/who-may.ts";
 import { openRuns } from "../../../operations/runs/caller.ts";
-import type { Need } from "../../../operations/status/needs-you.ts";
-import { readStatus, type Status } from "../../../operations/status/report.ts";
+import { readStatus, type Status, withCommandsFor } from "../../../operations/status/report.ts";
 import { getRun } from "../../../runs/lifecycle.ts";
 import { markFailureSeen } from "../../../runs/unseen-failures.ts";
-import { shellWord } from "../../../system/shell.ts";
 import { startDueWakes } from "../../../wake/due.ts";
 import { forgetFailures } from "../../../wake/grant.ts";
 import { defineRoute } from "./route.ts";
@@ -18,19 +16,14 @@ const REST_FACTOR = 20;
 
 let latest: { status: Status; staleAt: number; changes: number } | undefined;
 
-/** The terminal into which the person pastes a command may be anywhere. */
-function fromAnyFolder(need: Need): Need {
-  return need.folder === undefined ? need : { ...need, next: `cd ${shellWord(need.folder)} && ${need.next}` };
-}
-
 /** `changes` counts what the page itself has changed, which must show at once. */
 export const status = defineRoute({
   input: v.strictObject({ changes: v.optional(v.number(), 0) }),
   run({ changes }, context) {
     const began = performance.now();
     if (latest?.changes === changes && began < latest.staleAt) return latest.status;
-    const read = readStatus(context.bus());
-    const status = { ...read, needs_you: read.needs_you.map(fromAnyFolder) };
+    // The terminal into which the person pastes a command may be anywhere.
+    const status = withCommandsFor(readStatus(context.bus()), undefined, true);
     latest = { status, changes, staleAt: began + REST_FACTOR * (performance.now() - began) };
     return status;
   },
