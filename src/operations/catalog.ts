@@ -2,7 +2,7 @@ import type { Operation } from "./operation.ts";
 
 export type Catalog = Readonly<Record<string, () => Promise<Operation>>>;
 
-/** Every operation by its verb, in the order of the help. Each is loaded only when it is asked for. */
+/** Operations by their verbs, in the order of docs/cli.md. Each is loaded only when it is asked for. */
 export const OPERATIONS: Catalog = {
   init: async () => (await import("./bus/init.ts")).init,
   join: async () => (await import("./participants/membership.ts")).join,

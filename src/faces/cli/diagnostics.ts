@@ -6,15 +6,11 @@ import { printable } from "../../text.ts";
 import { usesColour } from "./output.ts";
 
 const view = createView(usesColour(STDERR));
-const MARKS: Record<string, string> = { error: view.bad("✗"), warn: view.warn("!"), success: view.good("✓") };
 
-/** Everything that a person is told on the side. Always stderr, since stdout may be JSON or a protocol. */
+/** Always stderr, since stdout may be JSON or a protocol. */
 const diagnostics = createConsola({
   reporters: [
-    {
-      log: ({ type, args }) =>
-        bestEffort(() => writeAll(STDERR, `${MARKS[type] ?? view.dim("·")} ${printable(args.join(" "))}\n`)),
-    },
+    { log: ({ args }) => bestEffort(() => writeAll(STDERR, `${view.bad("✗")} ${printable(args.join(" "))}\n`)) },
   ],
 });
 

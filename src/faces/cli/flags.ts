@@ -11,8 +11,6 @@ export interface Flag extends FlagHints {
   readonly required?: boolean;
   readonly positional?: boolean;
   readonly fallback?: unknown;
-  /** Its value is the path of a file that contains the field's text. */
-  readonly fromFile?: boolean;
 }
 
 export const GLOBAL_FLAGS: readonly Flag[] = [

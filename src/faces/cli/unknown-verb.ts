@@ -10,7 +10,6 @@ const MEANT: ReadonlyMap<string, string> = new Map([
   ["inbox", "recv"],
   ["receive", "recv"],
   ["who", "list"],
-  ["status", "list"],
   ["broadcast", "send"],
   ["lock", "hold"],
   ["unlock", "release"],

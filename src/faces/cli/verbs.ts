@@ -1,6 +1,6 @@
 import { type Catalog, OPERATIONS } from "../../operations/catalog.ts";
 
-/** The operations, and the verbs that start another face. */
+/** The catalog, and the verbs that start another face or that only a command line has. */
 export const VERBS: Catalog = {
   ...OPERATIONS,
   ui: async () => (await import("../panel/verb.ts")).ui,

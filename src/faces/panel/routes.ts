@@ -9,6 +9,7 @@ import { diff, discard, land } from "../../operations/runs/land.ts";
 import { probe } from "../../operations/runs/probe.ts";
 import { send as followUp } from "../../operations/runs/run.ts";
 import { status as listRuns } from "../../operations/runs/status.ts";
+import { add as addTask } from "../../operations/tasks/add.ts";
 import { show as showTask } from "../../operations/tasks/look.ts";
 import { cancel as cancelTask, reopen } from "../../operations/tasks/steer.ts";
 import { resume, stop } from "../../operations/wake/stop.ts";
@@ -23,7 +24,7 @@ import { spending, start, transcript, turnTexts } from "./routes/runs.ts";
 import { search } from "./routes/search.ts";
 import { setSetting, settings } from "./routes/settings.ts";
 import { dismissFailure, retryWake, status } from "./routes/status.ts";
-import { addTask, tasks } from "./routes/tasks.ts";
+import { tasks } from "./routes/tasks.ts";
 
 /** All that the page can do. Each is served as `POST /api/NAME`, and the page's calls take their types from here. */
 export const ROUTES = {

@@ -77,6 +77,7 @@ function panelContext(cli: Context, name: string): PanelContext {
     grantsAnyWake: false,
     whileWaiting: (waiting) => waiting,
     workspace: () => ({ ...workspaceOf(cli.bus(), cli.cwd), runFolders: () => undefined }),
+    // New tasks and runs belong here. The root of the home bus is no project.
     cwd: cli.bus().isHome ? cli.cwd : cli.bus().root,
     json: true,
     me: () => speakerOf(cli.bus(), name, "the panel", cli.permission),
@@ -84,7 +85,6 @@ function panelContext(cli: Context, name: string): PanelContext {
     afterOutput: (finish) => finish("none"),
     emit() {},
     progress() {},
-    project: cli.bus().isHome ? cli.cwd : cli.bus().root,
     activity: new Activity(),
     parent: new Parent(),
   };

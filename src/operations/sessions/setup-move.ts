@@ -126,7 +126,7 @@ export async function moveToHomeBus(
   return { outcomes, created, moved: { from: old.root, names: home ? switchOver(old, home.bus) : [] } };
 }
 
-/** The mark comes last, so that a move that was killed can be run again. */
+/** The names are carried before the mark is made, so that a move that was killed can be run again. */
 function switchOver(old: Bus, home: Bus): Move["names"] {
   const names = carryNames(old, home);
   const mark = busPath(old, MOVED_FILE);

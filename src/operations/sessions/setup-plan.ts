@@ -4,7 +4,7 @@ import type { Plan } from "../../sessions/host.ts";
 import { makePlan } from "../../sessions/setup/targets.ts";
 import { homeFolder, realPath } from "../../system/paths.ts";
 import { locate } from "../../system/programs.ts";
-import { thisProgram } from "../../system/this-program.ts";
+import { lastingProgram } from "../../system/this-program.ts";
 import { homeBusFolder } from "../../system/user-folders.ts";
 import { VERSION } from "../../version.ts";
 import { BUS_TOOLS } from "../bus-tools.ts";
@@ -15,24 +15,18 @@ export function programForHosts(): Plan["program"] {
   const found = locate("agent-bus");
   const folders = (process.env.PATH ?? "").split(delimiter).map((folder) => resolve(folder));
   // npm and npx put their own folders on PATH for one command only, and hosts start no batch file.
-  if (!found || !folders.includes(dirname(found)) || /node_modules[\\/]\.bin|\.cmd$/i.test(found)) return fullProgram();
+  if (!found || !folders.includes(dirname(found)) || /node_modules[\\/]\.bin|\.cmd$/i.test(found)) return lastingProgram();
   const { stdout } = spawnSync(found, ["--version"], { encoding: "utf8", timeout: 10_000 });
-  return stdout?.trim() === VERSION ? ["agent-bus"] : fullProgram();
-}
-
-/** A package manager's link to the executable is preferred, since the file behind it moves with each upgrade. */
-function fullProgram(): Plan["program"] {
-  const [program, link] = [thisProgram(), locate("agent-bus")];
-  return link && program.length === 1 && realPath(link) === realPath(program[0]) ? [link] : program;
+  return stdout?.trim() === VERSION ? ["agent-bus"] : lastingProgram();
 }
 
 export function planFor(root: string, folder: string, program: Plan["program"]): Plan {
   const tools = [...BUS_TOOLS, ...AGENT_TOOLS.filter(({ effect }) => effect === "reads")].map(({ name }) => name);
-  return makePlan({ root, folder, program, fullProgram: fullProgram(), home: homeFolder(), tools });
+  return makePlan({ root, folder, program, fullProgram: lastingProgram(), home: homeFolder(), tools });
 }
 
 /** For the user-level files. They are never committed, and desktop apps read them too, so they get the full path. */
 export function globalPlan(): Plan {
   const root = realPath(homeBusFolder()) ?? homeBusFolder();
-  return { ...planFor(root, root, fullProgram()), isGlobal: true };
+  return { ...planFor(root, root, lastingProgram()), isGlobal: true };
 }

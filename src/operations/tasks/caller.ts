@@ -6,7 +6,7 @@ import { speakerOf } from "../../sessions/speaker.ts";
 import { tenureOf } from "../../sessions/task-owners.ts";
 import type { Context } from "../operation.ts";
 
-/** A person at a shell needs no name to work with tasks. */
+/** A person at a shell needs no name for tasks, `work` or the board. */
 export function speakerOrPerson(context: Context): Speaker {
   try {
     return context.me();

@@ -5,8 +5,6 @@ import type { Parent } from "../parent.ts";
 
 /** What the panel lends to its routes, besides what any operation gets. */
 export interface PanelContext extends Context {
-  /** Where a new task or run belongs: the bus's root, or on the home bus the folder that the panel was started in. */
-  readonly project: string;
   readonly activity: Activity;
   readonly parent: Parent;
 }

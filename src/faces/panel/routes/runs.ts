@@ -66,7 +66,7 @@ export const start = defineRoute({
     ...v.pick(RunInput, ["agent", "prompt", "cwd", "worktree"]).entries,
     permission: v.picklist(["read-only", "edit"]),
   }),
-  run: (input, context) => launch(input, { ...context, cwd: context.project }),
+  run: launch,
 });
 
 /** No time zone's hour begins within a quarter of an hour. */

@@ -1,6 +1,5 @@
 import * as v from "valibot";
 import type { Task } from "../../../bus/tasks/task.ts";
-import { add } from "../../../operations/tasks/add.ts";
 import { listTasks } from "../../../operations/tasks/look.ts";
 import { defineRoute } from "./route.ts";
 
@@ -12,9 +11,4 @@ export const tasks = defineRoute({
     for (const task of listTasks(context, { all }, true)) if (found.push(task) > limit) break;
     return { tasks: found.slice(0, limit), more: found.length > limit };
   },
-});
-
-export const addTask = defineRoute({
-  input: add.input,
-  run: (input, context) => add.run(input, { ...context, cwd: context.project }),
 });
