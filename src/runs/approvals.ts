@@ -5,7 +5,7 @@ import { BusError } from "../errors.ts";
 import { listNames } from "../system/files.ts";
 import { oneLine, quote } from "../text.ts";
 import { currentRun, getRun } from "./lifecycle.ts";
-import { isRunning, type Run } from "./run.ts";
+import { busRootOf, isRunning, type Run } from "./run.ts";
 import { approvalsFolder, readStored, runPaths, type Store, withRunLock } from "./store.ts";
 
 /** What `approvals/RUN_ID` contains. A run has one at a time. */
@@ -50,9 +50,9 @@ export function approvalOf(store: Store, run: Run): Approval | undefined {
   const stored = isRunning(run) ? readStored<StoredRequest>(paths.approval) : undefined;
   if (!stored || readStored(paths.decision(stored.id))) return undefined;
   const { v: _, ...request } = stored;
-  const { id: sessionId, agent, cwd, env, wokenAs } = run;
+  const { id: sessionId, agent, cwd, wokenAs } = run;
   const next = `agent-bus agents approve ${sessionId} --request ${request.id}`;
-  return { sessionId, agent, cwd, bus: env?.AGENT_BUS_ROOT, wokenAs, ...request, text: describeRequest(request), next };
+  return { sessionId, agent, cwd, bus: busRootOf(run), wokenAs, ...request, text: describeRequest(request), next };
 }
 
 /** Every request of this user's runs that waits for the person, oldest first. `approvalsFolder` changes with it. */
@@ -70,9 +70,10 @@ export function decideApproval(
   requestId: string | undefined,
   decision: Omit<Decision, "v">,
 ): Approval {
-  const { id } = getRun(store, typed);
+  const run = getRun(store, typed);
+  const { id } = run;
   const refused = (why: string): BusError => new BusError("no_approval", why);
-  const approval = approvalOf(store, getRun(store, id));
+  const approval = approvalOf(store, run);
   if (approval && requestId !== undefined && requestId !== approval.id) {
     throw refused(`Request ${quote(requestId)} of ${id} no longer waits. It now wants: ${approval.text}`);
   }

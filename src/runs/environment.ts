@@ -22,12 +22,13 @@ const OF_REPOSITORY = [
   "GIT_(CONFIG|CONFIG_PARAMETERS|CONFIG_COUNT|CONFIG_KEY_*|CONFIG_VALUE_*|AUTHOR_DATE|REFLOG_ACTION)",
 ];
 
-/** Our environment without what a run must not inherit: our name on the bus, our host's session, and a git repository. */
-export function withoutParent(): Environment {
+/** Our environment without what a run must not inherit: our name on the bus, our host's session, a git repository, and `more`. */
+export function withoutParent(more: readonly string[] = []): Environment {
   const names = [
     "AGENT_BUS_(PEER|PARENT|HOPS|READ_ONLY|SEAT|RUN|WAIT_MARK)",
     ...vendorVariables("ofSession"),
     ...OF_REPOSITORY,
+    ...more,
   ];
   const ofParent = new RegExp(`^(${names.join("|").replaceAll("*", ".*")})$`, "i");
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !ofParent.test(name)));

@@ -23,8 +23,8 @@ export interface Caller {
   readonly roots?: readonly string[] | undefined;
   /** The permission of the caller's host session, where the host tells it. */
   readonly ceiling?: Permission | undefined;
-  /** A waker acts for the user, and is no part of the run that happened to start it. */
-  readonly isWaker?: boolean;
+  /** A waker or a `work`: it acts on what the user has granted, and is no part of the run that happened to start it. */
+  readonly actsForUser?: boolean;
 }
 
 const refused = (message: string): BusError => new BusError("run_refused", message);

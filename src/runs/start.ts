@@ -71,7 +71,7 @@ function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller
   const { prompt, agent, ...settings } = request;
   checkPrompt(prompt);
   const descriptor = findDescriptor(config, agent);
-  const parent = caller.isWaker ? undefined : callingRun(store);
+  const parent = caller.actsForUser ? undefined : callingRun(store);
   const run: Run = {
     ...settings,
     v: 1,
@@ -91,8 +91,8 @@ function planRun(config: AgentsConfig, store: Store, request: RunRequest, caller
   checkAbilities(descriptor, run.permission, run.mode);
   const over = overBudget(readConfig(), store);
   if (over) throw new BusError("over_budget", over.text);
-  // A wake's flags were checked when it was granted, and its sender may have lowered its permission since.
-  const given = caller.isWaker ? {} : checkAllowance(descriptor, run.permission, run);
+  // A wake's or a `work`'s flags were checked when given, and a sender or a task may have lowered the permission since.
+  const given = caller.actsForUser ? {} : checkAllowance(descriptor, run.permission, run);
   const allowance = allowanceFor(descriptor, run.permission, run.cwd, { ...run, ...given });
   const spec: TurnSpec = { v: 1, prompt, descriptor, program, graceMs: config.graceMs, ...allowance };
   return { run: { ...run, ...given }, spec };
@@ -167,7 +167,7 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: Tu
     });
     append(store, recentPath(store), `${run.id}\n`);
     joinBus(run);
-    // Last, since a supervisor that finds no order starts nothing.
+    // Last, since a supervisor that finds no spec starts nothing.
     createFile(store, paths.spec, JSON.stringify(spec));
     return run;
   } catch (error) {

@@ -1,7 +1,5 @@
-// How many turns mail may start: as runs for a sleeping participant, and in a live session.
-// Both are counted in the private store, so that nothing on a bus can lift a limit.
+// How many turns mail may start in a live session. The count is in the private store, so nothing on a bus can lift it.
 
-import type { Config } from "../config/config.ts";
 import { logFailure } from "../config/failure-log.ts";
 import { openPrivateFolder, privatePath } from "../config/private-store.ts";
 import { removeFile } from "../disk/disk.ts";
@@ -10,21 +8,6 @@ import { replaceUnflushed } from "../disk/publish.ts";
 import { readObject } from "../disk/read.ts";
 import { resultOrError } from "../errors.ts";
 import { exists } from "../system/files.ts";
-import { plural, span } from "../text.ts";
-
-export const HOUR_MS = 3_600_000;
-
-export function hopLimit({ wake }: Config, name: string, hops: number): string | undefined {
-  if (hops < wake.maxHops) return undefined;
-  return `${name} was not woken: agents have woken each other ${plural(hops, "time")} in a row, and the limit (wake.maxHops) is ${wake.maxHops}. The mail waits in its inbox.`;
-}
-
-export function hourlyLimit({ wake }: Config, name: string, recent: readonly { at: number }[]): string | undefined {
-  if (recent.length < wake.maxPerHour) return undefined;
-  const freeAt = wake.maxPerHour > 0 ? recent.at(-wake.maxPerHour)?.at : undefined;
-  const then = freeAt ? `; a message sent in ${span(freeAt + HOUR_MS - Date.now())} or later wakes it again` : "";
-  return `${name} was not woken: it has been woken ${plural(recent.length, "time")} in the last hour, and the limit (wake.maxPerHour) is ${wake.maxPerHour}. The mail waits in its inbox${then}.`;
-}
 
 /** Mail may start or continue this many turns of a session in a row. */
 const MAX_TURNS_IN_A_ROW = 25;

@@ -19,12 +19,11 @@ import { replyAddress, saveUnsent } from "../runs/replies.ts";
 import type { Run } from "../runs/run.ts";
 import { startRun } from "../runs/start.ts";
 import { activeFolder } from "../runs/store.ts";
-import { hopLimit } from "../runs/turn-limits.ts";
 import type { Binding } from "./bindings.ts";
 import { confirmStart, finishOpenWake } from "./finish.ts";
 import { mayReleaseHeld, releasingHeld } from "./held.ts";
 import { type Ledger, type OpenWake, recentWakes, type Sleeper, type Wake } from "./ledger.ts";
-import { whyNotWoken } from "./limits.ts";
+import { hopLimit, whyNotWoken } from "./limits.ts";
 import { idsOf, readWaiting, setTaken, stillUnread, type WaitingMail } from "./mail.ts";
 import { givingUp } from "./outbox.ts";
 import { messagesThatFitPrompt, promptFor } from "./prompt.ts";
@@ -181,7 +180,7 @@ function start(config: Config, sleeper: Sleeper, binding: Binding, handed: Waiti
     };
   };
   try {
-    const { id } = startRun(config.agents, request, { cwd, isWaker: true }, prepare);
+    const { id } = startRun(config.agents, request, { cwd, actsForUser: true }, prepare);
     logEvents(bus, [{ op: "wake", name, agent, run: id, permission }]);
     return undefined;
   } catch (thrown) {

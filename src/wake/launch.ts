@@ -11,14 +11,13 @@ import { isPaused, PAUSED } from "../runs/pause.ts";
 import { callingRun } from "../runs/policy.ts";
 import { spawnBackground } from "../runs/spawn-internal.ts";
 import type { Store } from "../runs/store.ts";
-import { hopLimit } from "../runs/turn-limits.ts";
 import { sleep } from "../sleep.ts";
 import { thisProgram } from "../system/this-program.ts";
 import { type Binding, findBinding } from "./bindings.ts";
 import { openIfCapable } from "./capability.ts";
 import { isAttended } from "./due.ts";
 import { readLedger } from "./ledger.ts";
-import { whyNotWoken } from "./limits.ts";
+import { hopLimit, whyNotWoken } from "./limits.ts";
 import { recordSenderLimits } from "./sender-limits.ts";
 
 const MAX_STARTS = 5;

@@ -11,8 +11,9 @@ import type { Permission } from "../permission.ts";
 import type { Outgoing } from "../runs/replies.ts";
 import type { Run } from "../runs/run.ts";
 import { readStored, type Store } from "../runs/store.ts";
-import { HOUR_MS } from "../runs/turn-limits.ts";
 import { pathOf } from "../system/files.ts";
+
+export const HOUR_MS = 3_600_000;
 
 export interface Wake {
   /** Absent when the run could not be started. */

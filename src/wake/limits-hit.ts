@@ -3,13 +3,14 @@ import { isInInbox } from "../bus/mail/mailbox.ts";
 import { personsAddress } from "../bus/participants/participants.ts";
 import type { Config } from "../config/config.ts";
 import { findStore } from "../runs/store.ts";
-import { hasReachedTurnLimit, hourlyLimit, TURN_LIMIT } from "../runs/turn-limits.ts";
+import { hasReachedTurnLimit, TURN_LIMIT } from "../runs/turn-limits.ts";
 import { isLive } from "../sessions/presence.ts";
 import { allSeats } from "../sessions/seats/seats.ts";
 import { shellWord } from "../system/shell.ts";
 import { configPath } from "../system/user-folders.ts";
 import { bindingsOf } from "./bindings.ts";
-import { readLedger, recentWakes } from "./ledger.ts";
+import { readLedger } from "./ledger.ts";
+import { hourlyLimit } from "./limits.ts";
 
 /** Something that keeps agents from working until the person acts. `since` is an ISO time, and `next` a command. */
 interface Obstacle {
@@ -44,7 +45,7 @@ export function limitsHit(config: Config, bus: Bus): Obstacle[] {
     const { problem, problemKind = "failed", problemAt = 0, tried, held } = ledger;
     // Held mail needs only room in the budget, which is an item of its own.
     if (!problem || held || !tried.some((id) => isInInbox(bus, name, `${id}.json`))) return [];
-    const isAtHourlyLimit = hourlyLimit(config, name, recentWakes(ledger)) !== undefined;
+    const isAtHourlyLimit = hourlyLimit(config, name, ledger) !== undefined;
     const text = isAtHourlyLimit
       ? `${problem}\nTo go on now, first raise wake.maxPerHour in ${configPath()}.`
       : problem;

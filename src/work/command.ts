@@ -22,10 +22,8 @@ export interface CommandOutcome {
 }
 
 function environmentFor(run: string, cwd: string): NodeJS.ProcessEnv {
-  const logins = new RegExp(`^(${vendorVariables("login").join("|").replaceAll("*", ".*")})$`, "i");
-  const kept = Object.entries(withoutParent()).filter(([name]) => !logins.test(name));
   // With the agent's PATH, since a desktop app that starts the work gives us one that lacks npm.
-  return agentEnvironment({ ...Object.fromEntries(kept), PWD: cwd, [RUN_VARIABLE]: run }, []);
+  return agentEnvironment({ ...withoutParent(vendorVariables("login")), PWD: cwd, [RUN_VARIABLE]: run }, []);
 }
 
 /** Runs a shell command to its end, and stops whatever it leaves running. */

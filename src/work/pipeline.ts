@@ -59,7 +59,7 @@ function endAsCompleted(work: Work, assignment: Assignment): "done" | "failed" {
   const unsaved = worktree && closeWorktree(store, job, worktree);
   const denied = (run && lastTurn(run).ending?.denied) ?? [];
   const notes = [
-    denied.length > 0 && `${run?.agent} was refused: ${nameSome(denied.map((what) => oneLine(shorten(what, 200))))}`,
+    denied.length > 0 && `${run?.agent} was refused: ${nameSome(denied)}`,
     leftOut && `Left out of its commit: ${leftOut.text}`,
     unsaved && `${worktree.path} stays, since it holds ${unsaved}. To remove it: agent-bus agents discard ${run?.id}`,
   ].flatMap((note) => note || []);

@@ -138,7 +138,7 @@ function start({ order, bus, store }: Work, { task, job }: Assignment, role: Rol
     };
   };
   // The policy was applied to the starter when it gave the order.
-  const caller = { cwd: order.source, isWaker: true };
+  const caller = { cwd: order.source, actsForUser: true };
   const earlier = isAuthor ? readRun(store, job.record.run ?? "") : undefined;
   const goesOn =
     earlier?.agent === agent &&

@@ -1,4 +1,4 @@
-// All that the drivers and the run kernel know of each other.
+// All that the drivers and the supervisor know of each other.
 
 import type { Permission } from "../../permission.ts";
 import type { FailureCause } from "../failure.ts";
