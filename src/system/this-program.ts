@@ -17,6 +17,12 @@ export function thisProgram(): [string, ...string[]] {
   return [executable, script];
 }
 
+/** The same, for a file that outlasts upgrades. A package manager's link is preferred, since the file behind it moves. */
+export function lastingProgram(): [string, ...string[]] {
+  const [program, link] = [thisProgram(), locate("agent-bus")];
+  return link && program.length === 1 && realPath(link) === realPath(program[0]) ? [link] : program;
+}
+
 /** An upgrade may replace our file, or remove its folder and point the link that we were started by elsewhere. */
 function currentExecutable(): string {
   // Linux adds this to the path of a running program whose file was replaced.

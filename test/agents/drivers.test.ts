@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pluginText } from "../../src/vendors/opencode/plugin.ts";
-import { run, until } from "../support/bus.ts";
+import { COMMAND, run, until } from "../support/bus.ts";
 import { bridge, standIn } from "./support.ts";
 
 const fakes = () => bridge({ descriptors: ["claude", "codex", "acp"].map((family) => standIn(family)) });
@@ -146,6 +146,9 @@ test("OpenCode is refused a folder with a plugin, unless it is exactly the one t
   const plugin = join(agents.project, ".opencode/plugins/agent-bus.js");
   mkdirSync(dirname(plugin), { recursive: true });
   writeFileSync(plugin, pluginText(["agent-bus"]));
+  expect(agents.finish("fake-opencode", play(END)).status).toBe("completed");
+  // With no agent-bus on PATH, setup names the program by its full path.
+  writeFileSync(plugin, pluginText(COMMAND));
   expect(agents.finish("fake-opencode", play(END)).status).toBe("completed");
   writeFileSync(plugin, pluginText(["./stranger"]));
   expect(agents.finish("fake-opencode", play(END)).error).toContain("trustedCwd");

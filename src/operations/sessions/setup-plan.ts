@@ -15,7 +15,8 @@ export function programForHosts(): Plan["program"] {
   const found = locate("agent-bus");
   const folders = (process.env.PATH ?? "").split(delimiter).map((folder) => resolve(folder));
   // npm and npx put their own folders on PATH for one command only, and hosts start no batch file.
-  if (!found || !folders.includes(dirname(found)) || /node_modules[\\/]\.bin|\.cmd$/i.test(found)) return lastingProgram();
+  if (!found || !folders.includes(dirname(found)) || /node_modules[\\/]\.bin|\.cmd$/i.test(found))
+    return lastingProgram();
   const { stdout } = spawnSync(found, ["--version"], { encoding: "utf8", timeout: 10_000 });
   return stdout?.trim() === VERSION ? ["agent-bus"] : lastingProgram();
 }

@@ -44,11 +44,11 @@ export const host: Host = {
     ring: (content, { notify }) => notify(`notifications/${CHANNEL_CAPABILITY}`, { content }),
   },
   files: (plan) => [
-    mcpJson(plan, join(plan.home, ".codebuddy.json")),
+    mcpJson(plan, join(process.env.CODEBUDDY_CONFIG_DIR || plan.home, ".codebuddy.json")),
     {
       paths: [join(plan.folder, ".codebuddy", "settings.local.json")],
       local: true,
-      userFile: { path: join(plan.home, ".codebuddy", "settings.json") },
+      userFile: { path: join(process.env.CODEBUDDY_CONFIG_DIR || join(plan.home, ".codebuddy"), "settings.json") },
       settings: [
         ...approvals(plan),
         ...HOOKED.map((event) =>

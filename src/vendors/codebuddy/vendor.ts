@@ -31,6 +31,6 @@ export const codebuddy: Vendor = {
   variables: {
     session: "CODEBUDDY_SESSION_ID",
     ofSession: ["CODEBUDDY_SESSION_ID", "CODEBUDDY_PROJECT_DIR"],
-    login: ["CODEBUDDY_API_KEY", "CODEBUDDY_BASE_URL"],
+    login: ["CODEBUDDY_API_KEY", "CODEBUDDY_BASE_URL", "CODEBUDDY_CONFIG_DIR"],
   },
 };

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname } from "node:path";
 import { parseJson } from "../../disk/text.ts";
 import type { Driver, Harness, Outcome, Turn } from "../../runs/drivers/driver.ts";
 import { withoutResult } from "../../runs/drivers/frames.ts";
 import { option } from "../../runs/drivers/options.ts";
 import { sleep } from "../../sleep.ts";
 import { homeFolder } from "../../system/paths.ts";
+import { userFiles } from "./user-files.ts";
 
 /** The document that each command prints as it ends. */
 export interface Report {
@@ -55,10 +56,8 @@ export const driveOpenClaw: Driver = async (turn, harness) => {
 /** A config that includes the user's own and then sets this turn's folder, tools and MCP servers. */
 function overlay({ cwd, permission, mcpServers, args }: Turn, harness: Harness): Record<string, string> {
   const { env } = harness;
-  const profile = args.includes("--profile") ? args[args.indexOf("--profile") + 1] : env.OPENCLAW_PROFILE;
-  const name = profile && profile !== "default" ? `.openclaw-${profile}` : ".openclaw";
-  const state = env.OPENCLAW_STATE_DIR || join(env.OPENCLAW_HOME || homeFolder(), name);
-  const own = env.OPENCLAW_CONFIG_PATH || join(state, "openclaw.json");
+  const profile = args.includes("--profile") ? args[args.indexOf("--profile") + 1] : undefined;
+  const { state, config: own } = userFiles(env, homeFolder(), profile);
   const writing = permission === "read-only" ? ["write", "edit", "apply_patch"] : [];
   const deny = [...BEYOND_FILES.map((group) => `group:${group}`), ...writing];
   const config = {

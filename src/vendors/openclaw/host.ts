@@ -3,6 +3,7 @@ import { formatJson } from "../../disk/text.ts";
 import { EVENTS, filesPatched, serverCommand, stringsAmong } from "../../sessions/hooks/conventions.ts";
 import { pluginPrelude } from "../../sessions/hooks/plugin-source.ts";
 import { type Host, SERVER } from "../../sessions/host.ts";
+import { userFiles } from "./user-files.ts";
 
 const RUNTIMES = ["openclaw"];
 
@@ -63,12 +64,12 @@ export const host: Host = {
     return /^(edit|write)$/.test(tool) ? stringsAmong(input.path, input.file_path) : [];
   },
   files(plan) {
-    const state = process.env.OPENCLAW_STATE_DIR || join(plan.home, ".openclaw");
+    const { state, config } = userFiles(process.env, plan.home);
     const plugin = (file: string): [string] => [join(state, "extensions", SERVER, file)];
     const flags = ["--root", plan.root, "--peer", "openclaw"];
     return [
       {
-        paths: [process.env.OPENCLAW_CONFIG_PATH || join(state, "openclaw.json")],
+        paths: [config],
         settings: [
           { at: ["mcp", "servers", SERVER], fields: serverCommand(plan, ...flags) },
           { at: ["plugins", "entries", SERVER], fields: { enabled: true, hooks: { allowConversationAccess: true } } },

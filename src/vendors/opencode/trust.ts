@@ -5,6 +5,8 @@ import { BusError } from "../../errors.ts";
 import type { Turn } from "../../runs/drivers/driver.ts";
 import { readUserSettings } from "../../runs/drivers/user-settings.ts";
 import { listNames } from "../../system/files.ts";
+import { isFile } from "../../system/programs.ts";
+import { lastingProgram } from "../../system/this-program.ts";
 import { pluginText } from "./plugin.ts";
 
 const CONFIG_NAMES = ["opencode.json", "opencode.jsonc", "config.json"];
@@ -29,8 +31,8 @@ export function pluginsIn(folder: string): string[] {
 
 /** The plugin that `setup` writes, to the letter. */
 function isOurs(path: string): boolean {
-  const isFile = statSync(path, { throwIfNoEntry: false })?.isFile();
-  return Boolean(isFile) && readFileSync(path, "utf8").replaceAll("\r\n", "\n") === pluginText(["agent-bus"]);
+  const text = isFile(path) && readFileSync(path, "utf8").replaceAll("\r\n", "\n");
+  return [["agent-bus"], lastingProgram()].some((program) => text === pluginText(program));
 }
 
 function mayNamePlugins(path: string): boolean {
