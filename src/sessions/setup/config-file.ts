@@ -10,7 +10,7 @@ import { replace } from "../../disk/publish.ts";
 import { isObject } from "../../disk/text.ts";
 import { BusError, bestEffort, ignoreCodes, systemCode } from "../../errors.ts";
 import { ABSENT, exists } from "../../system/files.ts";
-import { upward } from "../../system/paths.ts";
+import { isWithin, upward, writeTarget } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
 import type { Setting } from "../host.ts";
 import { addSetting, emptyPlaceFor, hasSetting, removeSetting } from "./settings.ts";
@@ -128,6 +128,16 @@ function edited(
   return /^\s*(\{\s*(("\$schema":\s*"[^"]*"|"\$?version":\s*\d+),?\s*)?\}|\[\])?\s*$/.test(after)
     ? undefined
     : bom + after;
+}
+
+/** A cloned repository could contain a symlink to any file of the user's. */
+export function checkStaysInside(path: string, project: string): void {
+  const real = writeTarget(path);
+  if (real && isWithin(real, project)) return;
+  throw new BusError(
+    "unsafe_path",
+    `${oneLine(path)} was left as it is: a symlink leads it out of the project. Replace the link, then run setup again.`,
+  );
 }
 
 /** Throws unless the edit could be made. Root could write a read-only file, but its owner has said no. */

@@ -8,7 +8,7 @@ import { exists } from "../../system/files.ts";
 import { type Checkout, worktreesOf } from "../../system/git/checkout.ts";
 import { setExcluded } from "../../system/git/exclude.ts";
 import { oneLine } from "../../text.ts";
-import { applyEdit, checkWritable, type Edit, planEdit, readHostFile } from "./config-file.ts";
+import { applyEdit, checkStaysInside, checkWritable, type Edit, planEdit, readHostFile } from "./config-file.ts";
 import { type ConfigureOptions, changeOf, type FileChange, type HostOutcome } from "./configure.ts";
 import { addSetting } from "./settings.ts";
 
@@ -54,15 +54,19 @@ export function setUpLefthook(
   { remove, dryRun }: ConfigureOptions,
 ): Pick<HostOutcome, "files" | "notes"> {
   const tops = new Set([checkout.main ?? checkout.top, checkout.top, ...(remove ? worktreesOf(checkout) : [])]);
-  const paths = [...tops].flatMap((top) => localConfig(top) ?? []);
+  const configs = [...tops].flatMap((top) => {
+    const path = localConfig(top);
+    return path ? { top, path } : [];
+  });
   const script = { path: join(checkout.commonDir, GUARD_SCRIPT), text: line };
-  const scriptEdit = planEdit(script, remove || paths.length === 0);
+  const scriptEdit = planEdit(script, remove || configs.length === 0);
   if (scriptEdit && !dryRun) applyEdit(scriptEdit);
   const [files, notes]: [FileChange[], string[]] = [[], []];
-  for (const path of paths) {
+  for (const { top, path } of configs) {
     const failure = resultOrError(() => {
       const edit = planLocalEdit(path, remove);
       if (!edit) return;
+      checkStaysInside(path, top);
       checkWritable(edit);
       const pattern = `/${basename(path)}`;
       const isNew = edit.before === undefined;

@@ -2,13 +2,12 @@
 
 import { isAbsolute, join, relative, sep } from "node:path";
 import { BUS_FOLDER } from "../../bus/layout.ts";
-import { BusError, resultOrError } from "../../errors.ts";
+import { resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
 import { findCheckout } from "../../system/git/checkout.ts";
-import { isWithin, writeTarget } from "../../system/paths.ts";
-import { oneLine } from "../../text.ts";
+import { isWithin } from "../../system/paths.ts";
 import type { ConfigFile, Plan, Setting } from "../host.ts";
-import { isPresent, type Target } from "./config-file.ts";
+import { checkStaysInside, isPresent, type Target } from "./config-file.ts";
 import { canHideFromGit, statusInGit } from "./git.ts";
 import { undoNoteFor } from "./undo-notes.ts";
 
@@ -122,13 +121,8 @@ export function placeFiles(files: (plan: Plan) => ConfigFile[], plan: Plan, pres
   });
 }
 
-/** A cloned repository could contain a symlink to any file of the user's. */
 function checked(target: Placed, { folder, home }: Plan): Placed {
-  if (!isWithin(target.path, folder) || isWithin(home, folder)) return target;
-  const real = writeTarget(target.path);
-  if (real && isWithin(real, findCheckout(folder)?.top ?? folder)) return target;
-  throw new BusError(
-    "unsafe_path",
-    `${oneLine(target.path)} was left as it is: a symlink leads it out of the project. Replace the link, then run setup again.`,
-  );
+  if (isWithin(target.path, folder) && !isWithin(home, folder))
+    checkStaysInside(target.path, findCheckout(folder)?.top ?? folder);
+  return target;
 }

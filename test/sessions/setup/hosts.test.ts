@@ -191,6 +191,27 @@ test("the user's symlinked config keeps its link and mode; a project's link to o
   expect(read("~/secret.json")).toBe("{}");
 });
 
+test.each([
+  ["codebuddy", { CODEBUDDY_CONFIG_DIR: "~/moved" }, ["moved/.codebuddy.json", "moved/settings.json"]],
+  ["openclaw", { OPENCLAW_HOME: "~/moved" }, ["moved/.openclaw/openclaw.json"]],
+  ["openclaw", { OPENCLAW_PROFILE: "work" }, [".openclaw-work/openclaw.json"]],
+])("setup of %s writes where %j makes it look", (host, moved, files) => {
+  const { folder, env, at, read } = project();
+  const variables = Object.entries(moved).map(([name, value]) => [name, value.startsWith("~") ? at(value) : value]);
+  expect(run(folder, ["setup", "--global", host], { env: { ...env, ...Object.fromEntries(variables) } }).status).toBe(
+    0,
+  );
+  for (const file of files) expect(read(`~/${file}`)).toContain("agent-bus");
+  expect(readdirSync(at("~")).filter((name) => [`.${host}`, `.${host}.json`].includes(name))).toEqual([]);
+});
+
+test("lefthook's local config is not edited through a link that leaves the project", () => {
+  const { run, at, read } = project({ "lefthook.yml": "", "~/compose.yml": "name: mine\n" });
+  symlinkSync(at("~/compose.yml"), at("lefthook-local.yml"));
+  expect(run("setup", "git").stdout).toContain("a symlink leads it out");
+  expect(read("~/compose.yml")).toBe("name: mine\n");
+});
+
 test("removing one host leaves the file that it shares with another", () => {
   const { run, at } = project();
   run("setup", "claude", "codebuddy");
