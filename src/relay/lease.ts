@@ -10,12 +10,13 @@ import { ignoreApiError, type Server, subjectOf, toWord } from "./server.ts";
 
 const RENEW_MS = SITE_LEASE_MS / 3;
 const PROBE_MS = 2_000;
+const MAX_ONLINE = 1_000;
 
 export const LeaseSchema = v.object({
   v: v.literal(1),
   relay: v.pipe(v.string(), v.regex(/^[0-9a-f]{8,64}$/)),
   linked: v.boolean(),
-  online: v.pipe(v.array(v.pipe(v.string(), v.maxLength(255))), v.maxLength(1_000)),
+  online: v.pipe(v.array(v.pipe(v.string(), v.maxLength(255))), v.maxLength(MAX_ONLINE)),
 });
 
 /** One relay's right to act for a site. Every write names the revision before it, so two cannot both own it. */
@@ -75,7 +76,7 @@ export class Lease {
   }
 
   private async write(linked: boolean): Promise<void> {
-    const lease = JSON.stringify({ v: 1, relay: this.relay, linked, online: this.online });
+    const lease = JSON.stringify({ v: 1, relay: this.relay, linked, online: this.online.slice(0, MAX_ONLINE) });
     const before = Date.now();
     this.revision = await this.server.roster.put(this.key, lease, { previousSeq: this.revision });
     this.renewedAt = before;

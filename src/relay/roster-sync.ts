@@ -176,8 +176,8 @@ export class RosterSync {
   private mirror(entry: KvWatchEntry): void {
     const outcome = resultOrError(() => this.apply(entry));
     if (outcome instanceof Error && !(outcome instanceof BusError)) throw outcome;
-    if (outcome !== true)
-      this.reporter.problem(`The roster's entry ${quote(entry.key)} is not valid, and was passed over.`);
+    const why = outcome instanceof Error ? outcome.message : "It is not valid.";
+    if (outcome !== true) this.reporter.problem(`The roster's entry ${quote(entry.key)} was passed over. ${why}`);
   }
 
   private applyParticipant(address: string, entry: unknown): boolean {

@@ -1,3 +1,4 @@
+import { lstatSync } from "node:fs";
 import { type Bus, busPath, isMessageFile, participantPath } from "../bus/layout.ts";
 import { findMessage } from "../bus/mail/history.ts";
 import { findId, timeOfId } from "../bus/mail/ids.ts";
@@ -29,7 +30,11 @@ function checkRelay(bus: Bus): readonly Finding[] {
 /** Removes the files that came from, or waited for, another site, once their message has gone. */
 function cleanRelayedFiles(sweep: Sweep): number {
   const { bus } = sweep;
-  const isOld = (name: string): boolean => timeOfId(name) < Math.min(sweep.before, Date.now() - FILE_GRACE_MS);
+  const graceBegan = Date.now() - FILE_GRACE_MS;
+  const isOld = (name: string): boolean => timeOfId(name) < Math.min(sweep.before, graceBegan);
+  // An id tells when its message was sent, which may be long before it arrived.
+  const isPastGrace = (path: string): boolean =>
+    (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) < graceBegan;
   // Posts to a group at another site are in no participant's mailbox, so no other cleaner removes them.
   for (const address of outboxes(bus).filter((address) => !findParticipant(bus, address)))
     for (const file of sweep.list(participantPath(bus, address, "archive")))
@@ -38,7 +43,8 @@ function cleanRelayedFiles(sweep: Sweep): number {
     sweep
       .list(busPath(bus, ...folder))
       .filter((id) => findId(id) === id && isOld(id) && !findMessage(bus, id))
-      .map((id) => busPath(bus, ...folder, id)),
+      .map((id) => busPath(bus, ...folder, id))
+      .filter(isPastGrace),
   );
   for (const path of spent) sweep.remove(path);
   return spent.length;

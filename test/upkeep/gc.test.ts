@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { spawnSync } from "node:child_process";
-import { readdirSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { newId } from "../../src/bus/mail/ids.ts";
 import { newTeam, snapshot } from "../files/support.ts";
 import { environment, PROJECT } from "../support/bus.ts";
 
@@ -102,3 +103,12 @@ test.if(process.platform === "linux")(
     expect(api("recv").messages).toMatchObject([{ subject: "interrupted", redelivered: true }]);
   },
 );
+
+test("gc leaves a file that just came from another site, however long ago its message was sent", () => {
+  const { web, path } = newTeam();
+  const folder = path("files", newId(Date.now() - 40 * DAY));
+  mkdirSync(folder, { recursive: true });
+  expect(web("gc").removed.files).toBe(0);
+  utimesSync(folder, new Date(Date.now() - DAY), new Date(Date.now() - DAY));
+  expect(web("gc").removed.files).toBe(1);
+});

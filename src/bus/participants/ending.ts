@@ -32,8 +32,10 @@ export function endParticipant(bus: Bus, name: string, since = 0): void {
 /** Ends a participant and marks it as gone: sends to it are refused, and its mail is there if it joins again. */
 export function leave(bus: Bus, typed: string): string {
   const known = findParticipant(bus, typed);
-  if (known && hasLeft(bus, known)) return known;
-  const name = requireSpeaker(bus, typed);
+  const left = known && hasLeft(bus, known) ? known : undefined;
+  // A run that is still listed as running was killed before the last step below.
+  if (left && !runningNames(bus).includes(left)) return left;
+  const name = left ?? requireSpeaker(bus, typed);
   endParticipant(bus, name);
   withLock(bus.disk, "participants", (owner) => {
     const profile = { v: 1, name, ...readProfile(bus, name), left_at: new Date().toISOString() };

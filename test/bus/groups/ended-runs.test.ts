@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { readdirSync, rmSync } from "node:fs";
+import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { leave } from "../../../src/bus/participants/ending.ts";
 import { join } from "../../../src/bus/participants/participants.ts";
 import { openBus } from "../../../src/config/which-bus.ts";
@@ -20,6 +20,14 @@ test("a run leaves its groups as it ends", () => {
   const bus = teamWithRun();
   leave(openBus(bus.root), RUN);
   expect(bus.top("group", "ls").groups[0].members).toEqual(["web"]);
+});
+
+test("a run that was killed as it left is gone once it leaves again", () => {
+  const bus = teamWithRun();
+  leave(openBus(bus.root), RUN);
+  writeFileSync(bus.path("running", RUN), "");
+  leave(openBus(bus.root), RUN);
+  expect(readdirSync(bus.path("running"))).toEqual([]);
 });
 
 test("a group that still lists a run whose folder is gone passes doctor, and gc cleans it", async () => {
