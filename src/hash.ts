@@ -9,3 +9,7 @@ export function sha256(text: string, length?: number): string {
     .toString("hex")
     .slice(0, length);
 }
+
+export function shortHash(text: string): string {
+  return sha256(text, 32);
+}

@@ -4,6 +4,12 @@ import leven from "leven";
 // biome-ignore lint/suspicious/noControlCharactersInRegex: finding them is the point
 const UNPRINTABLE = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
+/** Programs colour their output even for a pipe, and the codes only hide the words. */
+export function withoutColours(text: string): string {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: that is how a colour code starts
+  return text.replace(/\u001b\[[\d;]*m/g, "");
+}
+
 /** Spells out control characters, so that someone's text stays text. Keeps line breaks and tabs. */
 export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(UNPRINTABLE, (character) => {

@@ -164,8 +164,9 @@ function beginTurn(config: AgentsConfig, durableStore: Store, run: Run, spec: Tu
       // `work` keeps what its runs say on their task.
       if (!run.task) markAnswerUnread(store, run.id);
       saveSlot(store, run.id, processId(startSupervisor(store, run.id)));
+      // Under the lock, since gc rewrites this list.
+      append(store, recentPath(store), `${run.id}\n`);
     });
-    append(store, recentPath(store), `${run.id}\n`);
     joinBus(run);
     // Last, since a supervisor that finds no spec starts nothing.
     createFile(store, paths.spec, JSON.stringify(spec));

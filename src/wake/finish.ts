@@ -22,6 +22,8 @@ import { claimMail, idsOf, readMail, stillUnread, takenIds } from "./mail.ts";
 import { givingUp, withOutgoing } from "./outbox.ts";
 import { NO_REPLY } from "./prompt.ts";
 
+/** Leaves room for the line that says where the rest is. */
+const MAX_REPLY_BYTES = MAX_BODY_BYTES - 8192;
 /** How often in a row a killed run is started again. */
 const MAX_RESTARTS = 2;
 /** Models put markup and full stops around the word. */
@@ -69,7 +71,7 @@ export async function finishOpenWake(sleeper: Sleeper, claims = new Claims(sleep
     if (isComplete && owedFromStart.length < owedIds.length) {
       const why = `The mail that ${id} was to answer is gone from the bus. Read its answer with: agent-bus agents wait ${id}`;
       logFailure("waker", why, { bus: bus.root, who: name });
-    } else if (run) markAnswerSent(sleeper.store, run, MAX_BODY_BYTES);
+    } else if (run) markAnswerSent(sleeper.store, run, MAX_REPLY_BYTES);
     sleeper.save({
       restarts: undefined,
       // Answering marks an ask read, which our claim kept the agent from doing.
@@ -93,7 +95,8 @@ async function endedRun({ store }: Sleeper, id: string): Promise<Run | undefined
 
 function replies(sleeper: Sleeper, run: Run, owed: readonly Message[], { hops, permission }: Wake): Partial<Ledger> {
   const { store, bus, name } = sleeper;
-  const text = readAnswer(store, run, MAX_BODY_BYTES).text.trim();
+  const { text: start, textFile } = readAnswer(store, run, MAX_REPLY_BYTES);
+  const text = start.trim() + (textFile ? `\n\nThe whole text is in ${textFile}` : "");
   const asks = owed.filter(({ kind }) => kind === "ask");
   const outgoing =
     text && !ONLY_NO_REPLY.test(text)

@@ -4,7 +4,7 @@ import type { Bus } from "../bus/layout.ts";
 import { clearPersonFlag } from "../bus/participants/person-flag.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { isLocked } from "../disk/lock.ts";
-import { sha256 } from "../hash.ts";
+import { shortHash } from "../hash.ts";
 import { spawnBackground } from "../runs/spawn-internal.ts";
 import { findStore, type Store } from "../runs/store.ts";
 import { hasDesktopNotifier } from "../system/desktop-notice.ts";
@@ -13,10 +13,6 @@ import { storeUnlessConfined } from "./capability.ts";
 
 export function wantsNotices({ notify }: Config): boolean {
   return notify !== false && (notify.command !== undefined || hasDesktopNotifier());
-}
-
-export function shortHash(text: string): string {
-  return sha256(text, 32);
 }
 
 /** One notifier at a time looks at a bus. It looks at the flag once more after it has let go. */

@@ -7,7 +7,7 @@ import { Descendants } from "../runs/supervisor/descendants.ts";
 import { sleep } from "../sleep.ts";
 import { thisProcess } from "../system/processes/identity.ts";
 import { spawnGatedShell } from "../system/shell-process.ts";
-import { printable, span } from "../text.ts";
+import { printable, span, withoutColours } from "../text.ts";
 import { vendorVariables } from "../vendors/table.ts";
 import type { Work } from "./context.ts";
 
@@ -65,8 +65,7 @@ export async function runCommand(
   await Promise.race([closed, sleep(1_000)]);
   for (const stream of [child.stdout, child.stderr]) stream.destroy();
   work.interrupted.throwIfAborted();
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: colour codes only hide the words
-  return { how, output: printable(output.replace(/\u001b\[[\d;]*m/g, "")).trim() };
+  return { how, output: printable(withoutColours(output)).trim() };
 }
 
 /** Marks each line of a program's or a peer's words, so that none can pass for ours. */

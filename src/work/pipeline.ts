@@ -1,3 +1,4 @@
+import { utimesSync } from "node:fs";
 import { finishTask, recordWork } from "../bus/tasks/taking.ts";
 import { readConfig } from "../config/config.ts";
 import { BusError, bestEffort, resultOrError } from "../errors.ts";
@@ -34,6 +35,8 @@ export async function carryOut(work: Work, assignment: Assignment): Promise<"don
       }
     }
   } catch (error) {
+    // The file's time tells `status` when the work stopped.
+    bestEffort(() => utimesSync(job.path, new Date(), new Date()));
     bestEffort(() => giveBackIfUntouched(work, assignment));
     throw error;
   }
@@ -58,10 +61,11 @@ function endAsCompleted(work: Work, assignment: Assignment): "done" | "failed" {
   const run = readRun(store, job.record.run ?? "");
   const unsaved = worktree && closeWorktree(store, job, worktree);
   const denied = (run && lastTurn(run).ending?.denied) ?? [];
+  const cure = run ? ` To remove it: agent-bus agents discard ${run.id}` : "";
   const notes = [
     denied.length > 0 && `${run?.agent} was refused: ${nameSome(denied)}`,
     leftOut && `Left out of its commit: ${leftOut.text}`,
-    unsaved && `${worktree.path} stays, since it holds ${unsaved}. To remove it: agent-bus agents discard ${run?.id}`,
+    unsaved && `${worktree.path} stays, since it holds ${unsaved}.${cure}`,
   ].flatMap((note) => note || []);
   const answer = run && readAnswer(store, run, MAX_RESULT_BYTES);
   const rest = answer?.textFile && `The whole text is in ${answer.textFile}`;

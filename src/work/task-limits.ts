@@ -9,7 +9,7 @@ import { openPrivateFolder, privatePath } from "../config/private-store.ts";
 import { removeFile } from "../disk/disk.ts";
 import { replaceUnflushed } from "../disk/publish.ts";
 import { readObject } from "../disk/read.ts";
-import { sha256 } from "../hash.ts";
+import { shortHash } from "../hash.ts";
 import { lowest, type Permission } from "../permission.ts";
 import { listNames, pathOf } from "../system/files.ts";
 
@@ -23,8 +23,6 @@ export interface TaskLimits {
   /** Whether its content, author and kind are known to be as they were added. */
   readonly isVouched: boolean;
 }
-
-const shortHash = (text: string): string => sha256(text, 32);
 
 const voucherFolderName = (bus: Bus): string => shortHash(bus.root);
 

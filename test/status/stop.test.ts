@@ -26,9 +26,11 @@ async function hangingWork(place) {
 
 test.each(["run", "check"])("the person gets no notice of a work that they stopped in its %s", async (place) => {
   const { o, work } = await hangingWork(place);
+  const before = Date.now();
   o.person("stop");
   await work.done;
   await o.settled();
+  expect(Date.parse(o.needs()[0].since)).toBeGreaterThanOrEqual(before);
   expect(o.needs()).toMatchObject([{ about: "work", quiet: true }]);
   o.person("resume");
   o.as("web")("ask", "user", "What now?");

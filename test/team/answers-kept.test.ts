@@ -19,6 +19,8 @@ async function finishAfter(t, trouble) {
 
 function expectKeptUntilRead(t) {
   const { sessionId } = latest(t);
+  // That shows only the start of a long answer.
+  t.top("agents", "status", sessionId);
   expect(gc(t).kept).toEqual([{ what: sessionId, why: expect.stringContaining("nobody has read its answer") }]);
   expect(t.top("agents", "wait", sessionId).sessions[0].result.text).toContain("the answer");
   expect(gc(t).removed.runs).toBe(1);

@@ -8,7 +8,7 @@ import { count, toggle } from "../fields.ts";
 import { type Context, defineOperation, defineTool } from "../operation.ts";
 import { next } from "../text/view.ts";
 import { openRuns } from "./caller.ts";
-import { headOf, renderEvent, renderResult, resultOf, roomFor, runId } from "./results.ts";
+import { handOverResult, headOf, renderEvent, renderResult, roomFor, runId } from "./results.ts";
 
 const DEFAULT_LIMIT = 80;
 
@@ -24,7 +24,7 @@ function readOutput(store: Store, id: string, since: number, limit: number, cont
     messages: events,
     nextIndex,
     moreEvents: remaining,
-    result: resultOf(store, run, room),
+    result: handOverResult(context, store, run, room),
     hint,
   };
 }
@@ -40,7 +40,7 @@ async function followOutput(store: Store, typed: string, since: number, context:
     const page = readEvents(store, id, index, 1_000, roomFor(context, 1));
     for (const event of page.events) context.emit(event, (view) => renderEvent(event, view));
     index = page.nextIndex;
-    const result = page.remaining === 0 && resultOf(store, run, roomFor(context, 1));
+    const result = page.remaining === 0 && handOverResult(context, store, run, roomFor(context, 1));
     if (!result) continue;
     context.emit({ ...headOf(run), nextIndex: index, result }, (view) => renderResult(result, view, false));
     return undefined;

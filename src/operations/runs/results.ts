@@ -40,7 +40,6 @@ function fitAnswer(store: Store, run: Run, room: number): Answer {
 export function resultOf(store: Store, run: Run, room: number) {
   const turn = lastTurn(run);
   if (!turn.ending) return undefined;
-  markAnswerRead(store, run.id);
   const { path, branch, unfilled, closed } = run.worktree ?? {};
   const { status, error, cause, resetsAt, exitCode, usage, usd, denied, changes } = turn.ending;
   return {
@@ -63,6 +62,13 @@ export function resultOf(store: Store, run: Run, room: number) {
 }
 
 type Result = NonNullable<ReturnType<typeof resultOf>>;
+
+/** As `resultOf`, for a caller that came for the answer. gc may remove the run once that is written out. */
+export function handOverResult(context: Context, store: Store, run: Run, room: number): Result | undefined {
+  const result = resultOf(store, run, room);
+  if (result) context.afterOutput((written) => written === "all" && markAnswerRead(store, run.id));
+  return result;
+}
 
 export function headOf(run: Run) {
   const status = statusOf(run);

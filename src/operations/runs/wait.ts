@@ -16,12 +16,12 @@ import { callerOnBus, openRuns } from "./caller.ts";
 import { howToGetResults, longestWaitMs, takeReports } from "./reports.ts";
 import {
   awaitedApproval,
+  handOverResult,
   headOf,
   paintStatus,
   renderApproval,
   renderEvent,
   renderResult,
-  resultOf,
   roomFor,
   runIds,
   sessionIds,
@@ -78,7 +78,14 @@ export async function awaitRuns(
     const page = since === undefined ? undefined : readEvents(store, id, since, EVENTS_PER_RUN, room);
     const nextIndex = page?.nextIndex ?? countEvents(store, id);
     const approval = awaitedApproval(store, run, room);
-    return { ...headOf(run), waitedMs, nextIndex, approval, result: resultOf(store, run, room), events: page?.events };
+    return {
+      ...headOf(run),
+      waitedMs,
+      nextIndex,
+      approval,
+      result: handOverResult(context, store, run, room),
+      events: page?.events,
+    };
   });
   if (questions.length > 0) {
     const hint =

@@ -9,6 +9,7 @@ import { ensureFolder, removeFile } from "../../disk/disk.ts";
 import { tryLongLock } from "../../disk/long-lock.ts";
 import { publishOnce } from "../../disk/publish.ts";
 import { resultOrError } from "../../errors.ts";
+import { shortHash } from "../../hash.ts";
 import { recentIds } from "../../runs/lifecycle.ts";
 import { lastTurn } from "../../runs/run.ts";
 import { readRun, type Store } from "../../runs/store.ts";
@@ -18,7 +19,7 @@ import { exists, listNames, pathOf } from "../../system/files.ts";
 import { expandHome } from "../../system/paths.ts";
 import { commandFor, locate } from "../../system/programs.ts";
 import { oneLine, shorten } from "../../text.ts";
-import { notifierLock, shortHash, wantsNotices } from "../../wake/notifier.ts";
+import { notifierLock, wantsNotices } from "../../wake/notifier.ts";
 import { type Need, whatNeedsYou } from "./needs-you.ts";
 
 /** On the desktop: how long to wait for the rest of a burst, and the least time between two notices. */

@@ -4,6 +4,7 @@ import { BusError, systemCode } from "../../errors.ts";
 import { lineSplitter } from "../../line-splitter.ts";
 import { exists } from "../../system/files.ts";
 import { HAS_PROCESS_GROUPS } from "../../system/platform.ts";
+import { withoutColours } from "../../text.ts";
 import type { AgentProcess, Exit } from "../drivers/driver.ts";
 
 const MAX_LINE_BYTES = 16 * 1024 * 1024;
@@ -11,8 +12,6 @@ const NEWLINE = 10;
 const EXIT_MESSAGE_CHARS = 1_000;
 /** How long after the agent's exit its output may stay open before what it left behind is stopped. */
 const LINGER_MS = 100;
-// biome-ignore lint/suspicious/noControlCharactersInRegex: CLIs colour their errors even for a pipe
-const COLOUR = /\u001b\[[\d;]*m/g;
 
 interface Launch {
   readonly command: readonly string[];
@@ -38,7 +37,7 @@ export function launchAgent(launch: Launch): AgentProcess {
   let stderr = "";
   const logged = (async () => {
     for await (const raw of linesOf(child.stderr, launch.onOutput)) {
-      const line = raw.replace(COLOUR, "").trimEnd();
+      const line = withoutColours(raw).trimEnd();
       if (!line) continue;
       stderr = `${stderr}\n${line}`.slice(-EXIT_MESSAGE_CHARS);
       launch.onLog(line);
