@@ -74,7 +74,7 @@ export async function applySetup(
   plan: Plan,
   bus: Bus | undefined,
   names: readonly string[],
-  { remove, dryRun }: ConfigureOptions,
+  { remove, dryRun, keepsGuard }: ConfigureOptions & { readonly keepsGuard?: boolean },
 ): Promise<HostOutcome[]> {
   const all = await loadHosts();
   const byName = names.length > 0;
@@ -89,7 +89,8 @@ export async function applySetup(
     return outcomes;
   };
   const outcomes = dryRun ? change() : oneSetupAtATime(change);
-  if (!plan.isGlobal && (byName ? names.includes(GIT) : remove)) outcomes.push(setUpGit(plan, { remove, dryRun }));
+  if (!plan.isGlobal && (byName ? names.includes(GIT) : remove && !keepsGuard))
+    outcomes.push(setUpGit(plan, { remove, dryRun }));
   if (dryRun) return outcomes;
   if (bus)
     recordHosts(

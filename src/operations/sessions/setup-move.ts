@@ -113,14 +113,15 @@ export async function moveToHomeBus(
   // The project keeps its bus until every host that it uses can reach the other.
   if (outcomes.some(({ problem }) => problem)) return { outcomes, created };
   for (const plan of plans) {
-    const hadGuard = namesSetUp(all, plan).includes(GIT);
-    const removed = await applySetup(plan, old, [], { remove: true, dryRun });
+    // The guard is rewritten in place, so that a move which is killed cannot lose it.
+    const keepsGuard = namesSetUp(all, plan).includes(GIT);
+    const removed = await applySetup(plan, old, [], { remove: true, dryRun, keepsGuard });
     outcomes.push(
       ...removed
         .filter(({ host, files, problem }) => problem || (host !== GIT && files.length > 0))
         .map((outcome) => ({ ...outcome, title: `${outcome.title}, in the project`, notes: [] })),
     );
-    if (hadGuard && home)
+    if (keepsGuard && home)
       await applySetup({ ...plan, root: home.bus.root }, home.bus, [GIT], { remove: false, dryRun });
   }
   return { outcomes, created, moved: { from: old.root, names: home ? switchOver(old, home.bus) : [] } };

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { context, denial, hooks } from "../../hosts/support.ts";
 import { NATS_SERVER, natsServer } from "../../relay/sites.ts";
 import { COMMAND, run, scratch, start, succeeded, until } from "../../support/bus.ts";
-import { commitAll, git } from "../../support/git.ts";
+import { commitAll, git, tryGit } from "../../support/git.ts";
 import { connect } from "../../support/mcp.ts";
 import { pathWithProgram } from "../../support/shell.ts";
 import { ALL } from "./support.ts";
@@ -298,6 +298,21 @@ it("a move waits for open mail, asks and tasks, takes names and wakes along, and
   expect(shop("setup", "--global", "--move").files).toEqual([]);
   shop("init");
   expect(web("whoami").root).toBe(shop.cwd);
+});
+
+it("a move never takes the commit guard out, and it then guards the home bus's holds", () => {
+  const { repository, env, at, put } = machine();
+  const [web, api] = [repository("web"), repository("api")];
+  web("setup", "claude", "git");
+  const launcher = at("web/.git/agent-bus-launcher");
+  const before = statSync(launcher);
+  web("setup", "--global", "--move");
+  expect(statSync(launcher)).toMatchObject({ ino: before.ino, mtimeMs: before.mtimeMs });
+  api("join", "api");
+  api("hold", at("web/a.txt"));
+  put("web/a.txt", "new");
+  git(web.cwd, "add", "a.txt");
+  expect(tryGit(web.cwd, ["commit", "-m", "A"], env).stderr).toContain("held by api");
 });
 
 it("a server that is running follows its project to the home bus, under the same name", async () => {
