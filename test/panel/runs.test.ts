@@ -76,6 +76,17 @@ inBrowser("the plot adds up each agent's tokens, and says what was not reported"
   expect(await page.locator(".bars i").last().getAttribute("title")).toContain("fake-claude");
 });
 
+inBrowser("the settings open and can be saved when the config has only comments", async () => {
+  const bus = newBus();
+  const home = newHome(bus, "// nothing yet\n");
+  const page = await (await startPanel(bus, { env: home.env })).open("settings");
+  const form = page.getByRole("form", { name: "maxConcurrent" });
+  await form.getByRole("textbox").fill("2");
+  await click(form, "Save");
+  await sees(form, "Saved");
+  expect(readFileSync(home.config, "utf8")).toMatch(/nothing yet.*"maxConcurrent": 2/s);
+});
+
 inBrowser("a setting is saved, refused when wrong and reset, and the file keeps its comments", async () => {
   const bus = newBus();
   const home = newHome(bus, `{\n  // mine\n  "agents": {\n    "descriptors": ${JSON.stringify([ECHO])}\n  }\n}\n`);

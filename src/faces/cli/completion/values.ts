@@ -100,6 +100,8 @@ const RUN_FIELDS = [
   "usage ids",
   "cancel id",
   "send id",
+  "approve id",
+  "deny id",
   "diff id",
   "land id",
   "discard id",

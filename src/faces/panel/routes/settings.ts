@@ -2,8 +2,7 @@ import { readFileSync, statSync } from "node:fs";
 import * as v from "valibot";
 import { type AgentsConfig, BadConfig, parseConfig, readConfig } from "../../../config/config.ts";
 import { editConfig, keyIn } from "../../../config/edit.ts";
-import { json } from "../../../config/formats/json.ts";
-import { decodeText } from "../../../disk/text.ts";
+import { decodeText, parseLenientJson } from "../../../disk/text.ts";
 import { BusError, ignoreCodes } from "../../../errors.ts";
 import { requireCallerMay } from "../../../operations/participants/who-may.ts";
 import { findDescriptor } from "../../../runs/descriptors.ts";
@@ -37,7 +36,7 @@ export const settings = defineRoute({
   run() {
     const { maxPermission } = readConfig().agents;
     const bytes = ignoreCodes(ABSENT, () => readFileSync(configPath()));
-    const written = json.parse((bytes && decodeText(bytes)) || "") as Table;
+    const written = (parseLenientJson((bytes && decodeText(bytes)) || "") ?? {}) as Table;
     return { path: configPath(), values: valuesOf(written), defaults: valuesOf({}), maxPermission };
   },
 });

@@ -31,7 +31,7 @@ export function useNotices(needs: readonly Need[] | undefined): void {
   const known = useRef<ReadonlySet<string>>(undefined);
   useEffect(() => {
     if (!needs) return;
-    const fresh = known.current ? needs.filter((need) => !known.current?.has(keyOf(need))) : [];
+    const fresh = known.current ? needs.filter((need) => !need.quiet && !known.current?.has(keyOf(need))) : [];
     known.current = new Set(needs.map(keyOf));
     if (fresh.length === 0 || !isNotifying() || document.hasFocus()) return;
     const body = fresh.slice(0, 4).map(({ who, text }) => oneLine(`${who}: ${shorten(text, 200)}`));
