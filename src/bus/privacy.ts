@@ -5,7 +5,7 @@ import { type Disk, type DiskOptions, openDisk } from "../disk/disk.ts";
 import { BusError, ignoreCodes, resultOrError } from "../errors.ts";
 import { ABSENT, pathOf } from "../system/files.ts";
 import { HAS_FILE_MODES } from "../system/platform.ts";
-import { BUS_FOLDER } from "./layout.ts";
+import { BUS_FOLDER, MARKER_FILE } from "./layout.ts";
 
 const PRIVATE = 0o700;
 /** With the setgid bit, so that what any member creates belongs to the bus's group. */
@@ -31,12 +31,16 @@ function isSharedOnPurpose({ dir, mode }: Disk): boolean {
   return !(mode === 0o775 && uid === gid && process.umask() === 0o002);
 }
 
-function refuseIfClosed(root: string, disk: Disk): Disk {
+export function refuseIfClosed(root: string, disk: Disk): Disk {
   const isOpen = !(resultOrError(() => accessSync(disk.dir, constants.X_OK)) instanceof Error);
-  if (isOpen || lstatSync(disk.dir).uid === process.getuid?.()) return disk;
+  if (isOpen) return disk;
+  const { uid, gid } = lstatSync(disk.dir);
+  if (uid === process.getuid?.()) return disk;
   throw new BusError(
     "foreign_bus",
-    `The bus at ${root} is private to another user, who can open it to a group with: agent-bus init --shared`,
+    disk.mode & 0o070
+      ? `The bus at ${root} is shared with group ${gid}, which you are not in. Its owner can choose another there with: chgrp -R GROUP ${BUS_FOLDER} && agent-bus init --shared`
+      : `The bus at ${root} is private to another user, who can open it to a group with: agent-bus init --shared`,
   );
 }
 
@@ -46,10 +50,14 @@ export function forProjectFile(disk: Disk): Disk {
 }
 
 /** Opens the bus folder and all that is in it to its group, and to nobody else. */
-export function shareWithGroup({ dir }: Disk): void {
+export function shareWithGroup(root: string, { dir, mode }: Disk): void {
   if (!HAS_FILE_MODES)
     throw new BusError("invalid_input", "On Windows, share the .agent-bus folder through its security settings.");
-  chmodSync(dir, SHARED);
+  if (mode !== SHARED) chmodSync(dir, SHARED);
+  // A strict umask has kept the group from reading it.
+  const marker = pathOf(root, MARKER_FILE);
+  const stats = lstatSync(marker, { throwIfNoEntry: false });
+  if (stats?.isFile()) ignoreCodes(MODE_IS_FIXED, () => chmodSync(marker, stats.mode | 0o044));
   const folders = [dir];
   for (const folder of folders) {
     for (const entry of ignoreCodes([...ABSENT, "EACCES", "EPERM"], () =>

@@ -12,7 +12,7 @@ import { HAS_FILE_MODES } from "../system/platform.ts";
 import { tooNew } from "./edited-file.ts";
 import { BUS_FOLDER, type Bus, busPath, FORMAT_FILE, MARKER_FILE, MOVED_FILE } from "./layout.ts";
 import { checkSubject } from "./mail/message.ts";
-import { forProjectFile, openBusFolder } from "./privacy.ts";
+import { forProjectFile, openBusFolder, refuseIfClosed } from "./privacy.ts";
 import { ensureFormat } from "./upgrade.ts";
 
 interface Marker {
@@ -50,7 +50,12 @@ export function isStillThere(bus: Bus): boolean {
 
 function open({ root, name, id, isHome }: Marker, options: DiskOptions): Bus {
   const bus = { root, name, id, isHome, disk: openBusFolder(root, options) };
-  ensureFormat(bus);
+  try {
+    ensureFormat(bus);
+  } catch (error) {
+    refuseIfClosed(root, bus.disk);
+    throw error;
+  }
   return bus;
 }
 

@@ -1,11 +1,12 @@
 import type { Bus } from "../bus/layout.ts";
-import { hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
+import { flagged, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { sameName } from "../bus/participants/names.ts";
 import { findParticipant } from "../bus/participants/participants.ts";
 import { isPerson } from "../bus/participants/person.ts";
 import { type Config, readConfig } from "../config/config.ts";
 import { bestEffort, resultOrError } from "../errors.ts";
 import { realPath } from "../system/paths.ts";
+import { HAS_FILE_MODES } from "../system/platform.ts";
 
 /** The entry in the user's config that lets mail start an agent for one participant of one bus. */
 export type Binding = Config["wake"]["bindings"][number];
@@ -28,6 +29,12 @@ export function restoreBoundFlags(bus: Bus): string[] {
   if (names instanceof Error) return [];
   for (const name of names) bestEffort(() => hasFlag(bus, "bound", name) || setFlag(bus, "bound", name));
   return names;
+}
+
+/** The names that show as asleep and have no binding, as after the bus was moved. Where others use the bus, that cannot be told. */
+export function namesThatLostBinding(config: Config, bus: Bus): string[] {
+  const isOursAlone = !bus.disk.chownTo && !(HAS_FILE_MODES && bus.disk.mode & 0o077);
+  return isOursAlone ? flagged(bus, "bound").filter((name) => !findBinding(config, bus, name)) : [];
 }
 
 export function findBinding(config: Config, bus: Bus, name: string): Binding | undefined {

@@ -3,11 +3,12 @@ import { clearFlag, hasFlag, setFlag } from "../bus/mail/wake-flags.ts";
 import { isPerson } from "../bus/participants/person.ts";
 import type { Config } from "../config/config.ts";
 import { editConfig, keyIn } from "../config/edit.ts";
+import { append } from "../disk/publish.ts";
 import { BusError } from "../errors.ts";
 import type { Store } from "../runs/store.ts";
 import { type Binding, isFor } from "./bindings.ts";
 import { recordPidNamespace } from "./capability.ts";
-import { lockLedger, Sleeper } from "./ledger.ts";
+import { lockLedger, retryPath, Sleeper } from "./ledger.ts";
 
 /** Replaces the binding of `name` in the user's config, or with no `binding` removes it. */
 export function setBinding(bus: Bus, name: string, binding: Binding | undefined): Config {
@@ -33,12 +34,9 @@ export function setBinding(bus: Bus, name: string, binding: Binding | undefined)
 /** Granting again is how a user says that what failed should be tried once more, and not in the same conversation. */
 export function forgetFailures(store: Store, bus: Bus, name: string): void {
   const release = lockLedger(store, bus, name);
-  if (!release) return;
+  if (!release) return void append(store, retryPath(store, bus, name), "");
   try {
-    const sleeper = new Sleeper(store, bus, name);
-    const { tried, problem, resume } = sleeper.ledger;
-    if (tried.length > 0 || problem)
-      sleeper.save({ tried: [], held: undefined, problem: undefined, resume: resume?.hasFailed ? undefined : resume });
+    new Sleeper(store, bus, name).forgetFailures();
   } finally {
     release();
   }

@@ -2,7 +2,7 @@
 
 import type { Bus } from "../bus/layout.ts";
 import { fold } from "../bus/participants/names.ts";
-import { ensureFolder } from "../disk/disk.ts";
+import { ensureFolder, removeFile } from "../disk/disk.ts";
 import { lockOwner } from "../disk/lock.ts";
 import { tryLongLock } from "../disk/long-lock.ts";
 import { replace } from "../disk/publish.ts";
@@ -11,7 +11,7 @@ import type { Permission } from "../permission.ts";
 import type { Outgoing } from "../runs/replies.ts";
 import type { Run } from "../runs/run.ts";
 import { readStored, type Store } from "../runs/store.ts";
-import { pathOf } from "../system/files.ts";
+import { exists, pathOf } from "../system/files.ts";
 
 export const HOUR_MS = 3_600_000;
 
@@ -106,6 +106,23 @@ export class Sleeper {
     replace(store, pathOf(ledgerFolder(store, bus, name), "ledger.json"), `${text}\n`);
     this.ledger = ledger;
   }
+
+  get isAskedToRetry(): boolean {
+    return exists(retryPath(this.store, this.bus, this.name));
+  }
+
+  /** What failed is tried once more, and not in the same conversation. */
+  forgetFailures(): void {
+    const { tried, problem, resume } = this.ledger;
+    if (tried.length > 0 || problem)
+      this.save({ tried: [], held: undefined, problem: undefined, resume: resume?.hasFailed ? undefined : resume });
+    removeFile(retryPath(this.store, this.bus, this.name));
+  }
+}
+
+/** Asks the waker that has the ledger to forget its failures. */
+export function retryPath(store: Store, bus: Bus, name: string): string {
+  return pathOf(ledgerFolder(store, bus, name), "retry");
 }
 
 /** Takes the right to write a ledger, and gives the function that returns it. Undefined when a waker has it. */

@@ -9,14 +9,22 @@ import { sendUnsentReport } from "../runs/participant.ts";
 import { runsWithUnsentReplies } from "../runs/replies.ts";
 import { findStore, readRun } from "../runs/store.ts";
 import { plural } from "../text.ts";
-import { type Binding, bindingsOf } from "./bindings.ts";
+import { type Binding, bindingsOf, namesThatLostBinding } from "./bindings.ts";
 import { readLedger } from "./ledger.ts";
 
 /** A config that cannot be read is the agents check's to report. */
 function checkWakes(bus: Bus): readonly Finding[] {
   const config = resultOrError(readConfig);
-  const bindings = config instanceof Error ? [] : bindingsOf(config, bus);
-  if (config instanceof Error || bindings.length === 0) return [];
+  if (config instanceof Error) return [];
+  const bindings = bindingsOf(config, bus);
+  const lost = namesThatLostBinding(config, bus).map(
+    (name): Finding => ({
+      status: "warn",
+      detail: `Mail no longer wakes ${name}: your config has no wake for it here, as after a project is moved or copied`,
+      cure: `Grant it again with: agent-bus wake ${name} --agent AGENT (or: agent-bus wake ${name} --off)`,
+    }),
+  );
+  if (bindings.length === 0) return lost;
   const findingsOf = ({ name, agent }: Binding): Finding[] => {
     const absence = resultOrError(() => requireParticipant(bus, name));
     if (absence instanceof Error)
@@ -37,7 +45,10 @@ function checkWakes(bus: Bus): readonly Finding[] {
     const cure = `Remove the cause, then send ${name} a message, or grant its wake with ${agent} again.`;
     return problem ? [{ status: "warn", detail: problem.replaceAll("\n", " "), cure }] : [];
   };
-  return findingsOrOk(bindings.flatMap(findingsOf), `Mail may wake ${plural(bindings.length, "participant")}`);
+  return findingsOrOk(
+    [...lost, ...bindings.flatMap(findingsOf)],
+    `Mail may wake ${plural(bindings.length, "participant")}`,
+  );
 }
 
 /** Finds the reports of delegated runs that a failing disk kept off this bus. */

@@ -120,6 +120,7 @@ async function drain(sleeper: Sleeper, standby: Standby): Promise<boolean> {
       await startDueWakes(bus, name);
     }
     await debounceMail(bus, name);
+    if (sleeper.isAskedToRetry) sleeper.forgetFailures();
     // Read each time, so that `wake --off` applies from the next run on.
     const config = readConfig();
     const binding = hasLeft(bus, name) || isPerson(bus, name) ? undefined : findBinding(config, bus, name);
@@ -129,7 +130,7 @@ async function drain(sleeper: Sleeper, standby: Standby): Promise<boolean> {
     if (failure) throw failure;
     if (binding && waits) return false;
     clearFlag(bus, "due", name);
-    if (!binding || !hasNewMail(sleeper, binding)) {
+    if (!binding || !(sleeper.isAskedToRetry || hasNewMail(sleeper, binding))) {
       dropVouchers(store, bus, name);
       return true;
     }

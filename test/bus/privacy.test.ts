@@ -58,7 +58,14 @@ describe.skipIf(process.platform === "win32")("who may enter the bus folder", ()
         expect(member("grep", "-rl", "Secret", ".agent-bus").stdout).toBe("");
         expect(member("./program", "list").stderr).toContain("init --shared");
 
+        // As under the umask 077.
+        chmodSync(join(root, "bus.json"), 0o600);
         expect(owner("./program", "init", "--shared").status).toBe(0);
+        expect(member("./program", "doctor").stdout).not.toContain("damaged");
+        expect(member("./program", "init", "--shared").status).toBe(0);
+        const setup = member("env", "AGENT_BUS_ROOT=", "./program", "setup", "claude", "--root", root);
+        expect(setup.stderr).toContain("for setup and for your agents");
+        expect(stranger("./program", "list").stderr).toContain("shared with group 61001, which you are not in");
         expect(member("./program", "recv", "-p", "api").stdout).toContain("Secret");
         expect(member("./program", "send", "web", "-s", "Reply", "-p", "api").status).toBe(0);
         expect(owner("./program", "recv", "-p", "web").stdout).toContain("Reply");

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { newBus, run, until } from "../support/bus.ts";
+import { CAN_KILL_AT_RENAME, killAtRename } from "../support/kill.ts";
 import { connect } from "../support/mcp.ts";
 import { claudeSession, context, hooks, participant } from "./support.ts";
 
@@ -189,4 +190,21 @@ test("gc forgets ended sessions only", () => {
   hooks(web.cwd, "one")("SessionEnd");
   expect(web("gc", "--older-than", "0s").removed.sessions).toBe(1);
   expect(whoami(web.cwd, { CLAUDE_CODE_SESSION_ID: "two" })).toBe("web-2");
+});
+
+test.if(CAN_KILL_AT_RENAME)("a session whose rename is killed has one name, and its holds under that", () => {
+  const env = { CLAUDE_CODE_SESSION_ID: "one" };
+  for (let count = 1, wasKilled = true; wasKilled; count++) {
+    const { web } = newBus("web");
+    const hook = hooks(web.cwd, "one");
+    hook("SessionStart");
+    run(web.cwd, ["hold", "a.txt"], { env });
+    wasKilled = killAtRename(count, web.cwd, ["join", "front"], env);
+    hook("PostToolUse");
+    const name = whoami(web.cwd, env);
+    const { participants, holds } = web("list");
+    expect(participants.filter(({ online }) => online).map((each) => each.name)).toEqual([name]);
+    expect(holds.map(({ holder }) => holder)).toEqual([name]);
+    if (!wasKilled) expect([name, count > 3]).toEqual(["front", true]);
+  }
 });

@@ -346,3 +346,28 @@ test.each([
   web("ask", "api", "-s", "How many?");
   expect(web.mail()).toMatchObject([reply]);
 });
+
+test("a wake that is granted again while its waker runs tries the mail that then fails", async () => {
+  const { web, open, shown, asleep } = team({ bad: `echo >"$OUT/began"; ${gate("fail")}; exit 1`, good: "echo up" });
+  web("wake", "api", "--agent", "bad");
+  web("ask", "api", "-s", "job");
+  await shown("began");
+  web("wake", "api", "--agent", "good");
+  open("fail");
+  await asleep("api");
+  expect(web.mail().map(({ body }) => body)).toContain("up");
+  expect(web("wake").bindings.map(({ runs, problem }) => [runs, problem])).toEqual([[2, undefined]]);
+});
+
+test("doctor tells of a wake that a copy of the bus has lost, until it is turned off", () => {
+  const { root, web, env } = team({ bot: "echo up" });
+  web("wake", "api", "--agent", "bot");
+  const copy = join(scratch(), "copy");
+  cpSync(root, copy, { recursive: true });
+  const doctor = (folder) => run(folder, ["doctor"], { env }).stdout;
+  expect(doctor(root)).not.toContain("no longer wakes");
+  expect(doctor(copy)).toContain("Mail no longer wakes api");
+  expect(run(copy, ["wake", "api", "--off"], { env }).status).toBe(0);
+  expect(doctor(copy)).not.toContain("no longer wakes");
+  expect(web("wake").bindings).toHaveLength(1);
+});

@@ -28,7 +28,7 @@ export const init = defineOperation({
     const peers = outer && findPeerFile(outer, cwd);
     const keepsOuter = outer && peers?.names.length && dirname(peers.path) === realpathSync.native(cwd);
     const { bus, created } = keepsOuter ? { bus: outer, created: false } : createBus(resolve(cwd, named ?? "."), name);
-    if (shared) shareWithGroup(bus.disk);
+    if (shared) shareWithGroup(bus.root, bus.disk);
     return { root: bus.root, name: bus.name, created, shared, hides: created ? outer?.root : undefined };
   },
   render: ({ root, name, created, shared, hides }, view) => [

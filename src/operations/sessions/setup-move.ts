@@ -127,13 +127,17 @@ export async function moveToHomeBus(
   return { outcomes, created, moved: { from: old.root, names: home ? switchOver(old, home.bus) : [] } };
 }
 
-/** The names are carried before the mark is made, so that a move that was killed can be run again. */
+/** The mark is made last, so that a move that was killed can be run again. */
 function switchOver(old: Bus, home: Bus): Move["names"] {
   const names = carryNames(old, home);
+  const bindings = bindingsOf(readConfig(), old);
+  for (const { name } of bindings) setBinding(old, name, undefined);
   const mark = busPath(old, MOVED_FILE);
   append(old.disk, mark, "");
   // Mail may have come since the first look.
-  refuseIfOpen(old, () => removeFile(mark));
-  for (const { name } of bindingsOf(readConfig(), old)) setBinding(old, name, undefined);
+  refuseIfOpen(old, () => {
+    removeFile(mark);
+    for (const binding of bindings) setBinding(old, binding.name, binding);
+  });
   return names;
 }

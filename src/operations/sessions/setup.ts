@@ -95,7 +95,14 @@ function projectPlace(
   const bus = present ?? (dryRun || remove ? undefined : createBus(resolve(cwd, named ?? ".")).bus);
   const root = bus?.root ?? resolve(cwd, named ?? ".");
   // Hosts find their bus from their folder, as every command does.
-  if (bus && !remove && findBus(undefined, folder)?.root !== root)
+  const theirs = bus && !remove ? resultOrError(() => findBus(undefined, folder)) : bus;
+  if (theirs instanceof BusError && theirs.code === "foreign_bus")
+    throw new BusError(
+      "foreign_bus",
+      `An agent started in ${oneLine(folder)} would find another user's bus, and has no --root. Set AGENT_BUS_ROOT to ${oneLine(root)}, for setup and for your agents.`,
+    );
+  if (theirs instanceof Error) throw theirs;
+  if (bus && theirs?.root !== root)
     throw new BusError(
       "invalid_input",
       `An agent started in ${oneLine(folder)} would not find the bus at ${oneLine(root)}. Run setup in a folder of that bus.`,

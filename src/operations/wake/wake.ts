@@ -24,7 +24,7 @@ import { programFor } from "../../runs/start.ts";
 import { findStore } from "../../runs/store.ts";
 import { isOnline } from "../../sessions/presence.ts";
 import { didYouMean, oneLine, plural, quote } from "../../text.ts";
-import { type Binding, bindingsOf, findBinding } from "../../wake/bindings.ts";
+import { type Binding, bindingsOf, findBinding, namesThatLostBinding } from "../../wake/bindings.ts";
 import { startDueWakes } from "../../wake/due.ts";
 import { readLedger } from "../../wake/ledger.ts";
 import { choice, text, toggle } from "../fields.ts";
@@ -92,7 +92,10 @@ async function change(config: Config, name: string, input: Input, context: Conte
   if (callingRun(findStore(config.agents)))
     throw refused("Only the user can grant or end a wake, and this is a run. Say what is needed instead.");
   const { setBinding } = await import("../../wake/grant.ts");
-  if (input.agent === undefined) return setBinding(bus, requireBinding(config, bus, name).name, undefined);
+  if (input.agent === undefined) {
+    const lost = namesThatLostBinding(config, bus).find((each) => sameName(each, name));
+    return setBinding(bus, lost ?? requireBinding(config, bus, name).name, undefined);
+  }
   requireCallerMay(context, "grant-wake");
   const binding = planBinding(config, name, input.agent, input, context);
   join(bus, binding.name, findParticipant(bus, name) ? {} : { folder: binding.cwd });

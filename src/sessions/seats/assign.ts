@@ -27,6 +27,7 @@ import {
   readSeat,
   refreshSeat,
   rememberedName,
+  renameSeatFile,
   type Seat,
   seatedNames,
   seatPath,
@@ -159,7 +160,12 @@ export function moveSeat(bus: Bus, seat: Seat, name: string): Seat {
     const last = readSeat(bus, name);
     if (last) closeSeat(bus, last, save);
     const inherited = inheritedFrom(readSeat(bus, name));
-    const moved = save({
+    if (current) {
+      renameSeatFile(bus, current.name, name);
+      releaseSeat(bus, current, name);
+    }
+    // Until this is saved, the session's next hook takes it back to its old name, with all that has moved.
+    return save({
       ...(current ?? seat),
       ...NOTHING_SEEN,
       ...inherited,
@@ -167,8 +173,6 @@ export function moveSeat(bus: Bus, seat: Seat, name: string): Seat {
       wanted: undefined,
       made: undefined,
     });
-    if (current) releaseSeat(bus, current, name);
-    return moved;
   });
 }
 

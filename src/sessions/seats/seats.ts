@@ -1,6 +1,8 @@
 import * as v from "valibot";
 import { type Bus, busPath, participantPath, RUN_ID, runningNames } from "../../bus/layout.ts";
 import { isName } from "../../bus/participants/names.ts";
+import { flush } from "../../disk/disk.ts";
+import { rename } from "../../disk/link.ts";
 import { withLock } from "../../disk/lock.ts";
 import { append, replace } from "../../disk/publish.ts";
 import { readObject } from "../../disk/read.ts";
@@ -181,12 +183,24 @@ export function withSeats<T>(bus: Bus, action: (save: SaveSeat) => T): T {
       const known = before?.name === name ? before.sessions : [];
       for (const session of seat.sessions.filter((id) => SESSION_ID.test(id) && !known.includes(id)))
         replace(disk, sessionPath(bus, session), `${JSON.stringify({ v: 1, name, at: Date.now() })}\n`, owner.stage());
-      if (!RUN_ID.test(name) && !exists(busPath(bus, "seated", name))) append(disk, busPath(bus, "seated", name), "");
+      markSeated(bus, name);
       const isNew = before?.id !== seat.id || before.name !== name;
       replace(isNew ? bus.disk : disk, seatPath(bus, name), `${JSON.stringify(stored)}\n`, owner.stage());
       return seat;
     }),
   );
+}
+
+function markSeated(bus: Bus, name: string): void {
+  const path = busPath(bus, "seated", name);
+  if (!RUN_ID.test(name) && !exists(path)) append({ ...bus.disk, durable: false }, path, "");
+}
+
+/** In one step, so that no kill leaves a session live under both names. Call within `withSeats`. */
+export function renameSeatFile(bus: Bus, from: string, to: string): void {
+  markSeated(bus, to);
+  rename(seatPath(bus, from), seatPath(bus, to));
+  flush(bus.disk, participantPath(bus, to));
 }
 
 /** Applies what `change` makes of the seat as it is now. Gives the result, or undefined when the seat is gone. */

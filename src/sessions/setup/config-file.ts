@@ -1,5 +1,5 @@
 import { accessSync, constants, lstatSync, mkdirSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Format, Table } from "../../config/formats/format.ts";
 import { json } from "../../config/formats/json.ts";
@@ -9,7 +9,7 @@ import { newToken, openDisk, removeFile } from "../../disk/disk.ts";
 import { replace } from "../../disk/publish.ts";
 import { isObject } from "../../disk/text.ts";
 import { BusError, bestEffort, ignoreCodes, systemCode } from "../../errors.ts";
-import { ABSENT, exists } from "../../system/files.ts";
+import { ABSENT, exists, listNames } from "../../system/files.ts";
 import { isWithin, upward, writeTarget } from "../../system/paths.ts";
 import { oneLine } from "../../text.ts";
 import type { Setting } from "../host.ts";
@@ -152,6 +152,13 @@ export function checkWritable({ path }: Edit): void {
     }
     throw untouched(path, `${place === path ? "it" : oneLine(place)} is read-only`, "Make it writable");
   }
+}
+
+/** A setup that was killed leaves its copy of the file, with any secret in that. */
+export function removeStagedCopies(path: string): void {
+  const real = writeTarget(path) ?? path;
+  for (const name of listNames(dirname(real)))
+    if (/^(.*)\.[0-9a-f]{20}\.tmp$/.exec(name)?.[1] === basename(real)) removeFile(join(dirname(real), name));
 }
 
 /** Replaces the file in one step, through any symlink, keeping its mode and owner. */

@@ -13,6 +13,7 @@ import {
   planEdit,
   readHostConfig,
   readHostFile,
+  removeStagedCopies,
   undoNoteAfter,
 } from "./config-file.ts";
 import { hasExcludeLine, hideFromGit, showToGit, statusInGit } from "./git.ts";
@@ -76,7 +77,10 @@ export function configure(
       for (const { target, edit, undo } of options.remove ? steps.toReversed() : steps) {
         const removes = options.remove || target.isUnwanted;
         const excluded = target.excluded && !removes;
-        if (!options.dryRun) (removes ? takeOut : putIn)({ target, edit, undo });
+        if (!options.dryRun) {
+          bestEffort(() => removeStagedCopies(target.path));
+          (removes ? takeOut : putIn)({ target, edit, undo });
+        }
         if (edit)
           outcome.files.push({ path: edit.path, host: host.id, change: changeOf(edit), ...(excluded && { excluded }) });
       }

@@ -1,6 +1,6 @@
 // Which file gets a host's settings: the project's, unless that would put a path of this machine into a commit.
 
-import { isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { BUS_FOLDER } from "../../bus/layout.ts";
 import { resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
@@ -34,7 +34,16 @@ function inProject(file: ConfigFile): Target {
   const path = file.paths.find(exists) ?? file.paths[0];
   return "text" in file
     ? { path, text: file.text, textWithoutHooks: file.textWithoutHooks }
-    : { path, settings: file.settings };
+    : { path, settings: file.settings.map(withFormerBusFolder) };
+}
+
+const isBusFolder = (item: unknown): item is string =>
+  typeof item === "string" && isAbsolute(item) && basename(item) === BUS_FOLDER;
+
+/** The file of a project that was renamed still opens the sandbox to where its bus used to be. */
+function withFormerBusFolder(setting: Setting): Setting {
+  if (!("items" in setting) || !setting.items.some(isBusFolder)) return setting;
+  return { ...setting, isOurs: (item) => setting.isOurs?.(item) || (isBusFolder(item) && !exists(dirname(item))) };
 }
 
 /** `absolute` is the same file planned with no relative path, which would mean another place in the user's own. */
