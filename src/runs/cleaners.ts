@@ -32,12 +32,13 @@ export function belongsTo(run: Run, folder: string): boolean {
   return root === undefined ? isWithin(run.worktree?.source ?? run.cwd, folder) : root === folder;
 }
 
+const runIds = (store: Store): string[] => listNames(store.dir).filter((name) => RUN_ID.test(name));
 const hasEndedBy = (run: Run, time: number): boolean => Date.parse(lastTurn(run).ending?.endedAt ?? "") <= time;
 
 /** Removes the runs that ended before the cut-off and contain nothing that exists nowhere else. Gives how many. */
 export function cleanRuns(store: Store, sweep: RunSweep): number {
   let removed = 0;
-  for (const id of listNames(store.dir).filter((name) => RUN_ID.test(name))) {
+  for (const id of runIds(store)) {
     let outcome = resultOrError(() => cleanRun(store, id, sweep));
     if (["ENOSPC", "EDQUOT"].includes(systemCode(outcome) ?? "")) {
       makeRoom(store, id, sweep);
@@ -102,11 +103,15 @@ function makeRoom(store: Store, id: string, { before }: RunSweep): void {
 
 /** The worktrees that no run names: their maker was killed, or their run's record is lost. */
 function cleanOrphans(store: Store, sweep: RunSweep): void {
+  let named: Set<string | undefined> | undefined;
   for (const { worktree, createdAt, maker, job } of allRecords(store)) {
     const mayBeInMaking = !maker || liveness(maker) !== "dead";
     const isOld = Date.parse(createdAt) <= Math.min(sweep.before, Date.now() - (mayBeInMaking ? ORPHAN_MS : 0));
     if (!isOld || !(sweep.all || isWithin(worktree.source, sweep.folder))) continue;
     if ((job && exists(job)) || readRun(store, nameOf(worktree))) continue;
+    // A task's worktree does not have the name of its runs.
+    if (job) named ??= new Set(runIds(store).map((id) => readRun(store, id)?.worktree?.path));
+    if (named?.has(worktree.path)) continue;
     const unsaved = unsavedWork(store, worktree);
     if (unsaved) sweep.kept.set(worktree.path, `it holds ${unsaved}`);
     const failure = !unsaved && resultOrError(() => deleteWorktree(store, worktree, "if-unused"));

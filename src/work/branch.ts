@@ -15,6 +15,7 @@ import { findCheckout } from "../system/git/checkout.ts";
 import { isAncestor, mergeCommits, pathsBetween, treeOf } from "../system/git/commits.ts";
 import { Git } from "../system/git/git.ts";
 import { confirmedLiveness, type ProcessId, thisProcess } from "../system/processes/identity.ts";
+import { shellWord } from "../system/shell.ts";
 import { quote } from "../text.ts";
 
 export const OUR_BRANCHES = "agent-bus/";
@@ -52,6 +53,9 @@ export class WorkBranch {
   private readonly ref: string;
   private readonly source: string;
   private readonly commonDir: string;
+  /** Where we last saw it. Git deletes a branch's log with the branch. */
+  private lastTip: string | undefined;
+  wasDeleted = false;
 
   constructor(source: string, name: string) {
     const checkout = findCheckout(source);
@@ -90,13 +94,19 @@ export class WorkBranch {
   }
 
   findTip(): string | undefined {
-    return this.git.commitOf(this.ref);
+    const tip = this.git.commitOf(this.ref);
+    this.lastTip = tip ?? this.lastTip;
+    return tip;
   }
 
   tip(): string {
     const tip = this.findTip();
+    this.wasDeleted = !tip;
     if (tip) return tip;
-    throw refused(`The branch ${this.name} was deleted meanwhile. Run agent-bus work again, to start it at HEAD.`);
+    const restore = `git branch ${shellWord(this.name)} ${this.lastTip?.slice(0, 12)}`;
+    throw refused(
+      `The branch ${this.name} was deleted meanwhile. The next work starts it at HEAD, and does no finished task again. To bring it back first: ${restore}`,
+    );
   }
 
   /** The commit after `since` that landed this job, if one has. An empty key stands for any job. */
@@ -166,8 +176,11 @@ export class WorkBranch {
   private move(from: string, to: string): void {
     try {
       this.git.run(["update-ref", "--create-reflog", "-m", MOVE_MESSAGE, this.ref, to, from]);
+      this.lastTip = to;
     } catch (error) {
       if (!(error instanceof BusError) || error.code !== "exec_failed") throw error;
+      if (from && this.tip() !== from)
+        throw refused(`Someone else moved the branch ${this.name} just as work was to move it. Nothing is lost.`);
       throw refused(`The branch ${this.name} could not be moved: ${error.message}`);
     }
   }

@@ -211,7 +211,7 @@ export class WorkLoop implements Work {
     }
     const stop = this.halted.aborted ? explain(this.halted.reason) : undefined;
     return {
-      branch: this.order.branch ?? null,
+      branch: this.branch && !this.branch.wasDeleted ? this.branch.name : null,
       continued: continued || undefined,
       ...this.ended,
       unchanged: this.unchanged.length > 0 ? this.unchanged : undefined,

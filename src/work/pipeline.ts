@@ -1,4 +1,4 @@
-import { utimesSync } from "node:fs";
+import { statfsSync, utimesSync } from "node:fs";
 import { finishTask, recordWork } from "../bus/tasks/taking.ts";
 import { readConfig } from "../config/config.ts";
 import { BusError, bestEffort, resultOrError } from "../errors.ts";
@@ -19,6 +19,7 @@ import { showOnTask } from "./task-note.ts";
 const MAX_RESULT_BYTES = 256 * 1024;
 /** What is wrong with one task. Any other error would meet every task, and ends the work. */
 const OF_ONE_TASK = ["exec_failed", "not_allowed", "too_large", "land_refused"];
+const FULL_DISK_BYTES = 1024 * 1024;
 
 /** Takes a task from wherever its job stands to its end. If this throws, the next `work` goes on with it. */
 export async function carryOut(work: Work, assignment: Assignment): Promise<"done" | "failed"> {
@@ -31,6 +32,8 @@ export async function carryOut(work: Work, assignment: Assignment): Promise<"don
       } catch (error) {
         // Whatever keeps one worktree from being made keeps them all.
         if (step === "setup" || !(error instanceof BusError && OF_ONE_TASK.includes(error.code))) throw error;
+        if (isOfFullDisk(error, job))
+          throw new BusError("io", `${error.message}. The disk is full. Free some space, then try again.`);
         job.save({ step: "end", failure: error.message });
       }
     }
@@ -41,6 +44,19 @@ export async function carryOut(work: Work, assignment: Assignment): Promise<"don
     throw error;
   }
   return job.record.failure === undefined ? endAsCompleted(work, assignment) : endAsFailed(work, assignment);
+}
+
+/** Git says so only in the user's language, and by then it has removed the file that did not fit. So both signs count. */
+function isOfFullDisk({ code, message }: BusError, { record: { worktree } }: Job): boolean {
+  if (code !== "exec_failed" || !worktree) return false;
+  const isFull = (folder: string): boolean => {
+    const space = resultOrError(() => statfsSync(folder));
+    return !(space instanceof Error) && space.blocks > 0 && space.bavail * space.bsize < FULL_DISK_BYTES;
+  };
+  return (
+    /No space left on device|Out of diskspace|quota exceeded/i.test(message) ||
+    [worktree.gitDir, worktree.path].some(isFull)
+  );
 }
 
 /** A task that no agent has worked on is offered again, to anyone. */
@@ -74,7 +90,8 @@ function endAsCompleted(work: Work, assignment: Assignment): "done" | "failed" {
   const result = [answer?.text.trim(), rest, ...notes].filter(Boolean).join("\n\n");
   const isBlocked = isEmpty && denied.length > 0;
   const outcome = isBlocked ? "failed" : "done";
-  const why = "It changed no file. Allow what it needs with --allow or --ask.";
+  const otherwise = run?.ask ? ", or approve its request in time" : " or --ask";
+  const why = `It changed no file. Allow what it needs with --allow${otherwise}.`;
   finishTask(tasks, taker, task.id, outcome, isBlocked ? `${why}\n\n${result}` : result);
   job.remove();
   const commit = isEmpty ? "no file changed" : landed?.slice(0, 7);
@@ -90,7 +107,9 @@ function endAsFailed(work: Work, assignment: Assignment): "failed" {
   const where = isOnBranch
     ? `Its changes are on the branch ${worktree?.branch}.${run ? ` See them with: agent-bus agents diff ${run}` : ""}`
     : `Its changes could not be committed. They are in the folder ${worktree?.path}`;
-  const text = worktree && exists(worktree.path) ? `${failure}\n${where}` : `${failure}`;
+  const latest = readRun(work.store, run ?? "");
+  const isUnchanged = latest && lastTurn(latest).ending?.changes?.changedCount === 0;
+  const text = worktree && exists(worktree.path) && !isUnchanged ? `${failure}\n${where}` : `${failure}`;
   showOnTask(work, assignment);
   finishTask(work.tasks, work.taker, task.id, "failed", text);
   job.remove();

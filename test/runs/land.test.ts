@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { environment, run, scratch } from "../support/bus.ts";
 import { git } from "../support/git.ts";
 import { connect } from "../support/mcp.ts";
 import { addSubmodule, GIT, project } from "./repository.ts";
@@ -170,3 +171,17 @@ test.if(process.platform === "linux")(
     expect(readdirSync(join(path, "node_modules"))).toHaveLength(1);
   },
 );
+
+test("a landing that git leaves half done names the files that it wrote", () => {
+  const { root, env, top, read, finish } = project();
+  const { id } = finish("echo two > a.txt");
+  const bin = scratch();
+  const fail = "printf t > a.txt; echo 'error: unable to write file a.txt' >&2; exit 1";
+  const full = `#!/bin/sh\ncase "$*" in *--ff-only*) ${fail};; esac; exec ${Bun.which("git")} "$@"`;
+  writeFileSync(join(bin, "git"), full, { mode: 0o755 });
+  const { stderr } = run(root, ["agents", "land", id], { env: { ...env, PATH: `${bin}:${environment().PATH}` } });
+  expect(stderr).toContain("do not commit them: a.txt");
+  git(root, "stash", "-u", "--", "a.txt");
+  top("agents", "land", id);
+  expect(read("a.txt")).toBe("two\n");
+});

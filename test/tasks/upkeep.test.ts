@@ -70,3 +70,27 @@ test("completion offers the tasks that a verb can act on", async () => {
   ]);
   expect(await valuesFor("task add", { field: "after" }, place)).toHaveLength(4);
 });
+
+test("doctor gives no lost task's number or id to another, and sends the mail that was owed", () => {
+  const { ann, bob, path } = newBus("ann", "bob");
+  ann("task", "add", "First");
+  ann("task", "add", "Last", "--for", "bob");
+  const inbox = path("participants", "bob", "inbox");
+  for (const file of readdirSync(inbox)) rmSync(`${inbox}/${file}`);
+  writeFileSync(path("tasks", "mail-due"), "");
+  const list = path("tasks", "list.json");
+  writeFileSync(list, readFileSync(list, "utf8").replace(/\n.*"title":"Last.*/s, "\n"));
+  ann.run("doctor", "--fix");
+  expect(JSON.stringify(bob("recv"))).toContain("Task t2 is ready for you");
+  expect(ann("task", "add", "More")).toMatchObject({ id: "t3", number: 3 });
+});
+
+test("doctor does not offer a task again whose latest record is damaged", () => {
+  const { ann, path } = newBus("ann");
+  ann("task", "import", planFile(Array.from({ length: 50 }, () => ({ title: "In the base" }))));
+  finish(ann, "t1");
+  const list = path("tasks", "list.json");
+  writeFileSync(list, readFileSync(list, "utf8").replace('"state":"done"', '"state":done'));
+  ann.run("doctor", "--fix");
+  expect(statuses(ann)).toMatchObject({ t1: "failed", t2: "ready" });
+});

@@ -54,6 +54,8 @@ test("a task that was refused a command and changed no file fails, and holds bac
   expect(stdout).toContain("agent-bus task reopen a");
   expect(stdout).not.toContain("git merge");
   expect(p.task("a").result).toEndWith('I could not.\n\nclaude was refused: Bash {"command":"make"}');
+  p.top("task", "reopen", "a");
+  expect(p.workAsText("--agent", "claude", "--ask").stdout).toContain("--allow, or approve its request in time.");
 });
 
 test("a task that needed no change is done, and no merge is advised", () => {

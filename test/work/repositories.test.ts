@@ -1,6 +1,6 @@
 // What real repositories, and the people and agents in them, do to a `work`.
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GIT } from "../runs/repository.ts";
 import { environment } from "../support/bus.ts";
@@ -132,4 +132,57 @@ test("a branch on which nothing landed does not bring the person's earlier branc
   commitOn("agent-bus/work");
   git(p.root, "checkout", "-q", "main");
   expect([p.work().json.continued, landedFiles(p)]).toEqual([true, ["mine"]]);
+});
+
+test("a branch that is deleted meanwhile is not offered for merging, and can be brought back", async () => {
+  const p = project();
+  p.plan({ a: "touch a", b: { does: `${gate("go")}; touch b`, after: ["a"] } });
+  const work = p.startWork();
+  await p.begun(2);
+  git(p.root, "branch", "-D", "agent-bus/work");
+  p.open("go");
+  const { branch, stopped } = (await work.done).json;
+  expect(branch).toBeNull();
+  git(p.root, .../git (branch \S+ \w+)$/.exec(stopped.message)[1].split(" "));
+  expect([p.work().status, p.turns(), landedFiles(p)]).toEqual([0, ["a one", "b one"], ["a", "b"]]);
+});
+
+test("a branch that is moved during a check ends the work in plain words, and the next one goes on", () => {
+  const p = project();
+  p.plan({ a: "touch a" });
+  const move = `git branch -f agent-bus/work $(${GIT} commit-tree -p main -m Mine main^{tree})`;
+  expect(p.work("--check", move).json.stopped.message).toContain("Someone else moved");
+  expect([p.work().status, p.turns()]).toEqual([0, ["a one"]]);
+});
+
+test("a disk that is too full for git ends the work, and fails no task", async () => {
+  const p = project();
+  p.plan({ a: "touch a" });
+  mkdirSync(p.out("bin"));
+  const fail = "echo 'fatal: unable to write loose object file: No space left on device' >&2; exit 128";
+  const full = `#!/bin/sh\ncase "$*" in *commit-tree*) ${fail};; esac; exec ${Bun.which("git")} "$@"`;
+  writeFileSync(p.out("bin/git"), full, { mode: 0o755 });
+  const { json } = await p.startWork([], { PATH: `${p.out("bin")}:${environment().PATH}` }).done;
+  expect(json).toMatchObject({ failed: [], stopped: { code: "io", message: expect.stringContaining("Free some") } });
+  expect([p.work().status, p.turns(), landedFiles(p)]).toEqual([0, ["a one"], ["a"]]);
+});
+
+test("gc leaves a failed task's worktree for as long as it keeps the run", () => {
+  const p = project();
+  p.plan({ a: "touch a; exit 1" });
+  p.work("--attempts", "1");
+  const [record] = readdirSync(p.home, { recursive: true }).filter((path) => /task-a-\w+\.json$/.test(path));
+  const stored = JSON.parse(readFileSync(join(p.home, record), "utf8"));
+  writeFileSync(join(p.home, record), JSON.stringify({ ...stored, createdAt: "2020-01-01T00:00:00.000Z" }));
+  p.top("gc", "--older-than", "1h");
+  expect(p.worktrees()).toHaveLength(1);
+  p.top("gc", "--older-than", "0s");
+  expect(p.worktrees()).toEqual([]);
+});
+
+test("a task that fails with no file changed points to no changes", () => {
+  const p = project();
+  p.plan({ a: "exit 1" });
+  p.work("--attempts", "1");
+  expect(p.task("a").result).toEndWith("exited with code 1.");
 });

@@ -3,7 +3,7 @@ import { isInTree, listFolder } from "../../disk/disk.ts";
 import { linesForward } from "../../disk/lines.ts";
 import { withLock } from "../../disk/lock.ts";
 import { DamagedFile, unlessDamaged } from "../../disk/read.ts";
-import { parseJson } from "../../disk/text.ts";
+import { isObject, parseJson } from "../../disk/text.ts";
 import { resultOrError } from "../../errors.ts";
 import { exists } from "../../system/files.ts";
 import { oneLine, plural } from "../../text.ts";
@@ -14,10 +14,10 @@ import { keepCopy, quarantine } from "../quarantine.ts";
 import { type Finding, findingsOrOk, unreadable } from "../upkeep/finding.ts";
 import { endedFiles, readEndedFile } from "./ended.ts";
 import { readTasks, summariseTasks, type TaskBus } from "./list.ts";
-import { isMailDue, sendDueTaskMail } from "./owed-mail.ts";
+import { isMailDue, sendDueTaskMail, sendOwedMail } from "./owed-mail.ts";
 import { isTaskRecord } from "./record-format.ts";
 import { BASE_FILE, merge, readTaskFiles, tasksPath, writeStored } from "./store.ts";
-import { isClosed, textsOf, withEvent } from "./task.ts";
+import { isClosed, type TaskRecord, textsOf, withEvent } from "./task.ts";
 import { readStoredText, textsPath } from "./texts.ts";
 
 export function checkTasks(on: TaskBus): readonly Finding[] {
@@ -84,11 +84,9 @@ function rebuildList(bus: Bus): void {
     const paths = [...bases, "list.json"]
       .map((name) => tasksPath(bus, name))
       .filter((path) => isInTree(bus.disk, path));
-    const lines = paths.flatMap((path) =>
-      Array.from(linesForward(path), ({ text }) => parseJson(text.replace(/,\s*$/, ""))),
-    );
+    const lines = paths.flatMap((path) => Array.from(linesForward(path), ({ text }) => text));
     const ended = [...endedFiles(bus)].flatMap((path) => unlessDamaged(() => readEndedFile(bus, path)) ?? []);
-    const records = merge([], lines.filter(isTaskRecord));
+    const records = recoverTasks(lines);
     const known = new Set([...ended, ...records].map(({ number }) => number));
     // A task that is lost must still block those after it.
     const standIns = records.flatMap((record) =>
@@ -111,7 +109,32 @@ function rebuildList(bus: Bus): void {
       }),
     );
     for (const path of paths) keepCopy(bus, "tasks", path);
-    const last_number = [...known].reduce((most, number) => Math.max(most, number), 0);
-    writeStored(bus, owner, { file: { last_number, last_id: 0, tasks: standIns }, base: records }, true);
+    // Damaged lines count too, so that a lost task's number and id are not given to another.
+    const numbersIn = (pattern: RegExp): number[] => lines.map((line) => Number(pattern.exec(line)?.[1] ?? 0));
+    const most = (numbers: number[]): number => numbers.reduce((a, b) => Math.max(a, b), 0);
+    const last_number = most([...known, ...numbersIn(/"(?:last_)?number":(\d{1,12})/)]);
+    const last_id = most(numbersIn(/"last_id":(\d{1,12})/));
+    const head = parseJson(`${lines.find((line) => line.includes('"last_number":'))}]}`);
+    const mail = isObject(head) && Array.isArray(head.mail) ? head.mail : undefined;
+    writeStored(bus, owner, { file: { last_number, last_id, mail, tasks: standIns }, base: records }, true);
+    sendOwedMail(bus, owner, mail);
   });
+}
+
+/** The latest record of each task. One whose later record is damaged may be done by now, so it is not offered again. */
+function recoverTasks(lines: readonly string[]): TaskRecord[] {
+  const latest = new Map<number, TaskRecord>();
+  for (const line of lines) {
+    const record = parseJson(line.replace(/,\s*$/, ""));
+    if (isTaskRecord(record)) {
+      latest.set(record.number, record);
+      continue;
+    }
+    const outdated = latest.get(Number(/^\{"id":"[^"]*","number":(\d+)/.exec(line)?.[1]));
+    if (outdated?.state !== "open") continue;
+    const result = "Its latest record was damaged. Reopen it, or if it was done, cancel it with --only.";
+    const failed = { ...outdated, state: "failed", owner: undefined, result } as const;
+    latest.set(outdated.number, withEvent(failed, "failed", outdated.author, result));
+  }
+  return merge([], [...latest.values()]);
 }

@@ -73,7 +73,8 @@ export function landRun(store: Store, id: string, message: string | undefined) {
     const flags = ["--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures"];
     const settings = [[`branch.${into}.mergeOptions`, ""]] as const;
     const failure = resultOrError(() => target.run(["merge", ...flags, commit], { settings }));
-    if (failure instanceof Error) throw refused(`${id} was not landed. ${explain(failure).message}`);
+    if (failure instanceof Error)
+      throw refused(`${id} was not landed. ${explain(failure).message}${halfWritten(target, files)}`);
     moveBranch(worktree, own);
     markClosed(store, run, "landed");
     const kept = retireWorktree(store, worktree, taken === own ? "always" : "if-unused");
@@ -93,12 +94,23 @@ function mergedInto(git: Git, head: string, commit: string, { id, worktree }: Ru
   );
 }
 
-function refuseIfUncommitted(git: Git, files: readonly string[], id: string): void {
+/** Git does not undo a merge that fails halfway, as on a full disk, and the next landing would call its files the user's. */
+function halfWritten(git: Git, files: readonly string[]): string {
+  const written = resultOrError(() => uncommittedAmong(git, files));
+  if (written instanceof Error || written.length === 0) return "";
+  return `. Git may have left these files half written, so do not commit them: ${nameSome(written, 50)}. Remove the cause, such as a full disk, set them aside with git stash -u -- FILES, then land it again.`;
+}
+
+function uncommittedAmong(git: Git, files: readonly string[]): string[] {
   const [touched, folders] = [new Set(files), new Set(files.flatMap(foldersOf))];
-  const clashes = git
+  return git
     .list(["status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all"])
     .map((line) => line.slice(3))
     .filter((path) => folders.has(`${path}/`) || foldersOf(`${path}/`).some((part) => touched.has(part.slice(0, -1))));
+}
+
+function refuseIfUncommitted(git: Git, files: readonly string[], id: string): void {
+  const clashes = uncommittedAmong(git, files);
   if (clashes.length === 0) return;
   throw refused(
     `Landing ${id} would touch your uncommitted changes to: ${nameSome(clashes, 50)}. Nothing was changed. Commit or stash them, then land it again.`,
