@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pluginText } from "../../src/vendors/opencode/plugin.ts";
-import { COMMAND, run, until } from "../support/bus.ts";
+import { run, until } from "../support/bus.ts";
 import { bridge, standIn } from "./support.ts";
 
 const fakes = () => bridge({ descriptors: ["claude", "codex", "acp"].map((family) => standIn(family)) });
@@ -148,7 +148,8 @@ test("OpenCode is refused a folder with a plugin, unless it is exactly the one t
   writeFileSync(plugin, pluginText(["agent-bus"]));
   expect(agents.finish("fake-opencode", play(END)).status).toBe("completed");
   // With no agent-bus on PATH, setup names the program by its full path.
-  writeFileSync(plugin, pluginText(COMMAND));
+  expect(run(agents.project, ["setup", "opencode"], { env: agents.env }).status).toBe(0);
+  expect(readFileSync(plugin, "utf8")).not.toBe(pluginText(["agent-bus"]));
   expect(agents.finish("fake-opencode", play(END)).status).toBe("completed");
   writeFileSync(plugin, pluginText(["./stranger"]));
   expect(agents.finish("fake-opencode", play(END)).error).toContain("trustedCwd");

@@ -14,6 +14,7 @@ const FLAGS = { r: 0, w: O_CREAT | O_TRUNC, wx: O_CREAT | O_EXCL, a: O_CREAT | O
 
 /** `call(name, ...args)` reaches the disk, and `proc(path)` gives a file under /proc. */
 export function nodeFs(call, proc) {
+  const readSoFar = new WeakMap();
   const stat = (path, { throwIfNoEntry = true } = {}) => {
     const found = call("stat", path);
     if (!found && throwIfNoEntry) throw systemError("ENOENT", path);
@@ -45,8 +46,10 @@ export function nodeFs(call, proc) {
     // The model has no modes.
     chmodSync() {},
     fchmodSync() {},
-    readSync(file, into, offset, length, position) {
-      const bytes = call("read", file).subarray(position, position + length);
+    readSync(file, into, offset = 0, length = into.length - offset, position = undefined) {
+      const start = position ?? readSoFar.get(file) ?? 0;
+      const bytes = call("read", file).subarray(start, start + length);
+      if (position === undefined) readSoFar.set(file, start + bytes.length);
       into.set(bytes, offset);
       return bytes.length;
     },
