@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as library from "../../src/index.ts";
 import { BINARY } from "../compile.ts";
 import { atHomeOf, withoutFlushes } from "./buses.ts";
-import { type Bench, benchBus, exec, median, type Row, race, type Timed } from "./suite.ts";
+import { type Bench, benchBus, exec, floorFolder, median, type Row, race, type Timed } from "./suite.ts";
 import { backlog, comesAfter, runChainInPueue, type TaskTool, taskwarrior, titleOf } from "./task-peers.ts";
 
 const OPEN = 1_000;
@@ -54,7 +54,9 @@ function verbsOf(tool: TaskTool): Timed[] {
   const listed = tool.ready();
   // Not counted, since Backlog.md may exit before a pipe has taken all its output.
   if (!listed.includes(titleOf(3))) throw new Error(`A tool did not list what is ready: ${listed.slice(0, 200)}`);
-  return [tool.add, () => tool.take(++number), () => tool.done(number), tool.ready];
+  // Whichever command comes first pays for the caches that the tool before it emptied, so that one is not timed.
+  const add = { prepare: tool.ready, run: tool.add };
+  return [add, () => tool.take(++number), () => tool.done(number), tool.ready];
 }
 
 /** The median time from the end of one task's command to the start of the next, by their own clock readings. */
@@ -112,7 +114,9 @@ export default async function tasks(bench: Bench): Promise<Row[]> {
     ...peers.map(({ name, open }) => open(bench, bench.peers.get(name) ?? "", OPEN)),
   ];
   const verbs = ["task add", "task take", "task done", "task ls --ready"];
-  const times = await race(bench.rounds, ...tools.flatMap(verbsOf));
+  const folder = floorFolder(bench);
+  const floor = (): string => exec(bench, folder, bench.floor, ["state", folder]);
+  const times = await race(bench.rounds, ...tools.flatMap(verbsOf), { prepare: floor, run: floor });
   const rows = verbs.flatMap((verb, index): Row[] => {
     const timeOf = (tool: number): number => times[tool * verbs.length + index] ?? Number.NaN;
     return [
@@ -126,6 +130,14 @@ export default async function tasks(bench: Bench): Promise<Row[]> {
       })),
     ];
   });
+  // The least that any Bun program could take for `add`.
+  for (const [peer, { against }] of peers.entries())
+    rows.push({
+      name: "floor state, against add",
+      measured: times.at(-1) ?? Number.NaN,
+      baseline: times[(2 + peer) * verbs.length] ?? Number.NaN,
+      against,
+    });
   const pueue = bench.peers.get("pueue");
   return pueue ? [...rows, await againstPueue(bench, pueue)] : rows;
 }
