@@ -15,6 +15,7 @@ export interface Trial {
   run(release: string, scratch: string): Tally[];
 }
 
+/** These start no run: under QEMU the executable cannot start a copy of itself. */
 const END_TO_END = testFiles("cli", "mcp");
 const JOURNEY = "./test/release/journey.test.ts";
 const EVERYWHERE = "./test/system/everywhere.test.ts";

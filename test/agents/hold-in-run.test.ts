@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { bridge, script } from "../agents/support.ts";
 import { run } from "../support/bus.ts";
+import { bridge, script } from "./support.ts";
 
 test("a run that waits for a held file is not idle", () => {
   const waiter = script("waiter", '"$@" hold schema.sql --peer web --wait 5s > /dev/null; echo $?');
