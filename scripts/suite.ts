@@ -48,15 +48,15 @@ export function runSuite(
     const xml = existsSync(report) ? readFileSync(report, "utf8") : "";
     const totals = /<testsuites [^>]*>/.exec(xml)?.[0] ?? "";
     const total = (name: string): number => Number(new RegExp(` ${name}="(\\d+)"`).exec(totals)?.[1] ?? 0);
-    const [failed, skipped] = [total("failures"), total("skipped")];
+    const [tests, failed, skipped] = [total("tests"), total("failures"), total("skipped")];
     const remarks = [
       ...failuresIn(xml, "flakyFailure").map((failure) => `FLAKY ${title}: ${failure}`),
       ...failuresIn(xml, "failure").map((failure) => `FAILED ${title}: ${failure}`),
     ];
-    // A file that fails to load is in no count, so the exit code has the last word.
-    const isBroken = status !== 0 && failed === 0;
-    if (isBroken) remarks.push(`FAILED ${title}: the runner ended with ${status}`);
-    return { passed: total("tests") - failed - skipped, failed: failed + Number(isBroken), skipped, remarks };
+    // A file that fails to load is in no count, so the exit code has the last word. No report proves nothing.
+    const isBroken = tests === 0 || (status !== 0 && failed === 0);
+    if (isBroken) remarks.push(`FAILED ${title}: the runner ended with ${status}, and reported ${tests} tests`);
+    return { passed: tests - failed - skipped, failed: failed + Number(isBroken), skipped, remarks };
   } finally {
     rmSync(folder, { recursive: true });
   }
