@@ -16,6 +16,13 @@ export interface Tally {
   remarks?: readonly string[];
 }
 
+interface Runner {
+  /** The command that starts Bun. */
+  readonly start: readonly string[];
+  /** Where it sees our files. Bun for Windows writes its report only to a path with a drive. */
+  readonly drive?: string;
+}
+
 /** The test files under these folders of `test/`. */
 export function testFiles(...folders: string[]): string[] {
   return folders.flatMap((folder) =>
@@ -26,20 +33,20 @@ export function testFiles(...folders: string[]): string[] {
   );
 }
 
-/** Runs test files against `command`, which is the compiled binary when absent. The last argument starts Bun. */
+/** Runs test files against `command`, which is the compiled binary when absent. */
 export function runSuite(
   title: string,
   files: readonly string[],
   command?: readonly string[],
   env: Record<string, string> = {},
-  [runner = process.execPath, ...leading]: readonly string[] = [],
+  { start, drive = "" }: Runner = { start: [process.execPath] },
 ): Tally {
   console.log(`\n== ${title}`);
   const folder = mkdtempSync(join(tmpdir(), "agent-bus-report-"));
   const report = join(folder, "junit.xml");
   try {
-    const args = ["test", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${report}`, ...files];
-    const [program = runner, ...before] = [...IN_OWN_SESSION, runner, ...leading];
+    const args = ["test", "--timeout=120000", "--reporter=junit", `--reporter-outfile=${drive}${report}`, ...files];
+    const [program = "", ...before] = [...IN_OWN_SESSION, ...start];
     const { status } = spawnSync(program, [...before, ...args], {
       cwd: PROJECT,
       stdio: ["ignore", "inherit", "inherit"],

@@ -106,8 +106,8 @@ export const TRIALS: Readonly<Record<string, Trial>> = {
     // The tests themselves run on Bun for Windows, so that they see the paths and processes that the program does.
     run(release, scratch) {
       const runtime = fetchRuntime(TARGETS.find(isWindows) as Target, scratch);
-      const bun = ["wine", runtime];
-      const command = [`Z:${join(release, "agent-bus-windows-x64.exe")}`];
+      const bun = { start: ["wine", runtime], drive: "Z:" };
+      const command = [`${bun.drive}${join(release, "agent-bus-windows-x64.exe")}`];
       const env = { WINEPREFIX: join(scratch, "wine"), WINEDEBUG: "-all", WINEDLLOVERRIDES: "mscoree,mshtml=" };
       const unlisted = runSuite("windows-x64 under Wine", [...END_TO_END, JOURNEY, EVERYWHERE], command, env, bun);
       const powerShell = join(env.WINEPREFIX, "drive_c/windows/system32/WindowsPowerShell/v1.0/powershell.exe");
