@@ -60,7 +60,7 @@ export function runSuite(
       ...failuresIn(xml, "flakyFailure").map((failure) => `FLAKY ${title}: ${failure}`),
       ...failuresIn(xml, "failure").map((failure) => `FAILED ${title}: ${failure}`),
     ];
-    // A file that fails to load is in no count, so the exit code has the last word. No report proves nothing.
+    // A file that fails to load is in no count, so the exit code has the last word. A run of no test fails too.
     const isBroken = tests === 0 || (status !== 0 && failed === 0);
     if (isBroken) remarks.push(`FAILED ${title}: the runner ended with ${status}, and reported ${tests} tests`);
     return { passed: tests - failed - skipped, failed: failed + Number(isBroken), skipped, remarks };

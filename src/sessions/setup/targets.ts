@@ -40,7 +40,7 @@ function inProject(file: ConfigFile): Target {
 const isBusFolder = (item: unknown): item is string =>
   typeof item === "string" && isAbsolute(item) && basename(item) === BUS_FOLDER;
 
-/** The file of a project that was renamed still opens the sandbox to where its bus used to be. */
+/** A renamed project's file opens the sandbox to a bus folder that is gone, so that entry counts as ours. */
 function withFormerBusFolder(setting: Setting): Setting {
   if (!("items" in setting) || !setting.items.some(isBusFolder)) return setting;
   return { ...setting, isOurs: (item) => setting.isOurs?.(item) || (isBusFolder(item) && !exists(dirname(item))) };
