@@ -44,6 +44,10 @@ function write(bus: Bus, path: string, value: object): void {
   if (unlessDamaged(() => readText(path)) !== text) replace(bus.disk, path, text);
 }
 
+export function writeMirrorProfile(bus: Bus, name: string, leftAt: string | undefined): void {
+  write(bus, participantPath(bus, name, "profile.json"), { v: 1, name, kind: "remote", left_at: leftAt });
+}
+
 function writeState(bus: Bus, name: string, state: State): void {
   ensureFolder(bus.disk, participantPath(bus, name, "inbox"));
   write(bus, participantPath(bus, name, "state.json"), { v: 1, name, ...sharedState(state) });
@@ -66,7 +70,7 @@ export function mirrorParticipant(bus: Bus, address: string, entry: unknown): bo
   if (!known && output.left_at !== undefined) return true;
   const state = checkState(output.state);
   if (output.left_at !== undefined && isRunAddress(name)) leaveGroups(bus, name);
-  write(bus, participantPath(bus, name, "profile.json"), { v: 1, name, kind: "remote", left_at: output.left_at });
+  writeMirrorProfile(bus, name, output.left_at);
   writeState(bus, name, state);
   return true;
 }

@@ -6,8 +6,7 @@ import { isRunAddress } from "../bus/participants/ended-runs.ts";
 import { hasLeft, readProfile } from "../bus/participants/participants.ts";
 import { outboxes } from "../bus/sites/sites.ts";
 import type { Sweep } from "../bus/upkeep/sweep.ts";
-import { replace } from "../disk/publish.ts";
-import { formatJson } from "../disk/text.ts";
+import { writeMirrorProfile } from "./mirror.ts";
 
 export function runMirrors(bus: Bus): string[] {
   return outboxes(bus).filter(isRunAddress);
@@ -16,8 +15,7 @@ export function runMirrors(bus: Bus): string[] {
 export function endRunMirror(bus: Bus, name: string): void {
   if (hasLeft(bus, name)) return;
   leaveGroups(bus, name);
-  const profile = { v: 1, name, kind: "remote", left_at: new Date().toISOString() };
-  replace(bus.disk, participantPath(bus, name, "profile.json"), formatJson(profile));
+  writeMirrorProfile(bus, name, new Date().toISOString());
 }
 
 /** Removes the mirrors of runs that ended before the sweep's cut-off, and in which no message or open ask is left. */

@@ -8,6 +8,7 @@ import { isObject, parseJson } from "../disk/text.ts";
 import { bestEffort } from "../errors.ts";
 import { listNames, pathOf } from "../system/files.ts";
 import type { Usage } from "./drivers/driver.ts";
+import type { Ending, Run } from "./run.ts";
 import { readStored, type Store } from "./store.ts";
 import { NO_USAGE, totalTokens } from "./usage.ts";
 
@@ -115,4 +116,14 @@ export function cleanSpending(store: Store, before: number, dryRun: boolean): nu
     removeFile(dayPath(store, day));
   }
   return old.length;
+}
+
+/**
+ * How each turn ended that began at `since` or later and that the ledger lacks. Version 0.1 kept a turn's figures only
+ * in its record, and gc removes old days from the ledger.
+ */
+export function endingsOutsideLedger(run: Run, since: number, isInLedger: (turn: number) => boolean): Ending[] {
+  return run.turns.flatMap(({ startedAt, ending }, index) =>
+    ending && Date.parse(startedAt) >= since && !isInLedger(index + 1) ? [ending] : [],
+  );
 }

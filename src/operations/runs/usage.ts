@@ -2,7 +2,7 @@ import * as v from "valibot";
 import type { Usage } from "../../runs/drivers/driver.ts";
 import { getRun, listRuns } from "../../runs/lifecycle.ts";
 import { durationOf, isRunning, type Run, type TurnRecord } from "../../runs/run.ts";
-import { type Spending, spendingSince, sumUsd } from "../../runs/spending.ts";
+import { endingsOutsideLedger, type Spending, spendingSince, sumUsd } from "../../runs/spending.ts";
 import { sumUsage, totalTokens } from "../../runs/usage.ts";
 import { inDollars, span } from "../../text.ts";
 import { duration, toggle } from "../fields.ts";
@@ -23,11 +23,8 @@ function totalsOf(lines: readonly Pick<Spending, "usage" | "usd">[]) {
 function usageOf(run: Run, lines: readonly Spending[], since: number) {
   const inLedger = new Set(lines.map(({ turn }) => turn));
   const isRecent = ({ ending }: TurnRecord): boolean => !ending || Date.parse(ending.endedAt) >= since;
-  // Version 0.1 kept a turn's figures only in its record, and gc removes old days from the ledger.
-  const onlyInRecord = run.turns.flatMap((turn, index) =>
-    turn.ending?.usage && !inLedger.has(index + 1) && Date.parse(turn.startedAt) >= since
-      ? [{ usage: turn.ending.usage, usd: turn.ending.usd }]
-      : [],
+  const onlyInRecord = endingsOutsideLedger(run, since, (turn) => inLedger.has(turn)).flatMap(({ usage, usd }) =>
+    usage ? [{ usage, usd }] : [],
   );
   const turns = run.turns.filter(isRecent);
   return {

@@ -8,7 +8,7 @@ import { approvalOf } from "../../../runs/approvals.ts";
 import { currentRun, getRun, recentIds } from "../../../runs/lifecycle.ts";
 import { countEvents, readAnswer, readEvents, readPrompt } from "../../../runs/output.ts";
 import { busRootOf, isRunning, lastTurn } from "../../../runs/run.ts";
-import { spendingSince, spentInLastDay } from "../../../runs/spending.ts";
+import { endingsOutsideLedger, spendingSince, spentInLastDay } from "../../../runs/spending.ts";
 import { markAnswerRead } from "../../../runs/unread-answer.ts";
 import { sumUsage, totalTokens } from "../../../runs/usage.ts";
 import { defineRoute } from "./route.ts";
@@ -91,10 +91,9 @@ export const spending = defineRoute({
     let unreported = 0;
     for (const id of recentIds(store, Number.POSITIVE_INFINITY)) {
       const run = currentRun(store, id);
-      if (run && Date.parse(lastTurn(run).startedAt) < since) break;
-      for (const [index, { startedAt, ending }] of run?.turns.entries() ?? []) {
-        if (!run || !ending || Date.parse(startedAt) < since || inLedger.has(`${id} ${index + 1}`)) continue;
-        // Release 0.1 kept a turn's figures only in its record.
+      if (!run) continue;
+      if (Date.parse(lastTurn(run).startedAt) < since) break;
+      for (const ending of endingsOutsideLedger(run, since, (turn) => inLedger.has(`${id} ${turn}`))) {
         if (ending.usage) add(Date.parse(ending.endedAt), run.agent, totalTokens(ending.usage), ending.usd);
         else unreported++;
       }
